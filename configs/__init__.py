@@ -1,0 +1,1 @@
+"""The built-in profiles, installed as `minutebook_configs`."""

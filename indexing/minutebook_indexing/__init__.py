@@ -1,0 +1,1 @@
+"""The method: messages become passages, terms and vectors; a query becomes ranked evidence."""

@@ -1,0 +1,76 @@
+"""What goes into a memory and what comes out of it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image file, exactly as it was sent."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.data).digest()
+
+
+Part = str | Image
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    parts: tuple[Part, ...]
+    time: int | None = None
+    """When it was said, in Unix milliseconds."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def images(self) -> list[Image]:
+        return [part for part in self.parts if isinstance(part, Image)]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Text that an enricher derived from messages. It is stored, indexed and shown as derived."""
+
+    text: str
+    sources: tuple[int, ...]
+    """The messages that it came from, as indexes into the Add."""
+    producer: str
+    """What made it, in the words that label it for the reader: "OCR"."""
+    version: str
+    image: bytes | None = None
+    """The digest of the image that it describes, if it describes one."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One search result."""
+
+    id: str
+    parts: tuple[Part, ...]
+    score: float
+    session_id: str
+    time: int | None = None
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """What each signal added to the score."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A condensed note on evidence, with the ids of the items that it rests on."""
+
+    text: str
+    sources: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""The service: routes, input policy, store and command line. Its modules are private."""
