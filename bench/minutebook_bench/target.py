@@ -1,0 +1,231 @@
+"""An Add/Search server under measurement, called as the leaderboard calls it."""
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import httpx
+
+from minutebook_bench.errors import BenchError
+
+Json = dict[str, Any]
+
+KEY_VARIABLE = "MINUTEBOOK_API_KEY"
+AUTH_SCHEMES = ("bearer", "token", "x-api-key")
+
+# The leaderboard's own figures.
+TOP_K = 100
+ADD_MESSAGES = 20
+ADD_WORDS = 2000
+RETRIES = 32
+LONGEST_WAIT = 60.0
+REQUEST_SECONDS = 1800.0
+SEARCH_RETRIED = frozenset({408, 425, 429, 500, 502, 503, 504})
+ADD_RETRIED = SEARCH_RETRIED | {409, 524}
+
+# Without Retry-After the wait doubles between these, so 32 retries outlast a restart of two minutes.
+_FIRST_PAUSE, _LAST_PAUSE = 0.1, 5.0
+_CONNECT_SECONDS = 10.0
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try of a request. `status` is None after a network error."""
+
+    path: str
+    status: int | None
+    seconds: float
+
+
+class RequestFailed(BenchError):
+    """A request got a final refusal, an unreadable reply, or ran out of retries."""
+
+    def __init__(self, reason: str, status: int | None) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class Target:
+    """Safe to share between threads. `on_attempt` is called in the thread that made the attempt."""
+
+    def __init__(
+        self,
+        url: str,
+        key: str | None = None,
+        auth: str = "bearer",
+        *,
+        timeout: float = REQUEST_SECONDS,
+        retries: int = RETRIES,
+        on_attempt: Callable[[Attempt], None] = lambda attempt: None,
+    ) -> None:
+        self.url = tidy_url(url)
+        self.key = (key or "").strip() or None
+        if self.key and not (self.key.isascii() and self.key.isprintable()):
+            raise BenchError("The key holds a character that cannot go in an HTTP header. Copy it again.")
+        self.auth = auth
+        self._retries = retries
+        self._on_attempt = on_attempt
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            trust_env=httpx.URL(self.url).host not in _LOOPBACK,  # a proxy cannot reach this machine's loopback
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def send(
+        self, method: str, path: str, body: object = None, *, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        """One attempt, whatever its status; a network error is `httpx.RequestError`.
+
+        A body of bytes goes as it is, any other as JSON. `headers` replaces the key's header, so `{}` sends no key.
+        """
+        sent = dict(key_header(self.key, self.auth) if headers is None else headers)
+        if body is not None:
+            sent.setdefault("Content-Type", "application/json")
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        status, start = None, time.perf_counter()
+        try:
+            response = self._http.request(method, self.url + path, content=content, headers=sent)
+            status = response.status_code
+            return response
+        finally:
+            self._on_attempt(Attempt(path, status, time.perf_counter() - start))
+
+    def post(self, path: str, body: object, retried: frozenset[int]) -> httpx.Response:
+        """Send the same body until its status is not in `retried` or the retries are spent."""
+        for attempt in range(self._retries):
+            pause = min(_FIRST_PAUSE * 2**attempt, _LAST_PAUSE)
+            try:
+                response = self.send("POST", path, body)
+            except httpx.RequestError:
+                time.sleep(pause)
+                continue
+            if response.status_code not in retried:
+                return response
+            asked = response.headers.get("Retry-After", "").strip()
+            time.sleep(min(float(asked), LONGEST_WAIT) if asked.isdecimal() else pause)
+        try:
+            return self.send("POST", path, body)
+        except httpx.RequestError as error:
+            raise RequestFailed(f"{self.url}{path} gave no answer ({type(error).__name__}).", None) from error
+
+    def add(self, body: Json) -> Json:
+        return self.read(self.post("/add", body, ADD_RETRIED))
+
+    def search(self, body: Json) -> Json:
+        return self.read(self.post("/search", body, SEARCH_RETRIED))
+
+    def read(self, response: httpx.Response) -> Json:
+        """The JSON object of a 200. Anything else is a `RequestFailed`."""
+        status, where = response.status_code, response.url
+        if status in (401, 403):
+            raise RequestFailed(f"{where} answered {status}. Give its key with --key or {KEY_VARIABLE}.", status)
+        if status != 200:
+            raise RequestFailed(f"{where} answered {status}: {self.quote(response)}", status)
+        try:
+            reply = response.json()
+        except ValueError:
+            reply = None
+        if not isinstance(reply, dict):
+            raise RequestFailed(f"{where} answered 200 without a JSON object: {self.quote(response)}", status)
+        return reply
+
+    def quote(self, response: httpx.Response) -> str:
+        """The start of a reply, fit to print. Some servers echo the key that they were sent."""
+        return ascii((response.text.replace(self.key, "[key]") if self.key else response.text)[:200])
+
+    def require_reachable(self) -> None:
+        """Fail at once on a mistyped URL, which the retry rules would try for minutes."""
+        try:
+            self.send("GET", "/health")
+        except httpx.RequestError as error:
+            raise BenchError(f"Nothing answers at {self.url} ({type(error).__name__}). Is the server up?") from error
+
+    def info(self) -> Json:
+        """What a Minutebook server says of itself; empty for a server without /info."""
+        try:
+            return self.read(self.send("GET", "/info"))
+        except (RequestFailed, httpx.RequestError):
+            return {}
+
+    def delete(self, user_id: str) -> bool:
+        """Try once to remove a user. The contract does not require /delete, so a failure is not an error."""
+        try:
+            return self.send("POST", "/delete", {"user_id": user_id}).is_success
+        except httpx.RequestError:
+            return False
+
+
+def key_header(key: str | None, auth: str) -> dict[str, str]:
+    if not key:
+        return {}
+    return {"X-Api-Key": key} if auth == "x-api-key" else {"Authorization": f"{auth.capitalize()} {key}"}
+
+
+def tidy_url(typed: str) -> str:
+    """The base URL, also from `localhost:8000/` or a pasted `.../search`."""
+    text = typed.strip()
+    try:
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.userinfo or url.query:
+        raise BenchError(f"Give the URL without a password or a query. A key goes in --key or {KEY_VARIABLE}.")
+    if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 80) < 2**16:
+        raise BenchError(f"{typed!r} is not a server's URL. One looks like http://127.0.0.1:8000.")
+    if "://" not in text and url.port in (None, 443) and url.host not in _LOOPBACK:
+        url = url.copy_with(scheme="https")  # a key should not cross the internet in the clear by default
+    base = str(url.copy_with(fragment=None)).rstrip("/")
+    head, _, route = base.rpartition("/")
+    return head if route in ("add", "search", "health") and url.path.strip("/") else base
+
+
+def text_of(content: str | list[Json]) -> str:
+    """The words of a message, a query or a result, without its images."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
+
+
+def chunk_session(messages: Iterable[Json]) -> Iterator[list[Json]]:
+    """Cut a session into Adds of up to 20 messages or 2,000 words. A longer message goes alone."""
+    chunk: list[Json] = []
+    words = 0
+    for message in messages:
+        size = len(text_of(message["content"]).split())
+        if chunk and (len(chunk) == ADD_MESSAGES or words + size > ADD_WORDS):
+            yield chunk
+            chunk, words = [], 0
+        chunk.append(message)
+        words += size
+    if chunk:
+        yield chunk
+
+
+def key_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags that every command takes. Each adds its own `url`, since some can do without one."""
+    parser.add_argument("--key", help=f"the server's key (default: ${KEY_VARIABLE})")
+    parser.add_argument(
+        "--auth", type=str.lower, choices=AUTH_SCHEMES, default="bearer", help="how to send it (default: bearer)"
+    )
+
+
+def key_from(args: argparse.Namespace) -> str | None:
+    return args.key or os.environ.get(KEY_VARIABLE)
+
+
+def positive(typed: str) -> int:
+    """An argparse type for counts."""
+    if not typed.strip().isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number of 1 or more")
+    return int(typed)

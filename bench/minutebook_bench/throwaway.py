@@ -1,0 +1,42 @@
+"""A Minutebook server that lives for one measurement, on a data folder of its own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minutebook_bench.errors import BenchError
+from minutebook_bench.terminal import printable
+
+_READY = "Minutebook is listening on "
+_STOP_SECONDS = 30
+# Settings that describe the user's real server. The others, such as a model's key, are inherited.
+_WITHHELD = {f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE")}
+
+
+@contextmanager
+def throwaway_server(profile: str) -> Iterator[str]:
+    """Yield the URL of a fresh keyless server on loopback. It and its data are gone afterwards."""
+    command = [sys.executable, "-m", "minutebook_server", "serve", "--temporary", "--port=0", f"--profile={profile}"]
+    environment = {name: value for name, value in os.environ.items() if name.upper() not in _WITHHELD}
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as server,
+    ):
+        try:
+            url = next((line[len(_READY) :].strip() for line in server.stdout or () if line.startswith(_READY)), None)
+            if url is None:
+                log.seek(0)
+                last = log.read().strip().rpartition("\n")[2]
+                raise BenchError(f"The server did not start: {printable(last, 500)}")
+            yield url
+        finally:
+            server.terminate()
+            try:
+                server.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                server.kill()
