@@ -1,0 +1,1 @@
+"""Embedders: the units that turn text into vectors."""

@@ -1,0 +1,1 @@
+"""Enrichers: the units that derive notes from the messages of an Add."""
