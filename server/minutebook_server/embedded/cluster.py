@@ -5,7 +5,6 @@ import pwd
 import shutil
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from minutebook_indexing.errors import ConfigurationError
@@ -19,8 +18,6 @@ SUPERUSER = "minutebook"
 WORKING_FOLDER = "/proc/self/cwd" if Path("/proc/self/cwd").exists() else "."
 
 _DRAFT_PREFIX = "unfinished-initdb-"
-# A disk commits concurrent flushes together; initdb's own, one file at a time, takes several times as long.
-_PARALLEL_FLUSHES = 16
 
 # Written once, so that an operator can change it. What Minutebook's promises rest on is set at every start.
 _TUNING = """
@@ -59,8 +56,7 @@ def _create(cluster: Path, programs: Path) -> None:
         with (draft / "postgresql.conf").open("a") as settings:
             settings.write(_TUNING)
         Account().take(draft)
-        with ThreadPoolExecutor(_PARALLEL_FLUSHES) as pool:
-            list(pool.map(_flush, [*draft.rglob("*"), draft]))
+        _flush(draft / "postgresql.conf")
         draft.rename(cluster)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -72,7 +68,7 @@ def _initdb(draft: Path, programs: Path) -> None:
     # Unlike the server, initdb insists on a user with a name. The unlisted group keeps nobody's other processes out.
     account = Account(uid=pwd.getpwnam("nobody").pw_uid) if is_root() else Account()
     account.take(draft)
-    options = ["--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject", "--no-sync"]
+    options = ["--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject"]
     result = subprocess.run(
         [programs / "initdb", "--pgdata", WORKING_FOLDER, "--username", SUPERUSER, *options],
         cwd=draft,

@@ -82,16 +82,16 @@ class Postmaster:
 
     def _keep(self, first: subprocess.Popen[str], stopping: threading.Event) -> None:
         _watch(first, stopping)
-        last_failure = ""
+        reported = False
         while not stopping.is_set():
             try:
                 with self._launched(stopping) as process:
-                    last_failure = ""
+                    reported = False
                     _watch(process, stopping)
             except (ConfigurationError, OSError) as error:
-                if str(error) != last_failure:
+                if not reported:
                     logger.error("%s Trying again until it starts.", error)
-                last_failure = str(error)
+                reported = True
                 stopping.wait(_RETRY_SECONDS)
 
     @contextmanager
@@ -113,7 +113,7 @@ class Postmaster:
                 reader.join()
         raise ConfigurationError(
             f"The embedded Postgres did not start ({log.cause or f'status {process.returncode}'}): "
-            f"see {str(self.log_file)!r}, and mend that or restore the data folder from a backup."
+            f"mend that, from a backup if files are damaged. Its log is {str(self.log_file)!r}."
         )
 
     def _spawn(self) -> subprocess.Popen[str]:
