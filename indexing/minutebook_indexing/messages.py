@@ -22,6 +22,16 @@ Part = str | Image
 
 
 @dataclass(frozen=True)
+class StoredImage:
+    """Stands for an image in evidence, so that only those that are sent get loaded."""
+
+    digest: bytes
+
+
+Shown = str | StoredImage
+
+
+@dataclass(frozen=True)
 class Message:
     role: str
     parts: tuple[Part, ...]
@@ -56,7 +66,7 @@ class Evidence:
     """One search result."""
 
     id: str
-    parts: tuple[Part, ...]
+    parts: tuple[Shown, ...]
     score: float
     session_id: str
     time: int | None = None

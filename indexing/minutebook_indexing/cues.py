@@ -1,0 +1,54 @@
+"""Turns of phrase that say what kind of statement a passage is, in English and Chinese."""
+
+import re
+from enum import IntFlag
+
+
+class Cue(IntFlag):
+    ASKS = 1
+    """It puts a question, which the next turn probably answers."""
+    PERSONAL = 2
+    """The speaker tells something about themselves."""
+    STANDING = 4
+    """It states a taste, a limit or a rule, which holds beyond this conversation."""
+    REVISES = 8
+    """It changes or withdraws something."""
+    EDITS = 16
+    """It changes code."""
+    TIMED = 32
+    """It says when something happened."""
+    RELATIVE_DATE = 64
+    """It has a date that the evidence annotates."""
+
+
+_PATTERNS = {
+    Cue.ASKS: r"[?？]",
+    Cue.PERSONAL: r"\b(?:i|my|we|our)\b[^.!?\n]*(?:[.!\n]|$)|我",
+    Cue.STANDING: (
+        r"\bi(?:'m| am|'ve| have|'d| would)?(?: \w+){0,2} (?:prefer|dislike|hate|avoid|refuse|detest|can't stand|cannot"
+        r"|can't|only|never|always|allergic|intolerant|aversion|averse|preference|rather|(?:don't|do not) (?:like|eat|enjoy"
+        r"|want|use|drink))\b|\bmy favou?rite\b|(?:^|[.!:] )(?:please )?(?:always|never)\b|\bfrom now on\b"
+        r"|我.{0,4}(?:喜欢|讨厌|偏好|过敏|从不|不吃|习惯)|以后请|请总是"
+    ),
+    Cue.REVISES: (
+        r"\b(?:no longer|any ?more|actually|instead|correction|scratch that|never mind|forget (?:what|about|that)|ignore"
+        r"|disregard|turns? out|turned out|was wrong|changed?|switched|moved|relocated|cancell?ed|called off|postponed"
+        r"|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up|withdr[ae]wn?"
+        r"|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never)\b"
+        r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|现在"
+    ),
+    Cue.EDITS: (
+        r"^\[tool_use \w*(?:edit|write|patch|replace)|^diff --git|^@@ |^<{5,} search|^\*\*\* update file|\bsed -i\b"
+        r"|\b(?:applied edit|the fix|to fix|fixed|root cause)\b"
+    ),
+    Cue.TIMED: (
+        r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|just|since|(?:last|next|this) \w+|(?:19|20)\d\d|\w+day"
+        r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
+    ),
+}
+_COMPILED = {cue: re.compile(pattern, re.MULTILINE) for cue, pattern in _PATTERNS.items()}
+
+
+def cues_in(text: str) -> Cue:
+    plain = text.lower().replace("’", "'")
+    return Cue(sum(cue for cue, pattern in _COMPILED.items() if pattern.search(plain)))

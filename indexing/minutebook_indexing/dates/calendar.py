@@ -1,0 +1,63 @@
+"""Periods of whole days, and their names in words. Times are read in UTC."""
+
+from calendar import monthrange
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAY_MS = 86_400_000
+_CHINESE_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+
+    @classmethod
+    def month(cls, year: int, month: int) -> "Period":
+        """A month past 12 or below 1 falls in another year."""
+        year, month = year + (month - 1) // 12, (month - 1) % 12 + 1
+        return cls(date(year, month, 1), date(year, month, monthrange(year, month)[1]))
+
+    @classmethod
+    def year(cls, year: int) -> "Period":
+        return cls(date(year, 1, 1), date(year, 12, 31))
+
+    @property
+    def days(self) -> tuple[int, int]:
+        """Its first and last day, counted from 1970."""
+        return (self.first - EPOCH.date()).days, (self.last - EPOCH.date()).days
+
+    def __str__(self) -> str:
+        first, last = self
+        if first == last:
+            return day_in_words(first)
+        if self == Period.year(first.year):
+            return str(first.year)
+        if self == Period.month(first.year, first.month):
+            return f"{MONTHS[first.month - 1]} {first.year}"
+        if (first.year, first.month) == (last.year, last.month):
+            return f"{first.day}–{day_in_words(last)}"
+        return f"{day_in_words(first).removesuffix(f' {last.year}')} – {day_in_words(last)}"
+
+
+def moment(time: int) -> datetime:
+    """Unix milliseconds as a time in UTC, for any year from 1 to 9999."""
+    return EPOCH + timedelta(milliseconds=time)
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def chinese_number(text: str) -> int:
+    """A number below 100, in digits or in Chinese numerals."""
+    if text.isdecimal():
+        return int(text)
+    tens, ten, units = text.rpartition("十")
+    return (10 * _CHINESE_DIGITS.get(tens, 1) if ten else 0) + _CHINESE_DIGITS.get(units, 0)

@@ -1,0 +1,67 @@
+"""The seam between the method and the store: what a signal may read, and what it returns."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minutebook_indexing.columns import Columns, Mask, Numbers
+from minutebook_indexing.models import Vectors
+from minutebook_indexing.passages import Passage
+from minutebook_indexing.query import Query
+
+Scores = NDArray[np.float32]
+"""One score a passage, by passage number."""
+
+
+class Postings(NamedTuple):
+    """Where a term occurs."""
+
+    passages: Numbers
+    counts: NDArray[np.float32]
+
+
+class Memory(Protocol):
+    """A read-only view of one user at one moment. It holds at least one passage. Do not change its arrays."""
+
+    @property
+    def columns(self) -> Columns: ...
+
+    @property
+    def vector_sum(self) -> Vectors:
+        """The sum of every passage's vector."""
+
+    def postings(self, terms: Iterable[str]) -> Mapping[str, Postings]:
+        """The postings of those terms that occur."""
+
+    def similarities(self, vector: Vectors) -> Scores:
+        """The inner product of a vector with every passage's; 0 for a passage that has none."""
+
+    def vectors(self, numbers: Numbers) -> Vectors:
+        """The vectors of some passages."""
+
+    def passages(self, numbers: Sequence[int]) -> list[Passage]: ...
+
+    def opening_with(self, prefixes: Sequence[str]) -> Mask:
+        """Which passages open a message with one of the prefixes, before or after its speaker's label."""
+
+    def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
+        """The passages that are images, and a row of each one's fingerprint."""
+
+    def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
+        """Scores that do not depend on the query: computed once, and kept until the user's next Add."""
+
+
+@runtime_checkable
+class Signal(Protocol):
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        """Score every passage, or return None to say nothing. A standard deviation of relevance is about 1."""
+
+
+@runtime_checkable
+class Lender(Protocol):
+    """A signal that runs after the others, and passes their scores from one passage to another."""
+
+    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
+        """What each passage gains, given the weighted sum of the signals so far."""

@@ -1,0 +1,60 @@
+"""Adds the signals up. Every passage of the user gets a score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from minutebook_indexing.columns import Numbers
+from minutebook_indexing.memory import Lender, Memory, Scores, Signal
+from minutebook_indexing.models import Reranker
+from minutebook_indexing.query import Query
+
+RERANKER = "reranker"
+"""The name of the reranker's share, in `weights` and `explain`."""
+
+
+@dataclass
+class Ranking:
+    scores: Scores
+    shares: dict[str, Scores]
+    """What each signal gave, weighted. They add up to the scores."""
+
+    def add(self, name: str, weight: float, scores: Scores | None) -> None:
+        if scores is not None:
+            self.shares[name] = np.multiply(scores, weight, dtype=np.float32)
+            self.scores += self.shares[name]
+
+    def best(self, count: int) -> Numbers:
+        """The top passages, best first. Of equals, the earlier comes first."""
+        numbers = np.arange(len(self.scores))
+        if count < len(numbers):
+            numbers = np.flatnonzero(self.scores >= np.partition(self.scores, -count)[-count])
+        return numbers[np.argsort(-self.scores[numbers], kind="stable")][:count]
+
+    def explain(self, number: int) -> dict[str, float]:
+        return {name: float(share[number]) for name, share in self.shares.items()}
+
+
+def rank(query: Query, memory: Memory, signals: Mapping[str, Signal | Lender], weights: Mapping[str, float]) -> Ranking:
+    """Run each signal and lender that has a weight, in the profile's order. A lender sees the sum so far."""
+    ranking = Ranking(np.zeros(len(memory.columns), np.float32), {})
+    for name, signal in signals.items():
+        if weight := weights[name]:
+            lend = getattr(signal, "lend", None)
+            ranking.add(name, weight, lend(ranking.scores, query, memory) if lend else signal.score(query, memory))  # type: ignore[union-attr]
+    return ranking
+
+
+def rerank(ranking: Ranking, query: Query, memory: Memory, reranker: Reranker, weight: float, depth: int) -> None:
+    """Add the reranker's opinion of the top passages. None of them falls below a passage that it did not read."""
+    top = ranking.best(depth)
+    texts = [passage.text for passage in memory.passages(top.tolist())]
+    readable = np.array([bool(text) for text in texts])
+    if not query.question or readable.sum() < 2:
+        return
+    opinions = np.array(reranker.rerank(query.question, [text for text in texts if text]), np.float32)
+    gains = np.zeros_like(ranking.scores)
+    gains[top[readable]] = (opinions - opinions.min()) / (opinions.std() or 1)
+    gains[top[~readable]] = gains[top[readable]].mean()  # it has no opinion on an image
+    ranking.add(RERANKER, weight, gains)

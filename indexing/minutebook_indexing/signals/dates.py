@@ -1,0 +1,42 @@
+"""Time: the period that the query names."""
+
+import numpy as np
+
+from minutebook_indexing.cues import Cue
+from minutebook_indexing.dates.calendar import DAY_MS, moment
+from minutebook_indexing.dates.named import named_dates
+from minutebook_indexing.memory import Memory, Scores
+from minutebook_indexing.models import Unit
+from minutebook_indexing.query import Query
+
+LAG_DAYS = 7
+"""People tell of an event after it. The signal fades to nothing over this many days."""
+MAX_DATES = 8
+MAX_YEARS = 50
+"""A date without a year is tried in each of the memory's last years, up to this many."""
+
+
+class Dates(Unit):
+    """Passages said in the period that the query names, or just after it, or that speak of it."""
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        if not (named := named_dates(query.question)[:MAX_DATES]):
+            return None
+        columns = memory.columns
+        day = np.floor(columns.day)
+        if np.isnan(day).all():
+            return None
+        first_year, last_year = (moment(int(edge(day)) * DAY_MS).year for edge in (np.nanmin, np.nanmax))
+        years = range(max(first_year - 1, last_year - MAX_YEARS), last_year + 2)
+        periods = {period.days for date in named for year in years if (period := date.in_year(year))}
+
+        about_first, about_last = columns.traits["about"].T
+        scores = np.zeros(len(columns), np.float32)
+        for first, last in periods:
+            said = np.where(day >= first, np.minimum(1, 1 - (day - last) / (LAG_DAYS + 1)), 0)
+            # A passage about all of 2023 is not about one day of it.
+            about = (
+                (about_first <= last) & (about_last >= first) & (about_last - about_first <= last - first + LAG_DAYS)
+            )
+            np.maximum(scores, np.maximum(said, about), out=scores, casting="same_kind")
+        return scores

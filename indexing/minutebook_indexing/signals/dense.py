@@ -1,0 +1,33 @@
+"""Meaning: the similarity of a passage's vector to the query's."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from minutebook_indexing.memory import Memory, Scores
+from minutebook_indexing.models import Unit
+from minutebook_indexing.query import Query
+from minutebook_indexing.scales import BACKGROUND, standardise
+
+ILLEGIBLE_WEIGHT = 0.1
+"""What is left of the signal for a script that the embedder cannot read, where it is mostly noise."""
+
+
+class Dense(Unit):
+    """Cosine similarity, measured from the user's mean vector so that what all their passages share counts for nothing."""
+
+    uses_vector: ClassVar[bool] = True
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        if query.vector is None:
+            return None
+        mean = memory.vector_sum / np.float32(len(memory.columns) + BACKGROUND)
+        direction = query.vector - mean
+
+        def inverse_distances() -> Scores:
+            """1 / |v - mean| for each unit vector v; 0 for a passage that has no vector."""
+            along = memory.similarities(mean)
+            return np.where(along == 0, 0, np.maximum(1 - 2 * along + mean @ mean, 1e-6) ** -0.5).astype(np.float32)
+
+        cosines = (memory.similarities(direction) - direction @ mean) * memory.remember("centred", inverse_distances)
+        return standardise(cosines) * np.float32(max(query.legible, ILLEGIBLE_WEIGHT))
