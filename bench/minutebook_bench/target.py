@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -70,6 +71,7 @@ class Target:
         self.auth = auth
         self._retries = retries
         self._on_attempt = on_attempt
+        self._given_up = threading.Event()
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
@@ -108,16 +110,21 @@ class Target:
             try:
                 response = self.send("POST", path, body)
             except httpx.RequestError:
-                time.sleep(pause)
-                continue
-            if response.status_code not in retried:
-                return response
-            asked = response.headers.get("Retry-After", "").strip()
-            time.sleep(min(float(asked), LONGEST_WAIT) if asked.isdecimal() else pause)
+                asked = ""
+            else:
+                if response.status_code not in retried:
+                    return response
+                asked = response.headers.get("Retry-After", "").strip()
+            if self._given_up.wait(min(float(asked), LONGEST_WAIT) if asked.isdecimal() else pause):
+                raise RequestFailed(f"{self.url}{path} was given up.", None)
         try:
             return self.send("POST", path, body)
         except httpx.RequestError as error:
             raise RequestFailed(f"{self.url}{path} gave no answer ({type(error).__name__}).", None) from error
+
+    def give_up(self) -> None:
+        """End all retrying, in every thread, so that an interrupted command stops promptly."""
+        self._given_up.set()
 
     def add(self, body: Json) -> Json:
         return self.read(self.post("/add", body, ADD_RETRIED))
@@ -181,7 +188,7 @@ def tidy_url(typed: str) -> str:
         url = httpx.URL()
     if url.userinfo or url.query:
         raise BenchError(f"Give the URL without a password or a query. A key goes in --key or {KEY_VARIABLE}.")
-    if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 80) < 2**16:
+    if url.scheme not in ("http", "https") or not url.host or "%" in url.host or not 0 < (url.port or 1) < 2**16:
         raise BenchError(f"{typed!r} is not a server's URL. One looks like http://127.0.0.1:8000.")
     if "://" not in text and url.port in (None, 443) and url.host not in _LOOPBACK:
         url = url.copy_with(scheme="https")  # a key should not cross the internet in the clear by default

@@ -1,5 +1,6 @@
 """Text for a terminal. What a server or a data file says is shown, never obeyed."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 
@@ -10,6 +11,11 @@ def printable(text: object, limit: int | None = None) -> str:
     if limit is not None and len(line) > limit:
         line = line[: max(limit - 3, 0)] + "..."
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
+
+
+def note(text: str) -> None:
+    """Progress and asides go to stderr, which leaves stdout to the report."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, left: int = 1) -> str:

@@ -1,6 +1,7 @@
 """A Minutebook server that lives for one measurement, on a data folder of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -17,11 +18,14 @@ _WITHHELD = {f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_
 
 
 @contextmanager
-def throwaway_server(profile: str) -> Iterator[str]:
-    """Yield the URL of a fresh keyless server on loopback. It and its data are gone afterwards."""
+def throwaway_server(profile: str, key: str | None = None) -> Iterator[str]:
+    """Yield the URL of a fresh server on loopback, which asks for `key` if there is one. Afterwards it is gone."""
     command = [sys.executable, "-m", "minutebook_server", "serve", "--temporary", "--port=0", f"--profile={profile}"]
     environment = {name: value for name, value in os.environ.items() if name.upper() not in _WITHHELD}
+    if key:
+        environment["MINUTEBOOK_API_KEYS"] = key
     with (
+        _unwinding_on_signals(),
         tempfile.TemporaryFile("w+", errors="replace") as log,
         subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, text=True
@@ -40,3 +44,16 @@ def throwaway_server(profile: str) -> Iterator[str]:
                 server.wait(_STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 server.kill()
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """By default `kill` and a closed terminal end Python on the spot, which would leave the server running."""
+    fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, frame: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
