@@ -49,7 +49,7 @@ _COLOUR_BYTES = _GRID * _GRID * 3
 _DETAIL_BYTES = FINGERPRINT_BYTES - _COLOUR_BYTES
 _THUMBNAIL_SIDE = 128
 # Frequencies kept along each side. Brightness needs enough to tell words apart; JPEG blurs colour.
-_BRIGHTNESS_WAVES = 40
+_BRIGHTNESS_WAVES = 64
 _COLOUR_WAVES = 10
 # Detail is scaled to this spread around 128, which leaves room for four deviations in a byte.
 _DETAIL_SPREAD = 32
