@@ -1,0 +1,78 @@
+"""Captions for images, by a hosted vision model."""
+
+import base64
+import io
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar, Literal
+
+import PIL.Image
+from cachetools import TTLCache, cached
+from pydantic import Field
+
+from minutebook_indexing.chat import ChatUnit
+from minutebook_indexing.enrichers.image_notes import note_images
+from minutebook_indexing.images import Picture, decode
+from minutebook_indexing.messages import Image, Message, Note
+from minutebook_indexing.models import History, Warn
+from minutebook_indexing.provider import RETRY_SECONDS, Rejected
+
+_PRODUCER = "caption model"
+# The provider scales a picture down to this before the model sees it, so more is only upload time.
+_SIDE_BY_DETAIL = {"low": 512, "high": 2048}
+_MAX_REPLY_TOKENS = 300
+_CACHED_CAPTIONS = 4096
+
+
+class Captions(ChatUnit):
+    """Has a vision model describe each distinct image, so that it is found by what it shows."""
+
+    detail: Literal["low", "high"] = "low"
+    """How closely the model looks. "high" sees small things, for several times the tokens."""
+    parallel: int = Field(8, ge=1)
+    """How many images may be with the model at once."""
+
+    prompt_name: ClassVar[str] = "caption-1"
+    _workers: ThreadPoolExecutor
+    _caption_once: Callable[[Image], str]
+
+    def model_post_init(self, context: Any) -> None:
+        super().model_post_init(context)
+        self._workers = ThreadPoolExecutor(self.parallel, "caption")
+        # The history has no caption from an Add that failed or is still running.
+        recent: TTLCache[bytes, str] = TTLCache(_CACHED_CAPTIONS, RETRY_SECONDS)
+        self._caption_once = cached(recent, lambda image: image.digest, condition=threading.Condition())(self._caption)
+
+    def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
+        def describe(images: list[Image]) -> Iterator[str]:
+            for caption in self._workers.map(self._caption_once, images):
+                if not caption:
+                    warn(f"{self.model} refused to caption an image; it is stored without a caption")
+                yield caption
+
+        return note_images(messages, history, describe, _PRODUCER, f"{self.model}/{self.prompt_name}")
+
+    def _caption(self, image: Image) -> str:
+        """Return "" for an image that is refused for good."""
+        side = _SIDE_BY_DETAIL[self.detail]
+        picture = decode(image, side**2, side)
+        try:
+            return self._show(picture)
+        except Rejected as rejection:
+            if rejection.filtered:
+                return ""
+        # A service that rejects even a blank page is rejecting us, which is an outage.
+        self._show(PIL.Image.new("RGB", (64, 64), "white"))
+        try:
+            return self._show(picture)
+        except Rejected:
+            return ""
+
+    def _show(self, picture: Picture) -> str:
+        # Written anew, the file is upright and carries no metadata, such as where it was taken.
+        file = io.BytesIO()
+        picture.save(file, "JPEG", quality=90)
+        url = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+        part = {"type": "image_url", "image_url": {"url": url, "detail": self.detail}}
+        return self._ask([part], retry=True, max_tokens=_MAX_REPLY_TOKENS)

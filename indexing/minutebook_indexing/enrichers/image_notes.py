@@ -1,0 +1,27 @@
+"""The part that enrichers of images share: describe each distinct image once, and note it wherever it stands."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from minutebook_indexing.messages import Image, Message, Note
+from minutebook_indexing.models import History
+
+
+def note_images(
+    messages: Sequence[Message],
+    history: History,
+    describe: Callable[[list[Image]], Iterable[str]],
+    producer: str,
+    version: str,
+) -> list[Note]:
+    """`describe` gets the images that have no such note yet, and gives a text for each, or "" for no note."""
+    places = {(index, image.digest): image for index, message in enumerate(messages) for image in message.images}
+    images = {image.digest: image for image in places.values()}
+    texts = {
+        digest: note.text
+        for digest, image in images.items()
+        for note in history.notes_on(image)
+        if (note.producer, note.version) == (producer, version)
+    }
+    new = [image for digest, image in images.items() if digest not in texts]
+    texts.update(zip((image.digest for image in new), describe(new), strict=True))
+    return [Note(texts[digest], (index,), producer, version, digest) for index, digest in places if texts[digest]]
