@@ -1,0 +1,36 @@
+"""95% confidence intervals. Both take questions as independent, which flatters a suite with few users."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f} ({self.low:.2f}-{self.high:.2f})"
+
+    def signed(self) -> str:
+        return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f})"
+
+
+def share(scores: Sequence[float]) -> Estimate:
+    """Wilson's interval, which keeps its width at 0 and 1. For scores between the two it errs on the wide side."""
+    mean, pull = statistics.fmean(scores), _Z**2 / len(scores)
+    centre = (mean + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
+    return Estimate(mean, max(centre - margin, 0.0), min(centre + margin, 1.0))
+
+
+def change(differences: Sequence[float]) -> Estimate:
+    """The normal interval of a mean of paired differences, each between -1 and 1."""
+    mean = statistics.fmean(differences)
+    margin = _Z * statistics.stdev(differences) / math.sqrt(len(differences)) if len(differences) > 1 else math.inf
+    return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))

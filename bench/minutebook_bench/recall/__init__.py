@@ -1,0 +1,1 @@
+"""How much of each question's evidence a server returns within a budget of tokens."""

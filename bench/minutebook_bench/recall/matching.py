@@ -1,0 +1,131 @@
+"""Finds labelled messages in results by their text, since a server may return any unit under any header.
+
+Texts are compared as bare letters and digits. A message is known by its landmarks: the runs of 16 of those
+that none of the user's other messages has. It is shown at the point where a reader has met most of them.
+"""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from minutebook_bench.suites.history import Question, User
+from minutebook_bench.words import WIDE, cost, flatten, words
+
+_RUN = 16
+_MOST = 0.6  # leaves room for a header or a cut in the middle of a message
+_PASSAGE = 400  # landmarks: a passage of this size stands for a long message, whose label does not say which part
+
+# A server could gain recall by dropping words. Short messages near the top have no other reason to lose any.
+_CHECKED_RESULTS = 10
+_CHECKED_LENGTHS = range(61, 400)
+_CHECKED_LANDMARKS = 20
+
+_SPEAKER = re.compile(r"\A[^\s:：]{1,24}( [A-Z]\w+)?[:：] ?")
+_YEAR = r"(?:19|20)\d\d"
+_IN_BRACKETS = r"[^()（）\n]"
+_DATE_NOTE = re.compile(rf"[(（]{_IN_BRACKETS}{{0,40}}{_YEAR}{_IN_BRACKETS}{{0,20}}[)）]")
+_LONE_YEAR = re.compile(rf"(?<!\d){_YEAR}(?!\d)")
+_MARKS = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True)
+class _Sought:
+    text: str
+    landmarks: frozenset[str]
+
+    def shown_by(self, letters: str) -> int | None:
+        """How many of `letters` must be read to have met enough landmarks."""
+        if not self.landmarks:
+            return None
+        length = len(next(iter(self.landmarks)))
+        needed, met = min(_MOST * len(self.landmarks), _PASSAGE), set()
+        for end in range(length, len(letters) + 1):
+            if (run := letters[end - length : end]) in self.landmarks:
+                met.add(run)
+                if len(met) >= needed:
+                    return end
+        return None
+
+
+class Reading:
+    """The results of one search, read from the top."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+        self.each = [_letters(text) for text in texts]
+        self.letters = "".join(self.each)
+        self._letters_before = [0, *accumulate(map(len, self.each))]
+        self._tokens_before = [0.0, *accumulate(map(cost, texts))]
+
+    def depth(self, letters: int) -> int:
+        """The smallest budget that shows so many letters. A result's cost is spread evenly over its characters."""
+        result = bisect_left(self._letters_before, letters) - 1
+        text, wanted = _without_date_notes(self.texts[result]), letters - self._letters_before[result]
+        characters = bisect_left(range(len(text)), wanted, key=lambda end: len(_letters(text[:end])))
+        return math.ceil(self._tokens_before[result] + cost(self.texts[result]) * characters / len(text))
+
+    def dated(self) -> int:
+        """How many results show a year."""
+        return sum(bool(_LONE_YEAR.search(text)) for text in self.texts)
+
+
+class Matcher:
+    """Knows the evidence of one user's questions."""
+
+    def __init__(self, user: User) -> None:
+        # Without the speaker's label, which a server may move into a header.
+        texts = {
+            place if message.key is None else message.key: _SPEAKER.sub("", flatten(message.wire()["content"]))
+            for place, message in enumerate(user.history.messages())
+        }
+        wanted = {key for question in user.questions.values() for key in question.evidence_keys()}
+        runs = {key: _runs(_letters(texts[key])) for key in wanted}
+        candidates = frozenset[str]().union(*runs.values())
+        holders = Counter(run for text in texts.values() for run in candidates & _runs(_letters(text)))
+        self._sought = {}
+        for key in wanted:
+            # A repeated message has no run of its own, and a very short one has no run at all.
+            landmarks = {run for run in runs[key] if holders[run] == 1} or runs[key] or {_letters(texts[key])} - {""}
+            self._sought[key] = _Sought(texts[key], frozenset(landmarks))
+
+    def found_at(self, question: Question, reading: Reading) -> list[int | None]:
+        """For each group of evidence, the smallest budget that shows one of its messages; None if none does."""
+        depths = []
+        for group in question.evidence:
+            ends = [end for key in group if (end := self._sought[key].shown_by(reading.letters))]
+            depths.append(reading.depth(min(ends)) if ends else None)
+        return depths
+
+    def whole(self, question: Question, reading: Reading) -> list[bool]:
+        """For each short evidence message that one of the first results shows: is every word there, in order?"""
+        return [
+            _in_order(words(sought.text), words(text))
+            for sought in (self._sought[key] for key in sorted(question.evidence_keys()))
+            if len(sought.text) in _CHECKED_LENGTHS and len(sought.landmarks) > _CHECKED_LANDMARKS
+            for text, letters in zip(reading.texts[:_CHECKED_RESULTS], reading.each, strict=False)
+            if sought.shown_by(letters)
+        ]
+
+
+def _letters(text: str) -> str:
+    """A Chinese, Japanese or Korean character says more than a letter, so it is written twice."""
+    bare = _MARKS.sub("", _without_date_notes(text).casefold())
+    return bare if bare.isascii() else WIDE.sub(lambda wide: wide[0] * 2, bare)
+
+
+def _without_date_notes(text: str) -> str:
+    """A note such as "(7 May 2023)" is blanked in place: it costs tokens and never breaks a match."""
+    return _DATE_NOTE.sub(lambda found: " " * len(found[0]), text)
+
+
+def _runs(letters: str) -> set[str]:
+    return {letters[end - _RUN : end] for end in range(_RUN, len(letters) + 1)}
+
+
+def _in_order(needed: list[str], present: list[str]) -> bool:
+    remaining = iter(present)
+    return all(word in remaining for word in needed)

@@ -1,0 +1,118 @@
+"""One user's history and questions. These models are also the bench's own JSONL format."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from minutebook_bench.target import Json
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def milliseconds(moment: datetime) -> int:
+    """Unix time, taking a time with no zone as UTC."""
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
+
+
+class Record(BaseModel):
+    """Fields that a model does not name are dropped on reading, so they can never reach a server."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class TextPart(Record):
+    type: Literal["text"]
+    text: str
+
+
+class ImagePart(Record):
+    type: Literal["image_url"]
+    image_url: dict[str, str]
+
+
+Content = str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]]
+
+
+class Message(Record):
+    key: str | None = None
+    role: str = "user"
+    content: Content
+    timestamp: int | None = Field(None, ge=milliseconds(datetime.min), le=milliseconds(datetime.max))  # noqa: DTZ901
+
+    @field_validator("timestamp", mode="before")
+    @classmethod
+    def _read_iso_text(cls, value: Any) -> Any:
+        if isinstance(value, str) and not value.strip().lstrip("-").isdecimal():
+            return milliseconds(datetime.fromisoformat(value.strip()))
+        return value
+
+    def is_blank(self) -> bool:
+        """The contract has no place for such a message, so it is not sent."""
+        return not (self.content.strip() if isinstance(self.content, str) else self.content)
+
+    def wire(self) -> Json:
+        """The message as an Add carries it: without its key, which would give the labels away."""
+        return self.model_dump(exclude={"key"}, exclude_none=True)
+
+
+class Session(Record):
+    messages: list[Message]
+    whole: bool = False  # one Add however long, as a coding trajectory is sent
+
+
+class Question(Record):
+    query: Content
+    options: list[str] | None = None
+    evidence: list[Annotated[list[str], Field(min_length=1)]] = []  # every group is needed; any key of it will do
+    answer: str | None = None
+    asked_on: str | None = None  # for the reader alone: Search has no field for it
+    category: str = "uncategorised"
+
+    @field_validator("evidence", mode="before")
+    @classmethod
+    def _group_lone_keys(cls, value: Any) -> Any:
+        return [group if isinstance(group, list) else [group] for group in value] if isinstance(value, list) else value
+
+    def wire(self) -> Json:
+        """The question as a Search carries it."""
+        return self.model_dump(include={"query", "options"}, exclude_none=True)
+
+    def evidence_keys(self) -> set[str]:
+        return {key for group in self.evidence for key in group}
+
+
+class History(Record):
+    sessions: list[Session]
+    questions: list[Question]
+
+    def messages(self) -> list[Message]:
+        return [message for session in self.sessions for message in session.messages]
+
+    @model_validator(mode="after")
+    def _evidence_exists(self) -> Self:
+        if self.questions and all(message.is_blank() for message in self.messages()):
+            raise ValueError("there are questions but no messages")
+        keys = {message.key for message in self.messages()}
+        for number, question in enumerate(self.questions, 1):
+            if unknown := question.evidence_keys() - keys:
+                raise ValueError(f"question {number} has the evidence {min(unknown)!r}, but no message has that key")
+        return self
+
+
+@dataclass(frozen=True)
+class User:
+    """A history and the questions chosen from it. An id such as 3.17 is the third user's 17th question."""
+
+    history: History
+    questions: dict[str, Question]
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    users: list[User]
+
+    def questions(self) -> dict[str, Question]:
+        return {name: question for user in self.users for name, question in user.questions.items()}
