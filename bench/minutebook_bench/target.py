@@ -3,10 +3,12 @@
 import argparse
 import json
 import os
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import httpx
@@ -75,6 +77,7 @@ class Target:
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            verify=_tls(),
             trust_env=httpx.URL(self.url).host not in _LOOPBACK,  # a proxy cannot reach this machine's loopback
         )
 
@@ -171,6 +174,12 @@ class Target:
             return self.send("POST", "/delete", {"user_id": user_id}).is_success
         except httpx.RequestError:
             return False
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Shared: loading the certificates takes tens of milliseconds, and a load test has hundreds of targets."""
+    return httpx.create_ssl_context()
 
 
 def key_header(key: str | None, auth: str) -> dict[str, str]:
