@@ -1,0 +1,1 @@
+"""Tests any Add/Search server against the contract."""

@@ -1,0 +1,1 @@
+"""Replays traffic shaped like a scored run, then looks for every Add that was acknowledged."""
