@@ -43,7 +43,7 @@ def sent(server, path):
 
 def test_a_correct_server_passes_and_every_add_is_counted_and_found(load, capsys):
     with Minimal(key="k") as server:
-        report = load(server.url + "/", "--key=k", "--mix=chat,chinese,documents,coding", "--writers=4")
+        report = load(server.url + "/", "--key=k", "--mix=chat,chinese,documents,coding", "--writers=6")
     assert report["passed"]
     assert report["add"]["requests"] == report["findable"]["found"] == len(sent(server, "/add"))
     assert set(report["add"]["kinds"]) == set(MIX)
