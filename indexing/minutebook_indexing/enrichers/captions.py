@@ -2,27 +2,24 @@
 
 import base64
 import io
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, Literal
 
 import PIL.Image
-from cachetools import TTLCache, cached
 from pydantic import Field
 
 from minutebook_indexing.chat import ChatUnit
-from minutebook_indexing.enrichers.image_notes import note_images
+from minutebook_indexing.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.images import Picture, decode
 from minutebook_indexing.messages import Image, Message, Note
 from minutebook_indexing.models import History, Warn
-from minutebook_indexing.provider import RETRY_SECONDS, Rejected
+from minutebook_indexing.provider import Rejected
 
 _PRODUCER = "caption model"
 # The provider scales a picture down to this before the model sees it, so more is only upload time.
 _SIDE_BY_DETAIL = {"low": 512, "high": 2048}
 _MAX_REPLY_TOKENS = 300
-_CACHED_CAPTIONS = 4096
 
 
 class Captions(ChatUnit):
@@ -40,9 +37,7 @@ class Captions(ChatUnit):
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
         self._workers = ThreadPoolExecutor(self.parallel, "caption")
-        # The history has no caption from an Add that failed or is still running.
-        recent: TTLCache[bytes, str] = TTLCache(_CACHED_CAPTIONS, RETRY_SECONDS)
-        self._caption_once = cached(recent, lambda image: image.digest, condition=threading.Condition())(self._caption)
+        self._caption_once = once_an_image(self._caption)
 
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
         def describe(images: list[Image]) -> Iterator[str]:

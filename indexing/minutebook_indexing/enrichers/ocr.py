@@ -2,17 +2,19 @@
 
 import hashlib
 import logging
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.metadata import distribution
 from typing import Any, NamedTuple
 
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
-from minutebook_indexing.enrichers.image_notes import note_images
+from minutebook_indexing.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.images import decode
 from minutebook_indexing.lazy import Lazy
@@ -23,9 +25,11 @@ Pixels = NDArray[np.uint8]
 logger = logging.getLogger(__name__)
 
 _PRODUCER = "OCR"
-# Time and memory go with area. This much keeps a photographed page legible, and a long screenshot too.
-_MAX_PIXELS = 1_500_000
-_MAX_SIDE = 4000
+# Finding lines takes time and memory by area, and works on print too small to read. So lines are found on a small
+# copy of the picture, and read from a large one.
+_FINDING_PIXELS = 800_000
+_READING_PIXELS = 4_000_000
+_MAX_SIDE = 6000
 # The detector finds nothing in a picture that is all text, edge to edge.
 _MIN_SIDE = 96
 # Reading takes time by the length of a line, measured in line heights. A full page of print has about 3,000.
@@ -36,7 +40,9 @@ _MIN_CONFIDENCE = 0.7
 _LOOKALIKES = frozenset("oO0Q8DCcIl1口〇一二三十日田回品")
 # Print the right way up reads at least this surely, so the other way need not be tried.
 _SURE = 0.97
-_SAMPLE_LINES = 3
+_SAMPLE_LINES = 2
+# Lines whose middles are within this share of their height stand in one row.
+_ROW_SLACK = 0.6
 # Half the cores stay free for text requests, and each reader takes some 400 MB.
 _READERS = min(4, max(1, (os.cpu_count() or 1) // 2))
 
@@ -45,6 +51,7 @@ class _Box(NamedTuple):
     """A line of text that was detected but not yet read."""
 
     corners: NDArray[np.float32]
+    """Clockwise from the top left."""
     strip: Pixels
     """Its pixels, straightened; turned a quarter to the left if the line runs up or down."""
 
@@ -54,19 +61,21 @@ class _Box(NamedTuple):
 
     @property
     def is_tall(self) -> bool:
-        width, height = np.ptp(self.corners, axis=0)
+        width, height = np.linalg.norm(self.corners[[1, 3]] - self.corners[0], axis=1)
         return bool(height >= 1.5 * width)
 
 
 class Ocr(Unit):
     """Reads the text in each image of an Add or a query. The models load on first use."""
 
+    _engine: Lazy[Any]
+    _readers: ThreadPoolExecutor
+    _read_once: Callable[[Image], str | None]
+
     def model_post_init(self, context: Any) -> None:
         self._engine = Lazy(_load_engine)
         self._readers = ThreadPoolExecutor(_READERS, "ocr")
-
-    _engine: Lazy[Any]
-    _readers: ThreadPoolExecutor
+        self._read_once = once_an_image(self._try_reading)
 
     @cached_property
     def card(self) -> ModelCard:
@@ -77,7 +86,7 @@ class Ocr(Unit):
 
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
         def describe(images: list[Image]) -> Iterator[str]:
-            for text in map(self._try_reading, images):
+            for text in map(self._read_once, images):
                 if text is None:
                     warn("OCR failed on an image; it is stored without its text")
                 yield text or ""
@@ -85,7 +94,7 @@ class Ocr(Unit):
         return note_images(messages, history, describe, _PRODUCER, self.card.revision)
 
     def read(self, image: Image) -> str:
-        return self._try_reading(image) or ""
+        return self._read_once(image) or ""
 
     def _try_reading(self, image: Image) -> str | None:
         engine = self._engine.get()
@@ -117,7 +126,7 @@ def _load_engine() -> Any:
         engine = RapidOCR(params=settings)
         # Its models load lazily. A fault in one must show here, not pass for a fault of some image.
         blank = np.zeros((_MIN_SIDE, _MIN_SIDE, 3), np.uint8)
-        _detect(engine, blank)
+        _find_lines(engine, blank)
         engine.recognize_txt([blank])
     except Exception as error:
         logger.exception("rapidocr cannot be loaded")
@@ -126,26 +135,36 @@ def _load_engine() -> Any:
 
 
 def _read(engine: Any, image: Image) -> str:
-    pixels = np.asarray(decode(image, _MAX_PIXELS, _MAX_SIDE))[:, :, ::-1]  # OpenCV's order is BGR.
+    pixels = np.asarray(decode(image, _READING_PIXELS, _MAX_SIDE))[:, :, ::-1]  # OpenCV's order is BGR.
     margins = [(max(0, _MIN_SIDE - side) // 2,) * 2 for side in pixels.shape[:2]]
-    pixels = np.pad(pixels, [*margins, (0, 0)], mode="edge")
-    boxes = _detect(engine, pixels)
+    pixels = np.ascontiguousarray(np.pad(pixels, [*margins, (0, 0)], mode="edge"))
+    corners = _find_lines(engine, pixels)
+    boxes = _cut_out(engine, pixels, corners)
     if turns := _quarter_turns(engine, boxes):
-        boxes = _detect(engine, np.rot90(pixels, turns))
+        boxes = _cut_out(engine, pixels, np.roll(corners, -turns, axis=1))
     rows = (" ".join(filter(None, (_read_line(engine, box) for box in row))) for row in _rows(boxes))
     text = "\n".join(filter(None, rows))
     return "" if _is_junk(text) else text
 
 
-def _detect(engine: Any, pixels: Pixels) -> list[_Box]:
-    """Find the lines, largest print first, as many as there is time to read."""
+def _find_lines(engine: Any, pixels: Pixels) -> NDArray[np.float32]:
+    """The four corners of each line."""
     from rapidocr.main import RapidOCRError
 
+    picture = PIL.Image.fromarray(pixels)
+    scale = min(1, math.sqrt(_FINDING_PIXELS / math.prod(picture.size)))
+    small = picture.resize((round(picture.width * scale), round(picture.height * scale)), PIL.Image.Resampling.LANCZOS)
     try:
-        strips, found = engine.detect_and_crop(np.ascontiguousarray(pixels), {})
+        _, found = engine.detect_and_crop(np.asarray(small), {})
     except RapidOCRError:  # Its way to say that there is no text.
-        return []
-    boxes = [box for box in map(_Box, found.boxes, strips) if box.length <= _MAX_LINE_LENGTH]
+        return np.empty((0, 4, 2), np.float32)
+    return np.asarray(found.boxes / scale, np.float32)
+
+
+def _cut_out(engine: Any, pixels: Pixels, corners: NDArray[np.float32]) -> list[_Box]:
+    """The lines, largest print first, as many as there is time to read."""
+    strips = engine.crop_text_regions(pixels, corners)
+    boxes = [box for box in map(_Box, corners, strips) if box.length <= _MAX_LINE_LENGTH]
     boxes.sort(key=lambda box: -box.strip.shape[0])
     # The recogniser pads a short line to this length.
     lengths = np.cumsum([max(box.length, 7) for box in boxes])
@@ -167,15 +186,20 @@ def _quarter_turns(engine: Any, boxes: list[_Box]) -> int:
 
 def _rows(boxes: list[_Box]) -> list[list[_Box]]:
     """Group lines into reading order, so that a price stays beside its item."""
+    if not boxes:
+        return []
+    # A photo is rarely level, so places are measured along and across its lines.
+    along = np.sum([box.corners[1] - box.corners[0] for box in boxes], axis=0)
+    down = np.array([-along[1], along[0]]) / np.linalg.norm(along)
     rows: list[list[_Box]] = []
     bottom = -np.inf
-    for box in sorted(boxes, key=lambda box: box.corners[:, 1].mean()):
-        middle = box.corners[:, 1].mean()
+    for box in sorted(boxes, key=lambda box: box.corners.mean(axis=0) @ down):
+        middle = box.corners.mean(axis=0) @ down
         if middle > bottom:
             rows.append([])
-            bottom = middle + box.strip.shape[0] / 2
+            bottom = middle + _ROW_SLACK * box.strip.shape[0]
         rows[-1].append(box)
-    return [sorted(row, key=lambda box: box.corners[:, 0].min()) for row in rows]
+    return [sorted(row, key=lambda box: box.corners[0] @ along) for row in rows]
 
 
 def _read_line(engine: Any, box: _Box) -> str:
