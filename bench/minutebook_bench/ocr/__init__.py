@@ -1,0 +1,1 @@
+"""Measures how well a server finds images by the text in them."""
