@@ -1,0 +1,129 @@
+"""Messages and images, and their form on the wire."""
+
+from __future__ import annotations
+
+import base64
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any, Union
+
+Json = dict[str, Any]
+
+# The leaderboard's own Adds are no larger, so every server that it accepts can take these.
+ADD_MESSAGES = 20
+ADD_WORDS = 2000
+ADD_CHARACTERS = 24 * 2**20
+"""Of text and base64: well within the contract's 30 MiB."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_SIGNATURES = {"image/png": rb"\x89PNG", "image/jpeg": rb"\xff\xd8\xff", "image/webp": rb"(?s)RIFF....WEBP"}
+
+
+@dataclass(frozen=True, init=False)
+class Image:
+    """A JPEG, PNG or WebP image, from a path or from the file's bytes."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+    def __init__(self, source: bytes | str | os.PathLike[str]) -> None:
+        data = source if isinstance(source, bytes) else Path(source).expanduser().read_bytes()
+        media_type = next((name for name, signature in _SIGNATURES.items() if re.match(signature, data)), None)
+        if media_type is None:
+            name = "The data" if isinstance(source, bytes) else repr(str(source))
+            raise ValueError(f"{name} is not a JPEG, PNG or WebP image.")
+        object.__setattr__(self, "data", data)
+        object.__setattr__(self, "media_type", media_type)
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+
+# A string is always text. A path, or bytes, is an image. A mapping is a part in wire form.
+Part = Union[str, Image, bytes, "os.PathLike[str]", Mapping[str, Any]]
+Content = Union[Part, Iterable[Part]]
+
+
+@dataclass(frozen=True)
+class Message:
+    content: Content
+    role: str = "user"
+    timestamp: datetime | int | None = None
+    """When it was said: Unix milliseconds, or a datetime, taken as UTC if it has no zone."""
+    speaker: str | None = None
+    """The contract has no field for a name, so it goes before the text: `Ana: ...`."""
+
+
+AnyMessage = Union[Message, str, Mapping[str, Any]]
+
+
+def encode_message(message: AnyMessage) -> Json:
+    """A string is a user's message. A mapping is in wire form, but may hold a datetime or images."""
+    if isinstance(message, str):
+        message = Message(message)
+    if isinstance(message, Message):
+        content = _labelled(encode_content(message.content), message.speaker)
+        wire: Json = {"role": message.role, "content": content, "timestamp": message.timestamp}
+    else:
+        wire = dict(message)
+        if wire.get("content") is not None:
+            wire["content"] = encode_content(wire["content"])
+
+    time = wire.pop("timestamp", None)
+    if isinstance(time, datetime):
+        time = (time.replace(tzinfo=time.tzinfo or timezone.utc) - _EPOCH) // timedelta(milliseconds=1)
+    return wire if time is None else {**wire, "timestamp": time}
+
+
+def encode_content(content: Content) -> str | list[Json]:
+    if isinstance(content, str):
+        return content
+    if isinstance(content, (Image, bytes, os.PathLike, Mapping)):
+        return [_encode_part(content)]
+    return [_encode_part(part) for part in content]
+
+
+def _encode_part(part: Part) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    if isinstance(part, Mapping):
+        return dict(part)
+    if not isinstance(part, (Image, bytes, os.PathLike)):
+        raise TypeError(f"Content is text, an Image, a path or bytes, not {type(part).__name__}.")
+    image = part if isinstance(part, Image) else Image(part)
+    return {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
+
+
+def _labelled(content: str | list[Json], speaker: str | None) -> str | list[Json]:
+    if not speaker:
+        return content
+    if isinstance(content, str):
+        return content if content.startswith(f"{speaker}: ") else f"{speaker}: {content}"
+    if content and content[0].get("type") == "text":
+        return [{**content[0], "text": _labelled(content[0]["text"], speaker)}, *content[1:]]
+    return [_encode_part(f"{speaker}: "), *content]
+
+
+def split_history(messages: Iterable[Json]) -> Iterator[list[Json]]:
+    """Cut a history into Adds, between messages. One that is over a limit by itself goes alone."""
+    piece: list[Json] = []
+    words = characters = 0
+    for message in messages:
+        more_words, more_characters = _size(message.get("content") or "")
+        words, characters = words + more_words, characters + more_characters
+        if piece and (len(piece) == ADD_MESSAGES or words > ADD_WORDS or characters > ADD_CHARACTERS):
+            yield piece
+            piece, words, characters = [], more_words, more_characters
+        piece.append(message)
+    if piece:
+        yield piece
+
+
+def _size(content: str | list[Json]) -> tuple[int, int]:
+    text = content if isinstance(content, str) else " ".join(str(part.get("text", "")) for part in content)
+    return len(text.split()), len(str(content))

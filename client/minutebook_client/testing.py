@@ -1,0 +1,168 @@
+"""For testing an integration: a throwaway Minutebook, and one user of it whose faults can be scripted."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from minutebook_client import Client, Evidence, MinutebookError, Receipt, StatusError
+from minutebook_client.messages import AnyMessage, Content, Json
+
+__all__ = ["LoggedRequest", "Sandbox", "Server", "throwaway_server"]
+
+Route = Literal["add", "search"]
+
+_READY = "Minutebook is listening on "
+_START_SECONDS = 300
+"""Enough for a profile that must first download its models."""
+_STOP_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    api_key: str = field(repr=False)
+
+
+@contextmanager
+def throwaway_server(profile: str = "testing") -> Iterator[Server]:
+    """Run the `minutebook` command on loopback, with a fresh database and key. Afterwards all of it is gone."""
+    key = secrets.token_urlsafe()
+    # Such settings describe the user's real server, whose database a test must never touch.
+    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("MINUTEBOOK_")}
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        process = subprocess.Popen(
+            [_command(), "serve", "--temporary", "--port=0", f"--profile={profile}"],
+            env={**environment, "MINUTEBOOK_API_KEYS": key},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+        )
+        with process:
+            try:
+                if (url := _announced_url(process)) is None:
+                    log.seek(0)
+                    raise MinutebookError(f"Minutebook did not start.\n{log.read()[-2000:]}")
+                yield Server(url, key)
+            finally:
+                _stop(process)
+
+
+def _command() -> str:
+    """This environment's own, even when it is not activated; or else one on PATH."""
+    command = shutil.which("minutebook", path=sysconfig.get_path("scripts")) or shutil.which("minutebook")
+    if command is None:
+        raise MinutebookError(
+            "The `minutebook` command is not on PATH. Install it from a clone of Minutebook, with "
+            "`uv tool install PATH` or `pipx install PATH` (it needs Python 3.11 or later), "
+            "or set MINUTEBOOK_URL to a running server."
+        )
+    return command
+
+
+def _announced_url(process: subprocess.Popen[str]) -> str | None:
+    deadline = threading.Timer(_START_SECONDS, _stop, [process])
+    deadline.start()
+    try:
+        return next((line[len(_READY) :].strip() for line in process.stdout or () if line.startswith(_READY)), None)
+    finally:
+        deadline.cancel()
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    process.terminate()
+    try:
+        process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
+@dataclass(frozen=True)
+class LoggedRequest:
+    route: Route
+    request_id: str | None
+    body: Json | None
+    """None if it was too large to keep."""
+    body_sha256: str
+    received_at: float
+    """In Unix seconds."""
+    status: int | None
+    """None while the request is being served, and if its response was lost."""
+    fault: str | None
+
+
+class Sandbox:
+    """A fresh user of a server, deleted on leaving. Give `url`, `api_key` and `user_id` to the code under test."""
+
+    def __init__(self, server: Server) -> None:
+        self.client = Client(server.url, server.api_key, retries=0)
+        self.url = self.client.url
+        self.api_key = server.api_key
+        self.user_id = f"test-{uuid.uuid4().hex}"
+
+    def add(self, messages: AnyMessage | Iterable[AnyMessage], **options: Any) -> Receipt:
+        """`Client.add` for this user, without retries. Like any request, it is logged and meets scripted faults."""
+        return self.client.add(self.user_id, messages, **options)
+
+    def search(self, query: Content, **options: Any) -> list[Evidence]:
+        return self.client.search(self.user_id, query, **options)
+
+    def fail(self, status: int, *, retry_after: int | None = None, times: int = 1, route: Route | None = None) -> None:
+        """The next calls get this status, and do nothing. Faults are played in the order in which they are scripted."""
+        self._script("status", times, route, status=status, retry_after=retry_after)
+
+    def malform(self, *, times: int = 1, route: Route | None = None) -> None:
+        """The next calls get a 200 whose JSON breaks off, and do nothing."""
+        self._script("malformed", times, route)
+
+    def delay(self, seconds: float, *, times: int = 1, route: Route | None = None) -> None:
+        """The next calls wait, and are then served."""
+        self._script("delay", times, route, seconds=seconds)
+
+    def lose_response(self, *, times: int = 1, route: Route | None = None) -> None:
+        """The next calls are served, and then their connection closes with no response."""
+        self._script("lose_response", times, route)
+
+    def requests(self, route: Route | None = None) -> list[LoggedRequest]:
+        """This user's Adds and Searches, oldest first."""
+        entries = self._post("requests")["data"]
+        logged = (LoggedRequest(*map(entry.get, LoggedRequest.__dataclass_fields__)) for entry in entries)
+        return [request for request in logged if route in (None, request.route)]
+
+    def reset(self) -> None:
+        """Forget the logged requests and the faults not yet played. Memories stay."""
+        self._post("reset")
+
+    def __enter__(self) -> Sandbox:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self.client:
+            try:
+                self.client.delete(self.user_id)
+            except StatusError as error:
+                if error.status not in (404, 405, 501):  # the contract does not require /delete
+                    raise
+
+    def _script(self, fault: str, times: int, route: Route | None, **details: object) -> None:
+        self._post("faults", fault=fault, times=times, route=route, **details)
+
+    def _post(self, name: str, **fields: object) -> Json:
+        call = self.client._protocol.exchange(f"/testing/{name}", {"user_id": self.user_id, **fields}, frozenset())
+        try:
+            return self.client._run(call)
+        except StatusError as error:
+            if error.status in (404, 405):
+                raise MinutebookError(f"{self.url} has no test routes. Start it with `--profile testing`.") from None
+            raise

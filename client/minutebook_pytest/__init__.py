@@ -1,0 +1,48 @@
+"""Fixtures with a real Minutebook.
+
+pytest loads this in every run. It stands outside `minutebook_client` so that httpx is imported only on first use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from minutebook_client.testing import Sandbox, Server
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("minutebook_profile", "the profile of the throwaway Minutebook, by name or path", default="testing")
+
+
+@pytest.fixture(scope="session")
+def minutebook_server(pytestconfig: pytest.Config) -> Iterator[Server]:
+    """The server at MINUTEBOOK_URL, or else a throwaway one that lasts for the session."""
+    from minutebook_client import Client, MinutebookError
+    from minutebook_client.settings import variable
+    from minutebook_client.testing import Server, throwaway_server
+
+    with ExitStack() as stack:
+        try:
+            if variable("URL"):
+                with Client() as client:
+                    client.health()
+                server = Server(client.url, variable("API_KEY"))
+            else:
+                server = stack.enter_context(throwaway_server(pytestconfig.getini("minutebook_profile")))
+        except (MinutebookError, ValueError) as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        yield server
+
+
+@pytest.fixture
+def minutebook(minutebook_server: Server) -> Iterator[Sandbox]:
+    """A clean user of that server, deleted after the test."""
+    from minutebook_client.testing import Sandbox
+
+    with Sandbox(minutebook_server) as sandbox:
+        yield sandbox
