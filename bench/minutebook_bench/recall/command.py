@@ -1,18 +1,18 @@
 """Measure how much of each question's evidence a server returns within a budget of tokens."""
 
 import argparse
-import re
 from pathlib import Path
 
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
 from minutebook_bench.recall.figures import Comparison, compare
-from minutebook_bench.recall.measure import measure, query_label, signals_of
+from minutebook_bench.recall.measure import measure, signals_of
 from minutebook_bench.recall.report import comparison_text, run_text, write_json
 from minutebook_bench.recall.runs import Run, read_runs
 from minutebook_bench.subjects import from_profile, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites, require_writable
+from minutebook_bench.words import budget
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -23,7 +23,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--budgets", type=_budgets, default="1k,4k,16k", metavar="LIST", help="in tokens (default: 1k,4k,16k)"
     )
-    parser.add_argument("--streaming", action="store_true", help="ask the questions between the Adds")
     parser.add_argument("--ablate", action="store_true", help="also search with each signal turned off")
     parser.add_argument(
         "--compare",
@@ -88,7 +87,7 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
 def _require_common_question(earlier: Run, suites: list[Suite]) -> None:
     asked = {(suite.name, outcome.id, outcome.query) for suite in earlier.suites for outcome in suite.questions}
     if asked.isdisjoint(
-        (suite.name, name, query_label(question)) for suite in suites for name, question in suite.questions().items()
+        (suite.name, name, question.label()) for suite in suites for name, question in suite.questions().items()
     ):
         names = ", ".join(repr(suite.name) for suite in earlier.suites)
         raise BenchError(f"The saved run asked none of these questions. Give the --data that it had: {names}.")
@@ -103,7 +102,4 @@ def _named_apart(run: Run, others: list[Run], origin: str) -> Run:
 
 
 def _budgets(typed: str) -> list[int]:
-    found = [re.fullmatch(r"([1-9]\d{0,8})(k?)", part) for part in typed.lower().replace(",", " ").split()]
-    if not found or not all(found):
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a list of budgets such as 500,1k,4000")
-    return sorted({int(match[1]) * (1000 if match[2] else 1) for match in found if match})
+    return sorted({budget(part) for part in typed.replace(",", " ").split() or [typed]})

@@ -8,11 +8,7 @@ from minutebook_bench.recall.runs import Outcome, Run, SuiteRun
 from minutebook_bench.replay import Examiner, Results, Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.target import text_of
-from minutebook_bench.terminal import printable
 from minutebook_bench.words import flatten, tokens
-
-_QUERY_KEPT = 200  # characters: enough to know a question by, and a query can be a whole document
 
 
 def measure(subject: Subject, suites: list[Suite], signals: list[str], *, clients: int, streaming: bool) -> Run:
@@ -35,10 +31,6 @@ def signals_of(subject: Subject) -> list[str]:
     return [signal for signal, weight in weights.items() if weight]
 
 
-def query_label(question: Question) -> str:
-    return printable(text_of(question.wire()["query"]), _QUERY_KEPT)
-
-
 def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> Examiner:
     matcher = Matcher(user)
 
@@ -48,7 +40,7 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> E
         outcomes[name] = Outcome(
             id=name,
             category=question.category,
-            query=query_label(question),
+            query=question.label(),
             found_at=matcher.found_at(question, reading),
             found_without={off: matcher.found_at(question, _reading(search(weights={off: 0}))) for off in signals},
             results=len(reading.texts),

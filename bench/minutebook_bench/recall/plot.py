@@ -30,7 +30,8 @@ def write_plot(path: Path, runs: list[Run], budgets: Sequence[int]) -> None:
     # A name is text, never mathematics; and a glyph that the font lacks is not worth a warning.
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure(figsize=(max(4 * columns, 6), 3.2 * rows + 0.8), layout="constrained")
+        figure = Figure(figsize=(max(4 * columns, 6), 3.2 * rows + 0.8))
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
         lines = {}
         for place, name in enumerate(names, 1):
             panel = figure.add_subplot(rows, columns, place)

@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from minutebook_bench.target import Json
+from minutebook_bench.target import Json, text_of
+from minutebook_bench.terminal import printable
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_QUERY_KEPT = 200  # characters: enough to know a question by, and a query can be a whole document
 
 
 def milliseconds(moment: datetime) -> int:
@@ -35,6 +37,10 @@ class ImagePart(Record):
 Content = str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]]
 
 
+def _is_blank(content: Content) -> bool:
+    return not (content.strip() if isinstance(content, str) else content)
+
+
 class Message(Record):
     key: str | None = None
     role: str = "user"
@@ -50,7 +56,7 @@ class Message(Record):
 
     def is_blank(self) -> bool:
         """The contract has no place for such a message, so it is not sent."""
-        return not (self.content.strip() if isinstance(self.content, str) else self.content)
+        return _is_blank(self.content)
 
     def wire(self) -> Json:
         """The message as an Add carries it: without its key, which would give the labels away."""
@@ -70,6 +76,13 @@ class Question(Record):
     asked_on: str | None = None  # for the reader alone: Search has no field for it
     category: str = "uncategorised"
 
+    @field_validator("query")
+    @classmethod
+    def _asks_something(cls, value: Content) -> Content:
+        if _is_blank(value):
+            raise ValueError("it is blank")
+        return value
+
     @field_validator("evidence", mode="before")
     @classmethod
     def _group_lone_keys(cls, value: Any) -> Any:
@@ -78,6 +91,9 @@ class Question(Record):
     def wire(self) -> Json:
         """The question as a Search carries it."""
         return self.model_dump(include={"query", "options"}, exclude_none=True)
+
+    def label(self) -> str:
+        return printable(text_of(self.wire()["query"]), _QUERY_KEPT)
 
     def evidence_keys(self) -> set[str]:
         return {key for group in self.evidence for key in group}

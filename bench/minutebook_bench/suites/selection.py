@@ -25,6 +25,7 @@ def data_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--users", type=positive, metavar="N", help="only the first N users of each suite")
     parser.add_argument("--questions", type=positive, metavar="N", help="only a fixed sample of N from each suite")
+    parser.add_argument("--streaming", action="store_true", help="ask the questions between the Adds")
 
 
 def load_suites(args: argparse.Namespace, usable: Callable[[Question], bool] = lambda question: True) -> list[Suite]:
@@ -44,10 +45,11 @@ def load_suites(args: argparse.Namespace, usable: Callable[[Question], bool] = l
 
 def require_writable(args: argparse.Namespace, *outputs: Path | None) -> None:
     """Learn before a long run that its results can be saved, and not over its data."""
-    data = {Path(typed).expanduser().resolve() for typed in args.data or ()}
+    taken = {Path(typed).expanduser().resolve() for typed in args.data or ()}
     for path in filter(None, outputs):
-        if path.resolve() in data:
-            raise BenchError(f"{path} is also given as --data. Choose another name for the output.")
+        if path.resolve() in taken:
+            raise BenchError(f"{path} is named twice, and would be overwritten. Choose another name for the output.")
+        taken.add(path.resolve())
         if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise BenchError(f"{path} cannot be written. Name a file in a folder that exists.")
 

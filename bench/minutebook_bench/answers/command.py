@@ -1,0 +1,90 @@
+"""Measure how often a reader model answers correctly from a server's results. The models' tokens cost money."""
+
+import argparse
+import json
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from minutebook_bench.answers.exam import Exam
+from minutebook_bench.answers.journal import Journal
+from minutebook_bench.answers.model import Model
+from minutebook_bench.answers.report import suite_json, suite_text, tokens_text
+from minutebook_bench.errors import BenchError
+from minutebook_bench.subjects import Subject, from_profile, named_subjects, subject_arguments
+from minutebook_bench.suites.history import Suite
+from minutebook_bench.suites.selection import data_arguments, load_suites, require_writable
+from minutebook_bench.target import Json
+from minutebook_bench.terminal import note
+from minutebook_bench.words import budget
+
+_MODEL = "gpt-4o-mini"
+_OPENAI = "https://api.openai.com/v1"
+_JOURNAL = "answers-journal.jsonl"
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    subject_arguments(parser)
+    data_arguments(parser)
+    flag = parser.add_argument
+    flag("--reader", default=_MODEL, metavar="MODEL", help=f"the model that answers (default: {_MODEL})")
+    flag("--judge", metavar="MODEL", help="the model that grades (default: the reader's)")
+    flag("--base-url", metavar="URL", help="their endpoint; its key is $OPENAI_API_KEY (default: $OPENAI_BASE_URL)")
+    flag("--judge-base-url", metavar="URL", help="another endpoint for the judge; its key is $JUDGE_API_KEY")
+    flag("--temperature", type=float, default=0.0, metavar="T", help="of both models (default: 0)")
+    flag("--budget", type=budget, default="16k", metavar="N", help="tokens of results for the reader (default: 16k)")
+    flag("--journal", type=Path, default=_JOURNAL, metavar="FILE", help=f"what a run resumes from ({_JOURNAL})")
+    flag("--json", type=Path, metavar="FILE", help="save the figures, and every answer with its verdict")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not 0 <= args.temperature <= 2:
+        raise BenchError("--temperature takes a number from 0 to 2.")
+    require_writable(args, args.json, args.journal)
+    suites = load_suites(args)
+    _require_references(suites)
+    journal = Journal(args.journal)
+    endpoint = (args.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI, "OPENAI_API_KEY")
+    # One provider's key never goes to another.
+    judge_endpoint = (args.judge_base_url, "JUDGE_API_KEY") if args.judge_base_url else endpoint
+    with (
+        Model(args.reader, *endpoint, args.temperature) as reader,
+        Model(args.judge or args.reader, *judge_endpoint, args.temperature) as judge,
+    ):
+        reader.require_working()
+        judge.require_working()
+        exam = Exam(reader, judge, journal, args.budget, args.streaming, args.clients)
+        try:
+            runs = [_measure(exam, subject, suites) for subject in named_subjects(args) or [from_profile("default")]]
+        except (BenchError, KeyboardInterrupt):
+            if args.journal.exists():
+                note(f"Stopped. The same command resumes from {args.journal}.")
+            raise
+        finally:
+            note(f"Tokens spent by this command: {tokens_text(reader.spent + judge.spent)}")
+    if args.json:
+        document = {"format": 1, "reader": exam.reader_settings(), "judge": exam.judge_settings(), "runs": runs}
+        args.json.write_text(json.dumps(document) + "\n", encoding="utf-8")
+    return int(any(suite["summary"]["overall"]["verdicts"]["failed"] for run in runs for suite in run["suites"]))
+
+
+def _measure(exam: Exam, starting: AbstractContextManager[Subject], suites: list[Suite]) -> Json:
+    measured = []
+    with starting as subject:
+        for suite in suites:
+            graded = exam.sit(subject, suite)
+            title = f"{subject.name} on {suite.name}{', Streaming' if exam.streaming else ''}"
+            models = f"read by {exam.reader.name}, judged by {exam.judge.name}"
+            print(suite_text(f"{title}, {models}", graded), end="\n\n", flush=True)
+            measured.append(suite_json(suite.name, graded))
+    return {"name": subject.name, "server": subject.info, "suites": measured}
+
+
+def _require_references(suites: list[Suite]) -> None:
+    """Leaving such a question out would shrink the denominator."""
+    for suite in suites:
+        if bare := [name for name, question in suite.questions().items() if not (question.answer or "").strip()]:
+            raise BenchError(
+                f'{suite.name} has no "answer" to grade against for {len(bare)} of its questions, first {bare[0]}.'
+                " Add them, or use `minutebook bench recall`."
+            )
