@@ -1,0 +1,185 @@
+import json
+
+import PIL.Image
+import pytest
+
+from minutebook_bench.errors import BenchError
+from minutebook_bench.recall import command
+from tests.bench.recording import FACTS, RecordingServer, history, run_command, write_jsonl
+
+DOG, KEY, LOCKER = FACTS
+
+
+@pytest.fixture
+def target():
+    with RecordingServer() as server:
+        yield server
+
+
+@pytest.fixture
+def recall(tmp_path):
+    """Runs the command on these users, and returns its JSON."""
+
+    def run(*flags, users=None, out="run.json"):
+        data = write_jsonl(tmp_path / "mine.jsonl", *(users or [history()]))
+        assert run_command(command, *flags, "--data", data, "--json", tmp_path / out) == 0
+        return json.loads((tmp_path / out).read_text())
+
+    return run
+
+
+def summary(document):
+    return document["runs"][-1]["suites"][0]["summary"]
+
+
+def forget(target, when):
+    target.routes["/search"] = lambda body: {"data": []} if when(body) else target.memory.search(body)
+
+
+def test_recall_by_category_and_budget(target, recall, capsys):
+    forget(target, lambda body: body["query"] == KEY)
+    found = summary(recall(target.url + "/", "--budgets", "1k, 5"))
+    assert {budget: estimate["mean"] for budget, estimate in found["overall"]["recall"].items()} == {
+        "5": 0,
+        "1000": pytest.approx(2 / 3),
+    }
+    assert {name: row["recall"]["1000"]["mean"] for name, row in found["categories"].items()} == {
+        "pets": 1,
+        "things": 0.5,
+    }
+    assert found["overall"]["returned_tokens"] > 50
+    assert found["dated"] == 0.25
+    assert 0 < found["search"]["p50_ms"] <= found["search"]["p95_ms"]
+    printed = capsys.readouterr()
+    assert "0.667 (0.21-0.94)" in printed.out
+    assert "not answer accuracy" in printed.out
+    assert "3 Adds, 3 questions" in printed.err
+
+
+def test_adds_are_chunked_as_the_leaderboard_does_and_hold_no_label(target, recall):
+    user = history()
+    short, long = {"content": "a b"}, {"content": "word " * 900}
+    user["sessions"] += [
+        {"messages": [short] * 45 + [{"content": " "}]},
+        {"messages": [long] * 3},
+        {"messages": [long] * 25, "whole": True},
+    ]
+    user["questions"][0]["options"] = ["A. Biscuit", "B. Gerald"]
+    recall(target.url, users=[user])
+    adds, searches = target.bodies("/add"), target.bodies("/search")
+    assert [len(add["messages"]) for add in adds] == [4, 4, 4, 20, 20, 5, 2, 1, 25]
+    assert len({add["session_id"] for add in adds}) == 6
+    assert len({add["request_id"] for add in adds}) == 9
+    assert "fact0" not in json.dumps(target.requests)
+    user_id = adds[0]["user_id"]
+    assert searches[0] == {"query": DOG, "options": ["A. Biscuit", "B. Gerald"], "user_id": user_id, "top_k": 100}
+    assert target.requests[-1] == ("/delete", {"user_id": user_id})
+
+
+def test_streaming_asks_between_adds_and_after_the_evidence(target, recall):
+    found = summary(recall(target.url, "--streaming"))
+    assert found["overall"]["recall"]["1000"]["mean"] == 1
+    assert [path for path, body in target.requests if body][:-1] == ["/add", "/search", "/add"] * 3
+    feedback = target.bodies("/add")[1]["messages"][0]["content"]
+    assert feedback.startswith("Streaming online QA feedback:")
+    assert "Biscuit" not in feedback
+
+
+def test_ablation_searches_again_and_adds_nothing(target, recall, capsys):
+    target.routes["/info"] = lambda body: {"weights": {"lexical": 0.5, "dates": 1, "dense": 0}}
+    forget(target, lambda body: body.get("weights") == {"lexical": 0})
+    ablation = summary(recall(target.url, "--ablate"))["ablation"]
+    assert {signal: change["1000"]["mean"] for signal, change in ablation.items()} == {"lexical": -1, "dates": 0}
+    assert (len(target.bodies("/add")), len(target.bodies("/search"))) == (3, 9)
+    assert "-1.000" in capsys.readouterr().out
+
+
+def test_comparison_pairs_questions_and_lists_the_worse(target, recall, tmp_path, capsys):
+    forget(target, lambda body: body["query"] == DOG)
+    recall(target.url, out="before.json")
+    forget(target, lambda body: body["query"] == LOCKER)
+    [live] = recall(target.url, "--compare", tmp_path / "before.json", out="after.json")["comparisons"]
+    shift = live["shifts"]["4000"]
+    assert (live["paired"], shift["better"], shift["worse"], shift["change"]["mean"]) == (3, 1, 1, 0)
+    assert [(lost["id"], lost["query"]) for lost in live["worse"]] == [("1.3", LOCKER)]
+
+    capsys.readouterr()
+    target.requests.clear()
+    run_command(command, "--compare", tmp_path / "before.json", tmp_path / "after.json", "--budgets", "700")
+    printed = capsys.readouterr().out
+    assert LOCKER in printed
+    assert "recall@700" in printed
+    assert DOG not in printed
+    assert not target.requests
+
+
+def test_runs_on_other_questions_are_not_compared(target, recall, tmp_path):
+    recall("--baseline")
+    with pytest.raises(BenchError, match="none of these questions"):
+        run_command(command, target.url, "--compare", tmp_path / "run.json")
+    assert not target.requests
+
+
+def test_baseline_and_plot_need_no_server_or_download(tmp_path):
+    run_command(command, "--baseline", "--plot", tmp_path / "recall.png", "--json", tmp_path / "run.json")
+    categories = summary(json.loads((tmp_path / "run.json").read_text()))["categories"]
+    assert categories["direct"]["recall"]["1000"]["mean"] == 1
+    assert categories["paraphrase"]["recall"]["1000"]["mean"] < 0.8
+    with PIL.Image.open(tmp_path / "recall.png") as plot:
+        assert (31, 119, 180) in {colour for _, colour in plot.convert("RGB").getcolors(2**20)}  # the first line's
+
+
+def test_a_busy_server_gets_the_same_add_again(target, recall):
+    statuses = [503, 429]
+    target.routes["/add"] = lambda body: statuses.pop() if statuses else target.memory.add(body)
+    recall(target.url)
+    first, second, third, *rest = target.bodies("/add")
+    assert first == second == third
+    assert len(rest) == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "cause"),
+    [
+        ("/add", 401, "Give its key"),
+        ("/add", {"success": False}, "success"),
+        ("/search", 422, "answered 422"),
+        ("/search", {"results": []}, "did not return"),
+        ("/search", {"data": [{"content": "x"}] * 101}, "101 items"),
+    ],
+)
+def test_a_failure_gives_no_figures_and_leaves_no_user(target, recall, capsys, path, reply, cause):
+    target.routes[path] = lambda body: reply
+    with pytest.raises(BenchError, match=cause):
+        recall(target.url)
+    assert not capsys.readouterr().out
+    assert target.requests[-1][0] == "/delete"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--ablate"], "/info"),
+        (["--plot", "recall.gif"], r"\.png"),
+        (["--json", "missing/run.json"], "cannot be written"),
+        (["--json", "mine.jsonl"], "overwritten"),
+        (["--compare", "mine.jsonl"], "is not a file that"),
+        (["--compare", "gone.json"], "cannot be read"),
+    ],
+)
+def test_bad_flags_are_refused_before_any_add(target, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    data = write_jsonl(tmp_path / "mine.jsonl", history())
+    with pytest.raises(BenchError, match=cause):
+        run_command(command, target.url, "--data", data, *flags)
+    assert not target.bodies("/add")
+
+
+def test_names_in_the_data_stay_text(recall, tmp_path, capsys):
+    user = history()
+    user["questions"][0]["category"] = "\x1b[2Jpets"
+    data = write_jsonl(tmp_path / "$\\nosuch$ 中文.jsonl", user)
+    run_command(command, "--baseline", "--data", data, "--plot", tmp_path / "recall.svg")
+    printed = capsys.readouterr().out
+    assert "\x1b" not in printed
+    assert "\\x1b[2Jpets" in printed
