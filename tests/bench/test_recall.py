@@ -60,7 +60,7 @@ def test_adds_are_chunked_as_the_leaderboard_does_and_hold_no_label(target, reca
     user = history()
     short, long = {"content": "a b"}, {"content": "word " * 900}
     user["sessions"] += [
-        {"messages": [short] * 45 + [{"content": " "}]},
+        {"messages": [short] * 45 + [{"content": " "}, {"content": None}]},
         {"messages": [long] * 3},
         {"messages": [long] * 25, "whole": True},
     ]

@@ -48,7 +48,7 @@ def test_own_data_reads_the_same_however_it_was_saved(tmp_path, name, content):
 
 
 def test_own_data_takes_numbers_lone_keys_and_iso_times(tmp_path):
-    message = {"key": 7, "content": "Hello", "timestamp": "2023-05-08T15:56+02:00", "label": "secret"}
+    message = {"key": 7, "role": " User", "content": "Hello", "timestamp": "2023-05-08T15:56+02:00", "label": "secret"}
     user = {"sessions": [{"messages": [message]}], "questions": [{"query": "Hi?", "evidence": [7], "answer": 2023}]}
     [user] = load(write_jsonl(tmp_path / "mine.jsonl", user)).users
     assert user.history.messages()[0].wire() == {"role": "user", "content": "Hello", "timestamp": MAY_8}

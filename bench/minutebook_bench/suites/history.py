@@ -47,6 +47,17 @@ class Message(Record):
     content: Content
     timestamp: int | None = Field(None, ge=milliseconds(datetime.min), le=milliseconds(datetime.max))  # noqa: DTZ901
 
+    @field_validator("role")
+    @classmethod
+    def _plain_role(cls, value: str) -> str:
+        return value.strip().lower()
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _null_is_blank(cls, value: Any) -> Any:
+        """Exported chats have null content where the assistant only called a tool."""
+        return "" if value is None else value
+
     @field_validator("timestamp", mode="before")
     @classmethod
     def _read_iso_text(cls, value: Any) -> Any:
