@@ -60,6 +60,14 @@ def test_ocr_keeps_a_price_beside_its_item_in_a_tilted_photo(ocr):
     assert ocr.read(saved(tilted)) == "Rye bread 3.25\nGreen tea 14.75"
 
 
+def test_ocr_reads_small_print_on_a_nearly_blank_screen(ocr):
+    screen = PIL.Image.new("RGB", (2560, 1440), "white")
+    pen = ImageDraw.Draw(screen)
+    pen.rectangle((0, 0, 280, 1440), "#ddd")
+    pen.text((350, 150), "Connection refused on port 5432", "black", font_size=14)
+    assert ocr.read(saved(screen)) == "Connection refused on port 5432"
+
+
 def test_ocr_finds_no_text_in_shapes_or_slivers(ocr):
     rings = PIL.Image.new("RGB", (240, 120), "white")
     for left in (20, 130):

@@ -32,6 +32,7 @@ _READING_PIXELS = 4_000_000
 _MAX_SIDE = 6000
 # The detector finds nothing in a picture that is all text, edge to edge.
 _MIN_SIDE = 96
+_WIDEST_GAP = 64
 # Reading takes time by the length of a line, measured in line heights. A full page of print has about 3,000.
 _MAX_TOTAL_LENGTH = 6000
 _MAX_LINE_LENGTH = 150
@@ -136,6 +137,7 @@ def _load_engine() -> Any:
 
 def _read(engine: Any, image: Image) -> str:
     pixels = np.asarray(decode(image, _READING_PIXELS, _MAX_SIDE))[:, :, ::-1]  # OpenCV's order is BGR.
+    pixels = _close_gaps(_close_gaps(pixels).swapaxes(0, 1)).swapaxes(0, 1)
     margins = [(max(0, _MIN_SIDE - side) // 2,) * 2 for side in pixels.shape[:2]]
     pixels = np.ascontiguousarray(np.pad(pixels, [*margins, (0, 0)], mode="edge"))
     corners = _find_lines(engine, pixels)
@@ -145,6 +147,14 @@ def _read(engine: Any, image: Image) -> str:
     rows = (" ".join(filter(None, (_read_line(engine, box) for box in row))) for row in _rows(boxes))
     text = "\n".join(filter(None, rows))
     return "" if _is_junk(text) else text
+
+
+def _close_gaps(pixels: Pixels) -> Pixels:
+    """Shorten each run of equal rows. The detector overlooks a few lines on a screen that is otherwise blank."""
+    rows = np.arange(len(pixels))
+    differs = np.r_[True, (pixels[1:] != pixels[:-1]).any(axis=(1, 2))]
+    run_starts = np.maximum.accumulate(np.where(differs, rows, 0))
+    return pixels.compress(rows - run_starts < _WIDEST_GAP, axis=0)
 
 
 def _find_lines(engine: Any, pixels: Pixels) -> NDArray[np.float32]:
