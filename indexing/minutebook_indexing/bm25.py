@@ -8,10 +8,6 @@ from numpy.typing import NDArray
 from minutebook_indexing.memory import Postings, Scores
 
 
-def idf(holders: int, documents: int) -> float:
-    return float(np.log1p((documents - holders + 0.5) / (holders + 0.5)))
-
-
 def bm25(postings: Mapping[str, Postings], lengths: NDArray[np.float32], k1: float, b: float) -> Scores:
     """Score every document, given the postings of the query's terms and each document's length."""
     if not postings:

@@ -32,7 +32,7 @@ class Columns:
         return len(self.traits)
 
     def has(self, cue: Cue) -> Mask:
-        return self._cues & int(cue) != 0
+        return (self._cues & int(cue)).astype(bool)
 
     @cached_property
     def session(self) -> Numbers:
@@ -81,7 +81,7 @@ class Columns:
 
     @cached_property
     def is_tool(self) -> Mask:
-        return (self.kind == Kind.TOOL_USE) | (self.kind == Kind.TOOL_RESULT)
+        return np.isin(self.kind, (Kind.TOOL_USE, Kind.TOOL_RESULT))
 
     @cached_property
     def in_trajectory(self) -> Mask:

@@ -21,20 +21,21 @@ class Cue(IntFlag):
     """It has a date that the evidence annotates."""
 
 
-_PATTERNS = {
+PATTERNS = {
     Cue.ASKS: r"[?？]",
     Cue.PERSONAL: r"\b(?:i|my|we|our)\b[^.!?\n]*(?:[.!\n]|$)|我",
     Cue.STANDING: (
         r"\bi(?:'m| am|'ve| have|'d| would)?(?: \w+){0,2} (?:prefer|dislike|hate|avoid|refuse|detest|can't stand|cannot"
-        r"|can't|only|never|always|allergic|intolerant|aversion|averse|preference|rather|(?:don't|do not) (?:like|eat|enjoy"
-        r"|want|use|drink))\b|\bmy favou?rite\b|(?:^|[.!:] )(?:please )?(?:always|never)\b|\bfrom now on\b"
+        r"|can't|only|never|always|allergic|intolerant|aversion|averse|preference|rather|(?:don't|do not) "
+        r"(?:like|eat|enjoy|want|use|drink))\b|\bmy favou?rite\b"
+        r"|(?:^|[.!:] )(?:please )?(?:always|never)\b|\bfrom now on\b"
         r"|我.{0,4}(?:喜欢|讨厌|偏好|过敏|从不|不吃|习惯)|以后请|请总是"
     ),
     Cue.REVISES: (
         r"\b(?:no longer|any ?more|actually|instead|correction|scratch that|never mind|forget (?:what|about|that)|ignore"
         r"|disregard|turns? out|turned out|was wrong|changed?|switched|moved|relocated|cancell?ed|called off|postponed"
-        r"|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up|withdr[ae]wn?"
-        r"|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never)\b"
+        r"|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up"
+        r"|withdr[ae]wn?|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never)\b"
         r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|现在"
     ),
     Cue.EDITS: (
@@ -46,7 +47,7 @@ _PATTERNS = {
         r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
     ),
 }
-_COMPILED = {cue: re.compile(pattern, re.MULTILINE) for cue, pattern in _PATTERNS.items()}
+_COMPILED = {cue: re.compile(pattern, re.MULTILINE) for cue, pattern in PATTERNS.items()}
 
 
 def cues_in(text: str) -> Cue:

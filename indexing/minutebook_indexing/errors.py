@@ -1,5 +1,7 @@
 """The failures that a unit reports to whoever runs it. Their text never holds a payload or a key."""
 
+from pydantic import ValidationError
+
 
 class ConfigurationError(Exception):
     """The profile or the environment cannot work. One line, naming the mend."""
@@ -11,3 +13,11 @@ class ModelUnavailable(Exception):
     def __init__(self, reason: str, retry_after: float = 5) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line that names the setting at fault. It leaves the value out, which may be a secret."""
+    problem = error.errors()[0]
+    reason = "there is no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: " * bool(place) + reason.removeprefix("Value error, ")

@@ -19,7 +19,6 @@ from minutebook_indexing.models import Unit
 from minutebook_indexing.passages import Passage
 from minutebook_indexing.ranking import Ranking
 from minutebook_indexing.speakers import split_label
-from minutebook_indexing.tokens import IMAGE_TOKENS, count_tokens
 
 CANDIDATES_AN_ITEM = 4
 """How far down the ranking to look, for each item asked for."""
@@ -51,11 +50,11 @@ def write_evidence(
     for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):
         best = writer.passages[group.best]
         parts = (writer.body(group.best, best.text),) if style.style == "raw" else writer.item(group)
-        cost = sum(count_tokens(part) if isinstance(part, str) else IMAGE_TOKENS for part in parts)
-        if cost <= budget:  # grouping went by an estimate
+        shares = ranking.explain(group.best) if explain else {}
+        item = Evidence(best.id, parts, score, best.session_id, best.time, shares)
+        if (cost := item.tokens) <= budget:  # grouping went by an estimate
             budget -= cost
-            shares = ranking.explain(group.best) if explain else {}
-            items.append(Evidence(best.id, parts, score, best.session_id, best.time, shares))
+            items.append(item)
     return items
 
 
@@ -101,7 +100,8 @@ class _Writer:
             return ("".join(map(str, pieces)).strip(),)
         parts: list[Shown] = []
         for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
-            parts += ["".join(map(str, run)).strip()] if is_text else run
+            alike = list(run)
+            parts += ["".join(map(str, alike)).strip()] if is_text else alike
         return tuple(part for part in parts if part)
 
     def _pieces(self, group: Group) -> Iterator[Shown]:

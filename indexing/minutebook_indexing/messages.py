@@ -1,9 +1,19 @@
 """What goes into a memory and what comes out of it."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from minutebook_indexing.tokens import IMAGE_TOKENS, count_tokens
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """The text with U+FFFD for each NUL and lone surrogate, which neither Postgres nor a tokenizer accepts."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True)
@@ -76,6 +86,10 @@ class Evidence:
     @property
     def text(self) -> str:
         return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def tokens(self) -> int:
+        return sum(count_tokens(part) if isinstance(part, str) else IMAGE_TOKENS for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from enum import IntEnum
 from itertools import pairwise
 
 from minutebook_indexing.messages import Image, Message, Note
-from minutebook_indexing.speakers import split_label
+from minutebook_indexing.speakers import LABEL_CHARS, split_label
 from minutebook_indexing.tokens import count_tokens
 
 PASSAGE_TOKENS = 200
 """About a paragraph: short enough to be on one subject, and for a small embedder to read whole."""
+ROLE_CHARS = 64
 
 _EVENT = re.compile(r"^(?:\[(?:tool_use|tool_result|thinking)\b|Step \d+:)", re.MULTILINE)
 # Where to cut, best first. Tool calls are JSON, in which a line break is written as a backslash and an n.
@@ -69,7 +70,7 @@ def cut(write_id: bytes, session_id: str, messages: Sequence[Message], notes: Se
         following[max(note.sources), note.image].append(note)
 
     for index, message in enumerate(messages):
-        speaker = split_label(message.text)[0] or message.role
+        speaker = split_label(message.text)[0] or message.role[:ROLE_CHARS]
         pieces: list[Image | Note | str] = []
         for part in message.parts:
             pieces += [part, *following.pop((index, part.digest), [])] if isinstance(part, Image) else [part]
@@ -99,7 +100,7 @@ def _passages_of(piece: Image | Note | str, blank: Passage, role: str) -> Iterat
 
 
 def _kind_of(event: str, role: str) -> Kind:
-    opening = split_label(event[:100])[1]
+    opening = split_label(event[:LABEL_CHARS])[1]
     default = Kind.TOOL_RESULT if role.lower() == "tool" else Kind.PROSE
     return next((kind for marker, kind in _MARKERS.items() if opening.startswith(marker)), default)
 

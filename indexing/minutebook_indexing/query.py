@@ -23,6 +23,8 @@ SOUGHT_CHARS = 2000
 """The question is looked for this near to either end."""
 FEW_TERMS = 3
 """A sentence with fewer terms than this ("Why?", "Thanks.") needs the one before it."""
+MAX_OPTIONS = 26
+OPTION_CHARS = 400
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _ASKS = re.compile(r"[?？]\W{0,3}$|^\W*(?:question|问题)\s*[:：]", re.IGNORECASE)
@@ -54,6 +56,15 @@ class Query:
     """The pieces' embeddings, weighed together into one unit vector, if a signal sets `uses_vector`."""
     legible: float = 1
     """The share of the question's letters that are in a script which the embedder reads well."""
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return {term for piece in self.pieces for term in piece.terms}
+
+    @cached_property
+    def option_terms(self) -> set[str]:
+        """Those that only the options have."""
+        return {term for option in self.options[:MAX_OPTIONS] for term in terms(option[:OPTION_CHARS])} - self.terms
 
 
 def read(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...]]:

@@ -2,6 +2,9 @@
 
 import regex
 
+LABEL_CHARS = 100
+"""No label, with the spaces around it, is longer."""
+
 _LABEL = regex.compile(
     r"\s{0,4}(\p{L}[\w.'’-]{0,23}(?: [\p{Lu}\d][\w.'’-]{0,23}){0,2})(?::\s|：|(?<=\p{Han}):)[ \t]*",
 )

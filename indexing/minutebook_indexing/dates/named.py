@@ -19,11 +19,18 @@ _PART_DAYS = {
     **dict.fromkeys(("early", "beginning", "start", "上旬", "初"), (1, 10)),
     **dict.fromkeys(("mid", "middle", "中旬"), (11, 20)),
     **dict.fromkeys(("late", "end", "last", "下旬", "底", "末"), (21, 31)),
-    **{"first": (1, 7), "second": (8, 14), "third": (15, 21)},
+    "first": (1, 7),
+    "second": (8, 14),
+    "third": (15, 21),
 }
 _SEASON_MONTHS = {
-    **{"spring": (3, 5), "summer": (6, 8), "autumn": (9, 11), "fall": (9, 11), "winter": (12, 14)},
-    **{"上半年": (1, 6), "下半年": (7, 12)},
+    "spring": (3, 5),
+    "summer": (6, 8),
+    "autumn": (9, 11),
+    "fall": (9, 11),
+    "winter": (12, 14),
+    "上半年": (1, 6),
+    "下半年": (7, 12),
 }
 
 # Most exact first: text that one pattern has read is hidden from the rest.
@@ -40,7 +47,8 @@ _PATTERNS = [
         rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
         rf"\b{_PART}{_MONTH},? (?:of )?{_YEAR}",
         # Alone, "may" and "march" are mostly verbs, and "June" may be a person.
-        rf"\b(?:(?:in|during|since|of|by|until|last|this|between|and) |(?=early|mid|late))(?:the )?{_PART}{_MONTH}(?!')",
+        rf"\b(?:(?:in|during|since|of|by|until|last|this|between|and) |(?=early|mid|late))"
+        rf"(?:the )?{_PART}{_MONTH}(?!')",
         rf"\b(?:in|during|over|last|this) (?:the )?(?P<season>spring|summer|autumn|fall|winter)\b(?: (?:of )?{_YEAR})?",
         rf"\b(?P<season>spring|summer|autumn|fall|winter) (?:of )?{_YEAR}",
         rf"\b(?:in|during|of|year) {_YEAR}",

@@ -12,11 +12,23 @@ _DAYS = {
     **dict.fromkeys(("yesterday", "last night", "昨天", "昨日", "昨晚"), -1),
     **dict.fromkeys(("tomorrow", "明天", "明日", "明早", "明晚"), 1),
     **dict.fromkeys(("day after tomorrow", "后天"), 2),
-    **{"大前天": -3, "大后天": 3},
+    "大前天": -3,
+    "大后天": 3,
 }
 _STEPS = {
-    **{"last": -1, "this past": -1, "this": 0, "next": 1},
-    **{"前": -2, "上上": -2, "上": -1, "去": -1, "这": 0, "本": 0, "下": 1, "明": 1, "下下": 2},
+    "last": -1,
+    "this past": -1,
+    "this": 0,
+    "next": 1,
+    "前": -2,
+    "上上": -2,
+    "上": -1,
+    "去": -1,
+    "这": 0,
+    "本": 0,
+    "下": 1,
+    "明": 1,
+    "下下": 2,
 }
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -24,7 +36,8 @@ _COUNTS = {word: count for count, word in enumerate(_NUMBER_WORDS, 1)} | {"a": 1
 _WEEKDAY_NUMBERS = {
     **{name.lower(): number for number, name in enumerate(WEEKDAYS)},
     **{name[:3].lower(): number for number, name in enumerate(WEEKDAYS)},
-    **{"tues": 1, "thurs": 3},
+    "tues": 1,
+    "thurs": 3,
 }
 _CHINESE_WEEKDAYS = {name: number for number, name in enumerate("一二三四五六日")} | {"天": 6}
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from minutebook_indexing.cues import Cue
 from minutebook_indexing.dates.calendar import DAY_MS, moment
 from minutebook_indexing.dates.named import named_dates
 from minutebook_indexing.memory import Memory, Scores

@@ -14,7 +14,7 @@ ILLEGIBLE_WEIGHT = 0.1
 
 
 class Dense(Unit):
-    """Cosine similarity, measured from the user's mean vector so that what all their passages share counts for nothing."""
+    """Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing."""
 
     uses_vector: ClassVar[bool] = True
 

@@ -8,10 +8,6 @@ from minutebook_indexing.memory import Memory, Postings, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.query import Query
 from minutebook_indexing.scales import standardise
-from minutebook_indexing.terms import terms
-
-OPTION_CHARS = 400
-MAX_OPTIONS = 26
 
 
 class Lexical(Unit):
@@ -53,8 +49,7 @@ class Options(Lexical):
     """BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
-        offered = {term for option in query.options[:MAX_OPTIONS] for term in terms(option[:OPTION_CHARS])}
-        if not (postings := memory.postings(offered.difference(*(piece.terms for piece in query.pieces)))):
+        if not (postings := memory.postings(query.option_terms)):
             return None
         scores = bm25(postings, memory.columns.length, self.k1, self.b)
         return scores / np.float32(scores.max())

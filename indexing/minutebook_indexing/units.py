@@ -1,0 +1,76 @@
+"""Builds the units that a profile names, built in or a forker's own, in one and the same way."""
+
+import os
+import sys
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import ValidationError
+
+from minutebook_indexing.errors import ConfigurationError, first_problem
+from minutebook_indexing.memory import Lender, Signal
+from minutebook_indexing.models import Embedder, Enricher, Reranker, Summariser
+
+BUILT_IN = {
+    "embedder": {
+        "onnx": "embedders.onnx:OnnxEmbedder",
+        "openai": "embedders.hosted:HostedEmbedder",
+        "sentence-transformers": "embedders.transformer:TransformerEmbedder",
+    },
+    "signals": {
+        "lexical": "signals.lexical:Lexical",
+        "dense": "signals.dense:Dense",
+        "picture": "signals.picture:Picture",
+        "neighbours": "signals.neighbours:Neighbours",
+        "session": "signals.lexical:Session",
+        "speaker": "signals.speaker:Speaker",
+        "dates": "signals.dates:Dates",
+        "options": "signals.lexical:Options",
+        "prefixes": "signals.prefixes:Prefixes",
+    },
+    "enrichers": {"ocr": "enrichers.ocr:Ocr", "captions": "enrichers.captions:Captions"},
+    "reranker": {"cross-encoder": "rerankers:CrossEncoderReranker"},
+    "summariser": {"openai": "summaries:Summaries"},
+}
+"""By kind and name. They are imported only when a profile uses them, since some are slow to load."""
+
+_PROTOCOLS: dict[str, tuple[type, ...]] = {
+    "embedder": (Embedder,),
+    "signals": (Signal, Lender),
+    "enrichers": (Enricher,),
+    "reranker": (Reranker,),
+    "summariser": (Summariser,),
+}
+
+
+def unit_class(place: str, use: str) -> Any:
+    """`place` is a table's name, such as "signals.dense". `use` is a built-in's name, or "module:Class"."""
+    built_in = BUILT_IN[place.partition(".")[0]]
+    if use in built_in:
+        return resolve_name(f"{__package__}.{built_in[use]}")
+    if ":" not in use:
+        raise ConfigurationError(
+            f'{place}: {use!r} is unknown; set `use` to "module:Class" or to {", ".join(built_in)}'
+        )
+    # An installed command, unlike `python`, does not look in the working folder by itself.
+    if (here := os.getcwd()) not in sys.path:  # noqa: PTH109
+        sys.path.append(here)
+    try:
+        return resolve_name(use)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ConfigurationError(f"{place}: cannot import {use!r} ({error})") from error
+
+
+def build(place: str, use: str, table: dict[str, Any]) -> Any:
+    """The unit, made from the keys of its table, which it validates itself."""
+    try:
+        unit = unit_class(place, use)(**table)
+    except ValidationError as error:
+        raise ConfigurationError(f"{place}.{first_problem(error)}") from None
+    except TypeError as error:
+        raise ConfigurationError(f"{place}: {error}") from error
+    protocols = _PROTOCOLS[place.partition(".")[0]]
+    if not isinstance(unit, protocols):
+        names = " or ".join(protocol.__name__ for protocol in protocols)
+        raise ConfigurationError(f"{place}: {use!r} does not follow the {names} protocol")
+    return unit
