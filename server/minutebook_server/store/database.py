@@ -1,0 +1,93 @@
+"""Connections, and the boundary at which the driver's errors become Minutebook's."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from sqlalchemy import URL, Connection, Engine, create_engine, exc, make_url
+
+from minutebook_indexing.errors import ConfigurationError
+from minutebook_server.errors import DatabaseUnavailable
+
+logger = logging.getLogger(__name__)
+
+POOL_WAIT_SECONDS = 30
+# Without these, a database that vanishes from the network holds a thread for a quarter of an hour.
+_TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+# SQLSTATE classes that pass: connection, transaction state (read-only after a failover), rollback, resources,
+# locks, shutdown and I/O.
+_PASSING = ("08", "25", "40", "53", "55", "57", "58")
+
+
+class _BinaryCursor(psycopg.Cursor[Any]):
+    """Results are mostly packed bytes, which the text format would spell out in hex."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.format = psycopg.pq.Format.BINARY
+
+
+def parse_url(text: str) -> URL:
+    try:
+        url = make_url(text.strip())
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise ConfigurationError("database_url: write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def make_engine(url: str, connections: int, **driver: Any) -> Engine:
+    parsed = parse_url(url)
+    defaults = {name: value for name, value in _TIMEOUTS.items() if name not in parsed.query}
+    return create_engine(
+        parsed,
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=POOL_WAIT_SECONDS,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        use_native_hstore=False,
+        isolation_level="AUTOCOMMIT",
+        # A prepared statement is session state, which PgBouncer's transaction mode does not keep.
+        connect_args={**defaults, "prepare_threshold": None, "client_encoding": "utf8", **driver},
+    )
+
+
+class Database:
+    def __init__(self, url: str, connections: int) -> None:
+        self._engine = make_engine(url, connections, cursor_factory=_BinaryCursor)
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """A connection on which each statement stands alone."""
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except exc.TimeoutError:
+            raise DatabaseUnavailable("every database connection is busy") from None
+        except (exc.DBAPIError, psycopg.Error) as error:
+            cause = getattr(error, "orig", error)
+            state = getattr(cause, "sqlstate", None) or ""
+            if not (state.startswith(_PASSING) or isinstance(cause, psycopg.OperationalError)):
+                raise
+            # The driver's message can quote a row.
+            logger.warning("database error", extra={"error": type(cause).__name__, "sqlstate": state})
+            full = isinstance(cause, psycopg.errors.DiskFull)
+            raise DatabaseUnavailable("the database's disk is full" if full else "the database is away") from None
+
+    @contextmanager
+    def transaction(self, snapshot: bool = False) -> Iterator[Connection]:
+        """Commits on leaving. A snapshot is read-only, and sees one moment throughout."""
+        # Spelled out, so that a database's own default cannot change what the locks mean.
+        level = "REPEATABLE READ, READ ONLY" if snapshot else "READ COMMITTED"
+        with self.connect() as connection:
+            connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL {level}")
+            yield connection  # on an error, the pool rolls back
+            connection.commit()
+
+    def close(self) -> None:
+        """Drop the idle connections. New ones are opened as they are needed."""
+        self._engine.dispose()

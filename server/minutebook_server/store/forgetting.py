@@ -1,0 +1,28 @@
+"""Deletes a user whole, and leaves a record that it was done."""
+
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from sqlalchemy import delete, func, insert
+
+from minutebook_server.store.database import Database
+from minutebook_server.store.schema import USER_TABLES, deletions, users
+
+COUNTED = ("requests", "messages", "images", "notes", "passages")
+
+
+def forget(database: Database, user: UUID, cause: str, idle_since: datetime | None = None) -> dict[str, int]:
+    """Return how much was deleted. With `idle_since`, a user who has written since then is spared."""
+    counts = dict.fromkeys(COUNTED, 0)
+    lock = delete(users).where(users.c.user_key == user)
+    with database.transaction() as connection:
+        # Deleting the user's row takes its lock: an Add under way commits first and is swept below, or waits and
+        # starts afresh. With no row there is nothing to sweep, and sweeping could tear a first Add.
+        if not connection.execute(lock.where(users.c.written_at <= idle_since) if idle_since else lock).rowcount:
+            return counts
+        for table in USER_TABLES[1:]:
+            deleted = connection.execute(delete(table).where(table.c.user_key == user)).rowcount
+            if table.name in counts:
+                counts[table.name] = deleted
+        connection.execute(insert(deletions).values(id=uuid4(), deleted_at=func.now(), cause=cause, counts=counts))
+    return counts

@@ -1,0 +1,182 @@
+"""`Memory` on Postgres: one user as they stood when the search's first statement ran.
+
+That statement fixes an epoch and a count of passages, and fetches the query's postings. Since passages are only
+appended, any later read sees the same moment by keeping below that count, in a transaction that has checked the epoch.
+A warm search of a small user needs no later read.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, CursorResult, Row
+
+from minutebook_indexing.columns import Columns, Mask, Numbers
+from minutebook_indexing.memory import Postings, Scores
+from minutebook_indexing.models import Vectors
+from minutebook_indexing.passages import Passage
+from minutebook_indexing.speakers import LABEL_CHARS, split_label
+from minutebook_server.errors import IndexChanged, UserDeleted
+from minutebook_server.store import postings
+from minutebook_server.store.cache import REMEMBERED_SCORES, Resident, UserCache
+from minutebook_server.store.database import Database
+from minutebook_server.store.keys import id_text
+
+RESIDENT_VALUES = 4_000_000
+"""A user whose vectors hold more numbers than this stays in Postgres, where pgvector scans them."""
+RESIDENT_PASSAGES = 10_000
+
+_HEAD = f"""
+    SELECT epoch, recipe, passages, vector_sum, found.terms, found.entries FROM users,
+    (SELECT array_agg(term) AS terms, array_agg(entries) AS entries FROM ({postings.READ}) AS each_term) AS found
+    WHERE user_key = %(user)s
+"""
+_EPOCH = "SELECT epoch FROM users WHERE user_key = %(user)s"
+_SEEN = "user_key = %(user)s AND number < %(count)s"
+_NEW = f"{_SEEN} AND number >= %(known)s"
+_CHOSEN = "user_key = %(user)s AND number = ANY(%(numbers)b::int[])"
+_TRAITS = f"SELECT string_agg(traits, '' ORDER BY number) FROM passages WHERE {_NEW}"
+_PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer FROM passages WHERE "
+_SESSIONS = f"SELECT number, session_id FROM requests WHERE {_CHOSEN}"
+_VECTORS = "SELECT string_agg(int4send(number) || halfvec_send(vector), '') FROM vectors WHERE "
+_SCAN = (
+    f"SELECT string_agg(int4send(number) || float8send(vector <#> %(vector)s::halfvec), '') FROM vectors WHERE {_SEEN}"
+)
+_OPENINGS = f"SELECT number, left(text, %(length)s) FROM passages WHERE {_SEEN} AND text LIKE ANY(%(patterns)s)"
+_FINGERPRINTS = f"SELECT number, fingerprint FROM passages WHERE {_SEEN} AND fingerprint IS NOT NULL"
+_SCANNED = np.dtype([("number", ">i4"), ("negated", ">f8")])
+_LIKE_ESCAPES = str.maketrans({"\\": r"\\", "%": r"\%", "_": r"\_"})
+
+
+@contextmanager
+def open_memory(
+    database: Database, cache: UserCache, user: UUID, recipe: UUID, terms: Iterable[str]
+) -> Iterator["Snapshot | None"]:
+    """The user's memory, or None if it is empty. `terms` are those that signals are expected to ask for."""
+    terms = list(terms)
+    with database.connect() as connection:
+        head = connection.exec_driver_sql(_HEAD, {"user": user, "terms": terms}).first()
+    if head is not None and head.recipe != recipe:
+        raise IndexChanged
+    if head is None or not head.passages:
+        cache.drop(user)
+        yield None
+        return
+    with ExitStack() as stack:
+        yield Snapshot(lambda: stack.enter_context(database.transaction(snapshot=True)), cache, user, head, terms)
+
+
+class Snapshot:
+    def __init__(
+        self, begin: Callable[[], Connection], cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]
+    ) -> None:
+        self._begin, self._user = begin, user
+        self.epoch: UUID = head.epoch
+        self._count: int = head.passages
+        self.vector_sum: Vectors = np.frombuffer(head.vector_sum, "<f4")
+        self._postings: dict[str, Postings | None] = dict.fromkeys(terms)
+        self._postings.update(zip(head.terms or (), map(postings.unpack, head.entries or ()), strict=True))
+
+        known = cache.get(user)
+        if known is None or known.epoch != self.epoch or len(known.columns) != self._count:
+            usable = known is not None and known.epoch == self.epoch and len(known.columns) < self._count
+            known = self._load(known if usable else None)
+            cache.put(user, known)
+        self._resident = known
+        self.columns = known.columns
+
+    def postings(self, terms: Iterable[str]) -> Mapping[str, Postings]:
+        terms = list(terms)
+        if missing := [term for term in terms if term not in self._postings]:
+            self._postings.update(dict.fromkeys(missing))
+            for term, entries in self._read(postings.READ, terms=missing):
+                found = postings.unpack(entries)
+                if (seen := found.passages < self._count).any():
+                    self._postings[term] = Postings(found.passages[seen], found.counts[seen])
+        return {term: known for term in terms if (known := self._postings[term]) is not None}
+
+    def similarities(self, vector: Vectors) -> Scores:
+        if not len(self.vector_sum):
+            return np.zeros(self._count, np.float32)
+        if self._resident.vectors is not None:
+            return self._resident.vectors @ np.asarray(vector, np.float32)
+        scanned = np.frombuffer(self._read(_SCAN, vector=str(vector.tolist())).scalar() or b"", _SCANNED)
+        scores = np.zeros(self._count, np.float32)
+        scores[scanned["number"]] = -scanned["negated"]
+        return scores
+
+    def vectors(self, numbers: Numbers) -> Vectors:
+        if self._resident.vectors is not None:
+            return self._resident.vectors[numbers]
+        distinct, places = np.unique(numbers, return_inverse=True)
+        return self._read_vectors(_CHOSEN, distinct, numbers=distinct.tolist())[places]
+
+    def passages(self, numbers: Sequence[int]) -> list[Passage]:
+        known = self._resident.passages or self._read_passages(_CHOSEN, numbers=list(map(int, numbers)))
+        return [known[number] for number in numbers]
+
+    def opening_with(self, prefixes: Sequence[str]) -> Mask:
+        patterns = [f"%{prefix.translate(_LIKE_ESCAPES)}%" for prefix in prefixes]
+        starts, mask = tuple(prefixes), np.zeros(self._count, bool)
+        length = LABEL_CHARS + max(map(len, prefixes), default=0)
+        for number, text in self._read(_OPENINGS, length=length, patterns=patterns):
+            mask[number] = text.lstrip().startswith(starts) or split_label(text)[1].startswith(starts)
+        return mask & self.columns.opens
+
+    def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
+        rows = sorted(self._read(_FINGERPRINTS))
+        prints = np.array([np.frombuffer(row.fingerprint, np.uint8) for row in rows], np.uint8)
+        return np.array([row.number for row in rows], np.intp), prints
+
+    def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
+        remembered = self._resident.remembered
+        if (scores := remembered.get(key)) is None:
+            scores = compute()
+            scores.flags.writeable = False
+            if len(remembered) < REMEMBERED_SCORES:
+                remembered[key] = scores
+        return scores
+
+    def _load(self, earlier: Resident | None) -> Resident:
+        """Read only what was added since an earlier search."""
+        known = 0 if earlier is None else len(earlier.columns)
+        records = b"" if earlier is None else earlier.columns.traits.tobytes()
+        resident = Resident(self.epoch, Columns(records + self._read(_TRAITS, known=known).scalar_one()))
+        if self._count > RESIDENT_PASSAGES or self._count * len(self.vector_sum) > RESIDENT_VALUES:
+            return resident
+
+        added = self._read_passages(_NEW, known=known)
+        resident.passages = [*((earlier and earlier.passages) or ()), *(added[number] for number in sorted(added))]
+        resident.vectors = np.zeros((self._count, len(self.vector_sum)), np.float32)
+        if earlier and earlier.vectors is not None and earlier.vectors.size:
+            resident.vectors[:known] = earlier.vectors
+        resident.vectors[known:] = self._read_vectors(_NEW, np.arange(known, self._count), known=known)
+        return resident
+
+    def _read_passages(self, where: str, **values: object) -> dict[int, Passage]:
+        rows = self._read(_PASSAGES + where, **values).all()
+        requests = self._read(_SESSIONS, numbers=list({row[1] for row in rows}))
+        sessions = {number: id_text(session_id) for number, session_id in requests}
+        return {number: Passage(name, sessions[request], *rest) for number, request, name, *rest in rows}
+
+    def _read_vectors(self, where: str, ascending: Numbers, **values: object) -> Vectors:
+        dimensions = len(self.vector_sum)
+        sent = np.dtype([("number", ">i4"), ("header", "V4"), ("vector", ">f2", (dimensions,))])
+        rows = np.frombuffer(self._read(_VECTORS + where, **values).scalar() or b"", sent)
+        vectors = np.zeros((len(ascending), dimensions), np.float32)
+        vectors[np.searchsorted(ascending, rows["number"])] = rows["vector"]
+        return vectors
+
+    def _read(self, statement: str, **values: object) -> CursorResult[*tuple[Any, ...]]:
+        return self._connection.exec_driver_sql(statement, {"user": self._user, "count": self._count, **values})
+
+    @cached_property
+    def _connection(self) -> Connection:
+        connection = self._begin()
+        if connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalar() != self.epoch:
+            raise UserDeleted
+        return connection

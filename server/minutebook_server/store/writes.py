@@ -1,0 +1,162 @@
+"""An Add's one transaction: lock the user, claim the request, and write everything."""
+
+import json
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+from uuid import UUID, uuid4
+
+import numpy as np
+from sqlalchemy import Connection
+
+from minutebook_indexing.entries import Batch
+from minutebook_indexing.messages import Message, Note
+from minutebook_server.errors import IndexChanged
+from minutebook_server.store import postings
+from minutebook_server.store.keys import id_bytes, key_of
+
+# The no-op update is what takes the lock on a row that exists.
+_LOCK_USER = """
+    INSERT INTO users (user_key, user_id, epoch, recipe, requests, messages, passages, vector_sum, written_at)
+    VALUES (%(user)s, %(user_id)s, %(epoch)s, %(recipe)s, 0, 0, 0, '', '-infinity')
+    ON CONFLICT (user_key) DO UPDATE SET requests = users.requests
+    RETURNING epoch, recipe, requests, passages, vector_sum
+"""
+_DIGESTS = "SELECT digest FROM requests WHERE user_key = %(user)s AND request_key = %(request)s"
+_CLAIM = """
+    INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at)
+    VALUES (%(user)s, %(request)s, %(digest)s, %(number)s, %(request_id)s, %(session_id)s, coalesce(%(at)s, now()))
+"""
+_KEEP_IMAGE = """
+    INSERT INTO images (user_key, digest, media_type, data) VALUES (%(user)s, %(digest)s, %(media_type)s, %(data)s)
+    ON CONFLICT DO NOTHING
+"""
+_COUNT = """
+    UPDATE users SET requests = requests + 1, messages = messages + %(messages)s, passages = %(passages)s,
+        vector_sum = %(vector_sum)s, written_at = greatest(written_at, coalesce(%(at)s, now()))
+    WHERE user_key = %(user)s
+"""
+# Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
+_MESSAGES = "messages (user_key, request, position, role, time, parts)", "uuid int4 int4 text int8 bytea"
+_NOTES = (
+    "notes (user_key, request, position, text, sources, producer, version, image)",
+    "uuid int4 int4 text int4[] text text bytea",
+)
+_PASSAGES = (
+    "passages (user_key, number, request, id, speaker, time, text, image, producer, traits, fingerprint)",
+    "uuid int4 int4 text text int8 text bytea text bytea bytea",
+)
+_VECTORS = "vectors (user_key, number, vector)", "uuid int4 bytea"
+_JSONB_VERSION = b"\1"
+
+
+@dataclass(frozen=True)
+class Write:
+    """One Add, as it is kept."""
+
+    user_id: str
+    request_id: str
+    session_id: str
+    digest: bytes
+    messages: Sequence[Message]
+    notes: Sequence[Note] = ()
+    received_at: datetime | None = None
+    """By default, when it is stored."""
+
+    @cached_property
+    def user(self) -> UUID:
+        return key_of(self.user_id)
+
+    @cached_property
+    def request(self) -> UUID:
+        return key_of(self.request_id)
+
+    @property
+    def id(self) -> bytes:
+        """What the ids of its passages derive from."""
+        return self.request.bytes + self.digest
+
+
+class Tally(NamedTuple):
+    """Where a user's memory ends."""
+
+    epoch: UUID
+    recipe: UUID
+    requests: int
+    passages: int
+    vector_sum: bytes
+
+
+def known_digests(connection: Connection, write: Write) -> list[bytes]:
+    """The payloads already stored under this request id."""
+    return list(connection.exec_driver_sql(_DIGESTS, {"user": write.user, "request": write.request}).scalars())
+
+
+def lock_user(connection: Connection, user_id: str, recipe: UUID) -> Tally:
+    """Makes the user if there is none. Until this transaction ends, nothing else writes to or deletes them."""
+    values = {"user": key_of(user_id), "user_id": id_bytes(user_id), "epoch": uuid4(), "recipe": recipe}
+    tally = Tally(*connection.exec_driver_sql(_LOCK_USER, values).one())
+    if tally.recipe != recipe:
+        raise IndexChanged
+    return tally
+
+
+def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> None:
+    """Write an Add that is not yet known, under `lock_user`."""
+    user, number = write.user, tally.requests
+    ids = {"request": write.request, "request_id": id_bytes(write.request_id), "session_id": id_bytes(write.session_id)}
+    common = {"user": user, "at": write.received_at}
+    connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number})
+    if write.messages:
+        said = enumerate(write.messages)
+        _copy(connection, _MESSAGES, ((user, number, at, one.role, one.time, _parts(one)) for at, one in said))
+    for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
+        values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
+        connection.exec_driver_sql(_KEEP_IMAGE, values)
+    if write.notes:
+        rows = [(note.text, list(note.sources), note.producer, note.version, note.image) for note in write.notes]
+        _copy(connection, _NOTES, ((user, number, position, *row) for position, row in enumerate(rows)))
+    tally = extend_index(connection, user, batch, tally)
+    counts = {"messages": len(write.messages), "passages": tally.passages, "vector_sum": tally.vector_sum}
+    connection.exec_driver_sql(_COUNT, common | counts)
+
+
+def extend_index(connection: Connection, user: UUID, batch: Batch, tally: Tally) -> Tally:
+    """Append the passages, postings and vectors of the user's next request. The caller saves the new tally."""
+    numbered = list(enumerate(batch.entries, tally.passages))
+    if numbered:
+        rows = (
+            (user, number, tally.requests, it.id, it.speaker, it.time, it.text, it.image, it.producer, *derived)
+            for number, entry in numbered
+            for it, *derived in [(entry.passage, entry.traits, entry.fingerprint)]
+        )
+        _copy(connection, _PASSAGES, rows)
+        postings.append(connection, user, tally.passages, batch)
+
+    vector_sum = tally.vector_sum
+    if embedded := {number: entry.vector for number, entry in numbered if entry.vector is not None}:
+        halves = np.array(list(embedded.values()), ">f2")
+        header = struct.pack(">HH", halves.shape[1], 0)
+        _copy(
+            connection, _VECTORS, ((user, n, header + row.tobytes()) for n, row in zip(embedded, halves, strict=True))
+        )
+        before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
+        vector_sum = (halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes()
+    return tally._replace(requests=tally.requests + 1, passages=tally.passages + len(numbered), vector_sum=vector_sum)
+
+
+def _parts(message: Message) -> bytes:
+    parts = [part if isinstance(part, str) else {"image": part.digest.hex()} for part in message.parts]
+    return _JSONB_VERSION + json.dumps(parts, ensure_ascii=False).encode()
+
+
+def _copy(connection: Connection, target: tuple[str, str], rows: Iterable[Sequence[Any]]) -> None:
+    table, types = target
+    driver: Any = connection.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(types.split())
+        for row in rows:
+            copy.write_row(row)
