@@ -1,0 +1,55 @@
+"""Puts one worker together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from minutebook_indexing.method import Method
+from minutebook_server.access import Access
+from minutebook_server.errors import ApiError, Code
+from minutebook_server.gate import Gate, error_response
+from minutebook_server.identity import VERSION
+from minutebook_server.routes import Routes
+from minutebook_server.service import Service
+from minutebook_server.settings import Settings
+from minutebook_server.watch import Watch
+from minutebook_server.wire.openapi import complete_spec
+
+DESCRIPTION = """A memory server for the Add/Search API of the Agent Memory Leaderboard, and independent of it.
+
+Every route also answers under `/v1/`. The schemas show what a correct client sends; the server's input policy decides
+what else it accepts."""
+
+
+def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
+    """The database at `url` is already migrated."""
+    service = Service(settings, method, url)
+    watch = Watch(service, url)
+    routes = Routes(service, watch)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        watch.start()
+        yield
+        watch.stop()
+        routes.adds.close()
+        routes.searches.close()
+        service.disconnect()
+
+    app = FastAPI(title="Minutebook", version=VERSION, description=DESCRIPTION, lifespan=lifespan, redoc_url=None)
+    routes.attach(app)
+    app.add_exception_handler(HTTPException, _no_such_route)
+    app.add_middleware(Gate, Access(settings))
+    complete_spec(app, keyed=bool(settings.api_keys))
+    return app
+
+
+async def _no_such_route(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code != 405:
+        return error_response(ApiError(404, Code.NOT_FOUND, "there is no such route: see /docs"))
+    response = error_response(ApiError(405, Code.METHOD_NOT_ALLOWED, "this route takes another method: see /docs"))
+    response.headers.update(error.headers or {})
+    return response

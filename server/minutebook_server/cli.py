@@ -1,0 +1,62 @@
+"""The `minutebook` command. Each subcommand is a module with a docstring, `arguments(parser)` and `run(args)`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from minutebook_bench.errors import BenchError
+from minutebook_server.errors import ApiError
+
+# A command is imported only when it is called, so its one-line help stands here.
+COMMANDS = {
+    "serve": ("minutebook_server.commands.serve", "run the server"),
+    "download": ("minutebook_server.commands.download", "fetch a profile's models ahead of time"),
+    "check": ("minutebook_bench.check.command", "test any Add/Search server against the contract"),
+    "bench": ("", "measure any Add/Search server"),
+}
+BENCHES = {
+    "recall": ("minutebook_bench.recall.command", "how much of the evidence a search returns"),
+    "answers": ("minutebook_bench.answers.command", "how well a reader model answers from it"),
+    "load": ("minutebook_bench.load.command", "success and latency under a scored run's traffic"),
+    "ocr": ("minutebook_bench.ocr.command", "how well text in images is found"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # NumPy's work here is small, and its idle threads would spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # As an exception, so that whatever a command started is stopped on the way out.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser("minutebook", description="A memory server for the Add/Search API.")
+    parser.add_argument("--version", action="version", version=f"minutebook {version('minutebook')}")
+    _add_commands(parser, COMMANDS, words)
+    args = parser.parse_args(words)
+
+    from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+
+    try:
+        return args.run(args) or 0
+    except (ConfigurationError, ModelUnavailable, ApiError, BenchError) as error:
+        print(f"minutebook: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2 if isinstance(error, BenchError) else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _add_commands(parser: argparse.ArgumentParser, table: Mapping[str, tuple[str, str]], words: list[str]) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in table.items():
+        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if not module_name:
+            _add_commands(command, BENCHES, words[1:] if words[:1] == [name] else [])
+        elif words[:1] == [name]:
+            module = import_module(module_name)
+            command.description = module.__doc__
+            module.arguments(command)
+            command.set_defaults(run=module.run)

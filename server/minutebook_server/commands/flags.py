@@ -1,0 +1,40 @@
+"""The flags that choose a profile and a database, and what they lead to."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from minutebook_indexing.errors import ConfigurationError
+from minutebook_server.embedded import default_data_dir, embedded_postgres
+from minutebook_server.profiles import built_in_profiles
+from minutebook_server.settings import Settings, load_settings
+
+
+def add_profile_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--profile", help=f"a TOML file, or one of {', '.join(built_in_profiles())}")
+
+
+def add_database_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--data-dir", type=Path, help=f"the embedded Postgres's folder (default: {default_data_dir()})")
+    parser.add_argument("--database-url", help="a Postgres with pgvector to use instead")
+
+
+def settings_from(args: Namespace) -> Settings:
+    """Any flag that has a setting's name overrides it."""
+    flags = {name: value for name, value in vars(args).items() if name in Settings.model_fields}
+    if flags.get("data_dir") and flags.get("database_url"):
+        raise ConfigurationError("--data-dir and --database-url name two databases: give one of them")
+    settings = load_settings(**flags)
+    # A flag wins over a variable, even over one for the other kind of database.
+    return settings.model_copy(update={"database_url": None}) if flags.get("data_dir") else settings
+
+
+@contextmanager
+def own_database(settings: Settings) -> Iterator[str]:
+    """The URL of the outside database, or of an embedded one that runs until the block ends."""
+    if settings.database_url:
+        yield settings.database_url.get_secret_value()
+    else:
+        with embedded_postgres(settings.data_dir or default_data_dir()) as url:
+            yield url

@@ -1,0 +1,108 @@
+"""The HTTP routes. The event loop only admits and answers; the work is done in the queues' threads."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from minutebook_server.admission import SMALL_BYTES, Lane, Queue, lane_of
+from minutebook_server.errors import ApiError, Invalid
+from minutebook_server.gate import PROBED_PATHS, json_response
+from minutebook_server.identity import describe
+from minutebook_server.metrics import exposition
+from minutebook_server.service import Service
+from minutebook_server.watch import Watch
+from minutebook_server.wire import contract
+from minutebook_server.wire.add import AddRequest, read_add
+from minutebook_server.wire.body import check_names, read_id, read_object
+from minutebook_server.wire.openapi import BODY_ERRORS, documented
+from minutebook_server.wire.policy import Review
+from minutebook_server.wire.results import Results, write_results
+from minutebook_server.wire.search import read_search
+
+
+class Routes:
+    def __init__(self, service: Service, watch: Watch) -> None:
+        self.service = service
+        self.settings = settings = service.settings
+        self.adds = Queue("add", settings.add_threads, settings)
+        self.searches = Queue("search", settings.search_threads, settings)
+        self._watch = watch
+        self._info = describe(settings, service.method)
+        self._running: dict[tuple[str, str, bytes], asyncio.Future[dict[str, Any]]] = {}
+
+    def attach(self, app: FastAPI) -> None:
+        app.post("/search", **documented(contract.Search, contract.Found, *BODY_ERRORS))(self.search)
+        app.post("/add", **documented(contract.Add, contract.Added, 409, *BODY_ERRORS))(self.add)
+        app.post("/delete", **documented(contract.Delete, contract.Deleted, *BODY_ERRORS))(self.delete)
+        app.get("/health", **documented(None, contract.Health, 403, 503))(self.health)
+        app.get("/info", **documented(None, contract.Info, 401, 403))(self.info)
+        app.get("/metrics", include_in_schema=False)(self.metrics)
+        for path in PROBED_PATHS:
+            app.head(path, include_in_schema=False)(self.health if path == "/health" else self.present)
+
+    async def add(self, request: Request) -> Response:
+        """Store messages. A 200 means stored once, durably, and searchable now, by that user alone."""
+        async with self.adds.admit(request) as body:
+            review = Review(self.settings.input_policy)
+            read = partial(read_add, body, review)
+            add = read() if len(body) <= SMALL_BYTES else await self.adds.run(Lane.PARSING, read)
+            request.scope["request_id"] = add.request_id
+            # A retry joins its Add if that is still running. Neither stops when its client hangs up.
+            key = add.user_id, add.request_id, add.digest
+            if key not in self._running:
+                self._running[key] = self.adds.run(lane_of(body), partial(self._add, add, review))
+                self._running[key].add_done_callback(lambda _: self._running.pop(key))
+            return json_response(await asyncio.shield(self._running[key]))
+
+    async def search(self, request: Request) -> Response:
+        """Find a user's evidence for a query, best first."""
+        async with self.searches.admit(request) as body:
+            found = await self.searches.run(lane_of(body), partial(self._search, body))
+            if not isinstance(found, bytes):
+                found = await self.searches.run(Lane.IMAGES, partial(self.service.with_images, *found))
+            return json_response(found)
+
+    async def delete(self, request: Request) -> Response:
+        """Remove a user whole, request ids included."""
+        async with self.adds.admit(request) as body:
+            return json_response(await self.adds.run(lane_of(body), partial(self._delete, body)))
+
+    async def health(self) -> Response:
+        """200 while the database answers. It needs no key."""
+        if problem := self._watch.problem:
+            raise ApiError(503, problem.code, "the server is not ready; try again", problem.retry_after)
+        return json_response({"status": "ok"})
+
+    async def present(self) -> Response:
+        return Response()
+
+    async def info(self) -> Response:
+        """The version, the models, and a hash of all that shapes results."""
+        return json_response(self._info)
+
+    def metrics(self) -> Response:
+        return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    def _add(self, add: AddRequest, review: Review) -> dict[str, Any]:
+        self.service.add(add, review)
+        answer = {"success": True, "request_id": add.request_id, "user_id": add.user_id, "session_id": add.session_id}
+        return answer | {"warnings": review.warnings} if review.warnings else answer
+
+    def _search(self, body: bytes) -> bytes | tuple[str, Results]:
+        """The response; or, if it has images, what the image lane needs to finish it."""
+        review = Review(self.settings.input_policy)
+        search = read_search(body, review, self.settings.max_image_pixels, self.service.method.weights)
+        results = self.service.search(search, review)
+        return (search.user_id, results) if results.images else write_results(results)
+
+    def _delete(self, body: bytes) -> dict[str, Any]:
+        review = Review(self.settings.input_policy)
+        fields = read_object(body, review)
+        user_id = read_id(fields, "user_id")
+        if "session_id" in fields or "request_id" in fields:  # whoever sends one expects the rest to be kept
+            raise Invalid("/delete removes a whole user: send user_id alone")
+        check_names(fields, ("user_id",), "the request", review)
+        return {"success": True, "user_id": user_id, "deleted": self.service.delete(user_id)}

@@ -1,0 +1,1 @@
+"""The wire format: requests in, under the input policy, and responses out."""

@@ -1,0 +1,92 @@
+"""Reads an Add: first what identifies it, which is cheap, and then its messages."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from minutebook_indexing.messages import Message
+from minutebook_server.errors import Invalid
+from minutebook_server.wire.body import Fields, check_names, read_id, read_object
+from minutebook_server.wire.content import as_text, read_parts, read_text
+from minutebook_server.wire.policy import Flaw, Review
+from minutebook_server.wire.timestamps import read_timestamp
+
+ADD_BYTES = 30 * 2**20
+ROLES = ("user", "assistant")
+DIGEST_VERSION = b"\1"
+"""Stored digests are compared with new ones for ever, so `_digest` must never change under this version."""
+
+
+@dataclass(frozen=True)
+class AddRequest:
+    user_id: str
+    request_id: str
+    session_id: str
+    digest: bytes
+    sent: list[Any]
+    """The messages as they came."""
+
+
+def read_add(body: bytes, review: Review) -> AddRequest:
+    fields = read_object(body, review)
+    user_id, request_id, sent = read_id(fields, "user_id"), read_id(fields, "request_id"), fields.get("messages")
+    if not isinstance(sent, list):
+        raise Invalid("messages must be an array of messages")
+    check_names(fields, ("request_id", "user_id", "session_id", "messages"), "the request", review)
+    if not sent:
+        review.found(Flaw.UNWORKABLE, "messages must hold at least one message", "nothing is stored")
+    return AddRequest(user_id, request_id, _read_session(fields, review), _digest(fields.get("session_id"), sent), sent)
+
+
+def read_messages(sent: list[Any], review: Review, max_pixels: int) -> list[Message]:
+    found = (_read_message(message, f"messages[{index}]", review, max_pixels) for index, message in enumerate(sent))
+    messages = [message for message in found if message.parts]
+    parts = (part for message in messages for part in message.parts)
+    if sum(len(part.encode() if isinstance(part, str) else part.data) for part in parts) > ADD_BYTES:
+        review.found(Flaw.LOOSE, "messages must hold at most 30 MiB of text and images: send them in several Adds")
+    return messages
+
+
+def _read_session(fields: Fields, review: Review) -> str:
+    session_id = fields.get("session_id")
+    if isinstance(session_id, str) and session_id:
+        return read_id(fields, "session_id")
+    review.found(Flaw.UNWORKABLE, "session_id must be a string of at least one character", "the messages are kept")
+    return str(session_id) if isinstance(session_id, int) else ""
+
+
+def _read_message(fields: Any, place: str, review: Review, max_pixels: int) -> Message:
+    if not isinstance(fields, dict):
+        review.found(Flaw.CONTENT, f"{place} must be an object with a role and content", "it is read as content")
+        fields = {"content": fields}
+    check_names(fields, ("role", "content", "timestamp"), place, review)
+    role = fields.get("role")
+    if role is None:
+        review.found(Flaw.LOOSE, f'{place}.role is required: send "user" or "assistant"')
+    elif role not in ROLES:
+        review.found(Flaw.CONTENT, f'{place}.role must be "user" or "assistant"', "the message is kept")
+    role = read_text(role, f"{place}.role", review) if isinstance(role, str) else as_text(role or "")
+    if not (parts := read_parts(fields.get("content"), f"{place}.content", review, max_pixels)):
+        review.found(Flaw.CONTENT, f"{place}.content must hold text or an image", "the message is skipped")
+    time = read_timestamp(fields.get("timestamp"), f"{place}.timestamp", review)
+    return Message(role if role.strip() else "user", parts, time)
+
+
+def _digest(session_id: Any, sent: list[Any]) -> bytes:
+    """Over the known fields, parsed and unrepaired: spacing, key order and extra fields make no other payload."""
+    digest = hashlib.sha256(json.dumps(session_id).encode())
+    for message in sent:
+        if isinstance(message, dict):
+            content = message.get("content")
+            parts = list(map(_known_of_part, content)) if isinstance(content, list) else content
+            message = [message.get("role"), parts, message.get("timestamp")]
+        digest.update(b"\n" + json.dumps(message, sort_keys=True).encode())
+    return DIGEST_VERSION + digest.digest()
+
+
+def _known_of_part(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    source = part.get("image_url")
+    return [part.get("type"), part.get("text"), source.get("url") if isinstance(source, dict) else source]

@@ -1,0 +1,142 @@
+"""The contract as OpenAPI shows it: what a correct client sends. The input policy says what else is accepted."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from minutebook_indexing.profile import MAX_WEIGHT
+from minutebook_server.errors import Code
+from minutebook_server.wire.body import MAX_ID_CHARS
+from minutebook_server.wire.search import MAX_TOP_K
+from minutebook_server.wire.timestamps import EARLIEST, LATEST
+
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS)]
+Warnings = Annotated[list[str], Field(default_factory=list, description="Present only when something was repaired.")]
+_IDS = {"request_id": "r1", "user_id": "ana", "session_id": "s1"}
+_SAID = {"role": "user", "content": "I adopted a beagle named Miso yesterday.", "timestamp": 1683554160000}
+_FOUND = {
+    "id": "5d1c0a7e3b9f42c8a6d0",
+    "content": "[Mon 8 May 2023, 13:56]\nuser: I adopted a beagle named Miso yesterday (7 May 2023).",
+    "score": 9.4,
+    "session_id": "s1",
+    "created_at": "2023-05-08T13:56:00Z",
+}
+
+
+def _example(value: dict[str, Any]) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [value]})
+
+
+class TextPart(BaseModel):
+    type: Literal["text"]
+    text: str
+
+
+class ImageUrl(BaseModel):
+    url: str = Field(description="`data:image/png;base64,...`: a JPEG, PNG or WebP of up to 10 MiB, inline.")
+
+
+class ImagePart(BaseModel):
+    type: Literal["image_url"]
+    image_url: ImageUrl
+
+
+Content = Annotated[str, Field(min_length=1)] | Annotated[list[TextPart | ImagePart], Field(min_length=1)]
+
+
+class Message(BaseModel):
+    role: Literal["user", "assistant"]
+    content: Content
+    timestamp: int | None = Field(None, ge=EARLIEST, le=LATEST, description="When it was said, in Unix milliseconds.")
+
+
+class Add(BaseModel):
+    model_config = _example(_IDS | {"messages": [_SAID]})
+
+    request_id: Id = Field(description="A retry with the same id and body stores nothing more.")
+    user_id: Id = Field(description="The only isolation boundary, matched exactly.")
+    session_id: Id = Field(description="Groups messages, and never filters.")
+    messages: list[Message] = Field(min_length=1)
+
+
+class Added(BaseModel):
+    model_config = _example({"success": True} | _IDS)
+
+    success: Literal[True]
+    request_id: str
+    user_id: str
+    session_id: str
+    warnings: Warnings
+
+
+class Search(BaseModel):
+    model_config = _example({"query": "What is my dog called?", "user_id": "ana", "top_k": 10})
+
+    query: Content
+    user_id: Id
+    top_k: int = Field(ge=1, le=MAX_TOP_K, description="The most items to return.")
+    options: list[str] | None = Field(None, description="The choices of a multiple-choice question.")
+    max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
+    explain: bool = Field(False, description="Give each item's score by signal.")
+    weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
+        None, description="Overrides for this request, by the signal names in `/info`."
+    )
+
+
+class Item(BaseModel):
+    id: str
+    content: Content = Field(description="An array of parts if the query was one, or the user has images.")
+    score: float
+    session_id: str
+    created_at: str = Field(default_factory=str, description="When it was said, in UTC. Absent if it was undated.")
+    explain: dict[str, float] = Field(default_factory=dict, description="If asked for: shares that add up to `score`.")
+
+
+class Found(BaseModel):
+    model_config = _example({"data": [_FOUND]})
+
+    data: list[Item] = Field(description="Best first.")
+    warnings: Warnings
+
+
+class Delete(BaseModel):
+    model_config = _example({"user_id": "ana"})
+
+    user_id: Id
+
+
+class Deleted(BaseModel):
+    success: Literal[True]
+    user_id: str
+    deleted: dict[str, int] = Field(description="How many requests, messages, images, notes and passages.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class Model(BaseModel):
+    unit: str
+    name: str
+    revision: str
+    generative: bool
+
+
+class Info(BaseModel):
+    name: Literal["minutebook"]
+    version: str
+    profile: str
+    fingerprint: str = Field(description="A hash of all that shapes results: code, models, prompts and settings.")
+    models: list[Model]
+    weights: dict[str, float]
+
+
+class Detail(BaseModel):
+    code: Code
+    reason: str
+
+
+class Error(BaseModel):
+    model_config = _example({"detail": {"code": "invalid_request", "reason": "messages must be an array of messages"}})
+
+    detail: Detail

@@ -1,0 +1,53 @@
+"""Puts the contract into the OpenAPI spec. Routes read their own bodies, so FastAPI cannot work it out."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from minutebook_server.wire import contract
+
+_REFERENCE = "#/components/schemas/{model}"
+_ERRORS = {
+    400: "The body is not JSON, or is cut off.",
+    401: "The key is missing or wrong.",
+    403: "The server has no key, and the request did not come from this machine.",
+    409: "This `request_id` is stored with another body. Retrying will not help.",
+    413: "The body is over the server's limit.",
+    422: "A field breaks the contract.",
+    429: "The queue is full. Retry after `Retry-After` seconds.",
+    503: "The database or a model is away. Retry after `Retry-After` seconds.",
+}
+BODY_ERRORS = (400, 401, 403, 413, 422, 429, 503)
+
+
+def documented(takes: type[BaseModel] | None, gives: type[BaseModel], *errors: int) -> dict[str, Any]:
+    """The keyword arguments for a route."""
+    responses = {status: {"model": contract.Error, "description": _ERRORS[status]} for status in sorted(errors)}
+    extra: dict[str, Any] = {}
+    if takes is not None:
+        schema = {"$ref": _REFERENCE.format(model=takes.__name__)}
+        extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
+    if 401 not in errors:
+        extra["security"] = []
+    return {"response_model": gives, "responses": responses, "openapi_extra": extra}
+
+
+def complete_spec(app: FastAPI, keyed: bool) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        spec = generate()
+        requests = (contract.Add, contract.Search, contract.Delete)
+        _, schemas = models_json_schema([(model, "validation") for model in requests], ref_template=_REFERENCE)
+        spec["components"]["schemas"] |= schemas["$defs"]
+        if keyed:
+            spec["components"]["securitySchemes"] = {
+                "bearer": {"type": "http", "scheme": "bearer"},
+                "header": {"type": "apiKey", "in": "header", "name": "X-Api-Key"},
+            }
+            spec["security"] = [{"bearer": []}, {"header": []}]
+        return spec
+
+    app.openapi = openapi  # type: ignore[method-assign]

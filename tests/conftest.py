@@ -1,0 +1,85 @@
+"""Real server processes on real Postgres.
+
+Set MINUTEBOOK_TEST_DATABASE_URL to run the tests that share `server` on an outside database, which must be empty or
+have been used only by them.
+"""
+
+import os
+import uuid
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+from sqlalchemy import make_url
+
+from minutebook_server.embedded import embedded_postgres
+from minutebook_server.store.database import make_engine
+from tests.servers import Server
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+OUTSIDE_URL = os.environ.get("MINUTEBOOK_TEST_DATABASE_URL")
+for name in [name for name in os.environ if name.upper().startswith("MINUTEBOOK_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """One Postgres for every server that needs no data folder of its own."""
+    with embedded_postgres(tmp_path_factory.mktemp("postgres")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres):
+    """Makes an empty database, and returns its URL."""
+    engine = make_engine(postgres, 1)
+
+    def create():
+        name = f"test_{uuid.uuid4().hex}"
+        with engine.connect() as connection:
+            connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        return make_url(postgres).set(database=name).render_as_string()
+
+    yield create
+    engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def server(request, tmp_path_factory):
+    """The default profile, shared by all tests. Each keeps to users of its own."""
+    url = OUTSIDE_URL or request.getfixturevalue("new_database")()
+    with Server(tmp_path_factory.mktemp("server"), "--database-url", url, profile="default") as running:
+        yield running
+
+
+def _starter(request, tmp_path_factory):
+    with ExitStack() as stack:
+
+        def start(*flags, env=None, profile="lexical"):
+            flags = [str(flag) for flag in flags]
+            if not any(flag.startswith(("--data-dir", "--database-url", "--temporary")) for flag in flags):
+                flags += ["--database-url", request.getfixturevalue("new_database")()]
+            return stack.enter_context(Server(tmp_path_factory.mktemp("server"), *flags, env=env, profile=profile))
+
+        yield start
+
+
+@pytest.fixture
+def start_server(request, tmp_path_factory, new_database):
+    """Starts a server that stops with the test: on a new database, unless the flags name one."""
+    yield from _starter(request, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def start_module_server(request, tmp_path_factory, new_database):
+    """The same, for a server that a module's tests share."""
+    yield from _starter(request, tmp_path_factory)
+
+
+@pytest.fixture
+def user():
+    return f"user-{uuid.uuid4().hex}"

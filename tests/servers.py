@@ -1,0 +1,113 @@
+"""A server process as the tests drive it, and the `minutebook` command."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import httpx
+
+from minutebook_server.embedded import running_url
+from minutebook_server.store.database import make_engine
+
+COMMAND = [sys.executable, "-m", "minutebook_server"]
+READY = "Minutebook is listening on "
+
+
+def minutebook(*words, env=None, **options):
+    """Run the command to its end."""
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, timeout=120, **options)
+
+
+def message(content, role="user", timestamp=None):
+    return {"role": role, "content": content} | ({} if timestamp is None else {"timestamp": timestamp})
+
+
+def eventually(condition, seconds=30):
+    """Wait for a truthy value, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+class Server:
+    def __init__(self, folder, *flags, env=None, profile="lexical"):
+        self.flags = list(flags)
+        self._log = folder / "server.log"
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*COMMAND, "serve", "--port", "0", "--profile", str(profile), *flags],
+                env=os.environ | (env or {}),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        with self.process.stdout:
+            line = self.process.stdout.readline()
+        if not line.startswith(READY):
+            self.process.wait()
+            raise AssertionError(f"the server did not start: {self.log}")
+        self.url = line.removeprefix(READY).strip()
+        key = (env or {}).get("MINUTEBOOK_API_KEYS", "").partition(",")[0].strip()
+        self.http = httpx.Client(base_url=self.url, timeout=120, headers={"X-Api-Key": key} if key else {})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self.http.close()
+        self.process.terminate()
+        return self.process.wait(70)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    @property
+    def database_url(self):
+        if "--database-url" in self.flags:
+            return self.flags[self.flags.index("--database-url") + 1]
+        return running_url(Path(self.flags[self.flags.index("--data-dir") + 1]))
+
+    def sql(self, statement, **values):
+        """The rows of a statement, whose parameters are written %(name)s."""
+        engine = make_engine(self.database_url, 1)
+        try:
+            with engine.connect() as connection:
+                result = connection.exec_driver_sql(statement, values)
+                return result.all() if result.returns_rows else []
+        finally:
+            engine.dispose()
+
+    def post(self, path, body):
+        """In ASCII, which can carry a lone surrogate."""
+        return self.http.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
+
+    def try_add(self, user, messages, **fields):
+        """A message may be given as its text alone."""
+        messages = [message(one) if isinstance(one, str) else one for one in messages]
+        ids = {"request_id": uuid.uuid4().hex, "user_id": user, "session_id": "session"}
+        return self.post("/add", ids | {"messages": messages} | fields)
+
+    def add(self, user, messages, **fields):
+        response = self.try_add(user, messages, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def try_search(self, user, query, **fields):
+        return self.post("/search", {"user_id": user, "query": query, "top_k": 100} | fields)
+
+    def search(self, user, query, **fields):
+        """The items found."""
+        response = self.try_search(user, query, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()["data"]
