@@ -1,0 +1,39 @@
+# `make run` serves, and `make test` tests. Pass flags in ARGS: make run ARGS="--port 9000".
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+
+.PHONY: run install test lint models pins
+
+run: install
+	exec $(BIN)/minutebook serve $(ARGS)
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The `models` extra: sentence-transformers, with torch.
+models: install
+	$(INSTALL) --editable '.[models]'
+
+# Renews constraints.txt. Needs uv.
+pins:
+	uv pip compile --quiet --upgrade --all-extras --no-annotate --no-header --python-version 3.11 \
+		pyproject.toml client/pyproject.toml --output-file constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing into .venv ..."
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed client/pyproject.toml
+	$(INSTALL) --editable '.[dev]' --editable './client[mcp]'
+	touch $@
