@@ -11,6 +11,10 @@ from itertools import accumulate
 
 from minutebook_bench.target import Json
 
+# Sizes that entrants report.
+MESSAGE_CHARACTERS = 8000
+LONGEST_QUERY = 185_000
+
 _COMMON = """the I to and a of it you that in is for my was with on we have so but this be at they what about just
 not are had from all really when there some like out if one been more time can would up think after new last good how
 get back because going still before made people next first never always much other over day week year work home"""
@@ -31,7 +35,8 @@ _PROGRAMMING = """value name result path config data item request response user 
 cache token parser buffer session query record schema handler option client stream timeout header row column format
 load save parse build update check resolve render encode close retry merge split filter register validate"""
 
-_THINGS = ("boat", "bicycle", "parrot", "tortoise", "cactus", "telescope", "violin", "kayak", "pony", "robot", "kite")
+_THINGS = """boat scooter parrot tortoise cactus telescope violin kayak pony robot kite goldfish tractor lamb hamster
+van teapot scarecrow"""
 _CHINESE_THINGS = ("小船", "自行车", "鹦鹉", "乌龟", "仙人掌", "望远镜", "小提琴", "风筝")
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 _COINED_SHARE = 0.3  # of sentences
@@ -68,8 +73,12 @@ class Prose:
         self.chance = random.Random(seed)
 
     def fact(self) -> Fact:
-        name = self.name(syllables=6)
-        return Fact(name, f"I named my {self.chance.choice(_THINGS)} {name} last spring.")
+        return self.facts(1)[0]
+
+    def facts(self, count: int) -> list[Fact]:
+        """Each about another thing, so that no server can take one for a correction of the last."""
+        named = [(thing, self.name(syllables=6)) for thing in self.chance.sample(_THINGS.split(), count)]
+        return [Fact(name, f"I named my {thing} {name} last spring.") for thing, name in named]
 
     def chinese_fact(self) -> Fact:
         name = self.name(syllables=6)

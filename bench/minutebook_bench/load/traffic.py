@@ -6,13 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from minutebook_bench.check.prose import Fact, Prose
+from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS, Fact, Prose
 from minutebook_bench.target import ADD_MESSAGES, TOP_K, Json, chunk_session
 
 MIX = {"chat": 60, "chinese": 25, "documents": 11, "coding": 4}
 
-MESSAGE_CHARACTERS = 8000
-LONGEST_QUERY = 185_000
 LONGEST_TRAJECTORY = 4 * 2**20
 _LONG_QUERY_SHARE, _OPTIONS_SHARE, _DATED_SHARE = 0.03, 0.25, 0.6
 _FIRST_TIMESTAMP, _DAY = 1_672_531_200_000, 86_400_000

@@ -1,0 +1,69 @@
+"""Test any Add/Search server against the leaderboard's contract."""
+
+import argparse
+from pathlib import Path
+
+from minutebook_bench.check import restart
+from minutebook_bench.check.catalogue import TRACKS, run_checks
+from minutebook_bench.check.endpoints import Endpoints
+from minutebook_bench.check.findings import Check
+from minutebook_bench.check.options import duration, require_writable
+from minutebook_bench.check.probe import Probe
+from minutebook_bench.check.report import as_json, as_junit, as_text, summary
+from minutebook_bench.target import key_arguments, key_from
+from minutebook_bench.terminal import note
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("url", nargs="?", help="the server, such as http://127.0.0.1:8000")
+    key_arguments(parser)
+    for route in ("add", "search", "health"):
+        add(f"--{route}-url", metavar="URL", help=f"the whole URL of {route.title()} (default: URL/{route})")
+    add(
+        "--track", type=str.lower, choices=TRACKS, default="textual", help="adds that track's checks (default: textual)"
+    )
+    add("--timeout", type=duration, default="5m", metavar="TIME", help="for one request (default: 5m)")
+    add("--json", action="store_true", help="print a list of name, status and detail instead of text")
+    add("--junit", type=Path, metavar="FILE", help="also save JUnit XML")
+    add("--keep", action="store_true", help="leave the check's users on the server")
+    step = parser.add_mutually_exclusive_group().add_argument
+    step("--before-restart", type=Path, metavar="FILE", help="only store an Add, and note it in FILE")
+    step("--after-restart", type=Path, metavar="FILE", help="only test that it, and its request_id, survived")
+
+
+def run(args: argparse.Namespace) -> int:
+    require_writable(args.junit)
+    require_writable(args.before_restart)
+    checks, findings = _chosen(args), []
+    with Endpoints(
+        args.url,
+        add=args.add_url,
+        search=args.search_url,
+        health=args.health_url,
+        key=key_from(args),
+        auth=args.auth,
+        timeout=args.timeout,
+    ) as endpoints:
+        probe = Probe(endpoints)
+        for finding in run_checks(probe, checks):
+            findings.append(finding)
+            if not args.json:
+                print(as_text(finding), flush=True)
+        print(as_json(findings) if args.json else f"\n{summary(findings, len(checks))}", flush=True)
+        if args.junit:
+            args.junit.write_bytes(as_junit(findings))
+        failed = any(finding.status == "fail" for finding in findings)
+
+        if args.before_restart and not failed:
+            note(f"Now restart the server, with kill -9 if you can. Then run --after-restart {args.before_restart}")
+        # The restart's one user always stays, so that its second step can be run after each of several restarts.
+        elif not (args.keep or args.after_restart) and (left := probe.remove_users()):
+            note(f"The server has no working /delete, so {left} users with {probe.prefix} in their ids stay on it.")
+    return int(failed)
+
+
+def _chosen(args: argparse.Namespace) -> list[Check]:
+    if args.before_restart:
+        return restart.first_step(args.before_restart)
+    return restart.second_step(args.after_restart) if args.after_restart else TRACKS[args.track]

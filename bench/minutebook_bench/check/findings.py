@@ -1,0 +1,74 @@
+"""What a check is, and what it can find. A check is a function whose docstring is its rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from minutebook_bench.check.exchange import Exchange, without_key
+from minutebook_bench.terminal import printable
+
+if TYPE_CHECKING:
+    from minutebook_bench.check.probe import Probe
+
+Status = Literal["pass", "warn", "fail"]
+
+
+class Breach(Exception):
+    """The server broke the rule, as these exchanges show."""
+
+    def __init__(self, reason: str, *evidence: Exchange) -> None:
+        super().__init__(reason)
+        self.evidence = evidence
+
+
+class Doubt(Breach):
+    """The server may have broken the rule. Never worse than a warning."""
+
+
+class NotExercised(Exception):
+    """The server gave no occasion to test the rule."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Status
+    detail: str
+    exercised: bool = True
+
+
+@dataclass(frozen=True)
+class Check:
+    test: Callable[["Probe"], None]
+    required: bool
+
+    @property
+    def name(self) -> str:
+        return self.test.__name__.replace("_", "-")
+
+    @property
+    def rule(self) -> str:
+        return " ".join((self.test.__doc__ or "").split())
+
+    def run(self, probe: "Probe") -> Finding:
+        try:
+            self.test(probe)
+        except NotExercised as why:
+            return Finding(self.name, "pass", f"Not exercised: {why}", exercised=False)
+        except Breach as breach:
+            key = probe.endpoints.key
+            shown = [line for exchange in breach.evidence for line in exchange.shown(key)]
+            detail = [printable(without_key(str(breach), key), 400), *shown, f"Rule: {self.rule}"]
+            fails = self.required and not isinstance(breach, Doubt)
+            return Finding(self.name, "fail" if fails else "warn", "\n".join(detail))
+        return Finding(self.name, "pass", self.rule)
+
+
+def required(test: Callable[["Probe"], None]) -> Check:
+    """The leaderboard requires this, so a breach fails."""
+    return Check(test, required=True)
+
+
+def advised(test: Callable[["Probe"], None]) -> Check:
+    """Entrants have lost runs or points to this, so a breach warns."""
+    return Check(test, required=False)

@@ -1,0 +1,88 @@
+"""Checks of the Multimodal track: part arrays, inline images and their limits."""
+
+import base64
+import io
+
+from PIL import Image
+
+from minutebook_bench.check.exchange import Exchange, parts_of
+from minutebook_bench.check.findings import Breach, NotExercised, required
+from minutebook_bench.check.probe import Probe, said
+from minutebook_bench.target import Json
+
+_MIB = 2**20
+IMAGE_BYTES, RESPONSE_BYTES = 10 * _MIB, 30 * _MIB
+LARGE_SIDE = 1800  # 9.3 MiB as a PNG of noise
+_FORMATS = ("PNG", "JPEG", "WEBP")
+
+
+@required
+def part_arrays(probe: Probe) -> None:
+    """The content of a message, and a query, may each be an ordered array of parts."""
+    user, (first, second) = probe.new_id(), probe.prose.facts(2)
+    added = probe.add(user, [said([_text(first.sentence), _text(second.sentence)])])
+    probe.find(added, second)
+    probe.find(added, first, [_text("Do you remember?"), _text(first.sentence)])
+
+
+@required
+def image_formats(probe: Probe) -> None:
+    """Messages and queries hold inline PNG, JPEG and WebP images, with a caption beside them or with none."""
+    user = probe.new_id()
+    for form, fact in zip(_FORMATS, probe.prose.facts(3), strict=True):
+        picture = _image(probe, form, 96)
+        added = probe.add(user, [said([picture, _text(fact.sentence)]), said([_image(probe, form, 96)])])
+        probe.find(added, fact, [_text(fact.sentence), picture])
+    probe.search(user, [picture])
+
+
+@required
+def large_images(probe: Probe) -> None:
+    """An image may be 10 MiB and an Add 30 MiB. The images of one Search response must stay within 30 MiB."""
+    user, facts = probe.new_id(), probe.prose.facts(4)
+    # Two to an Add stay within 30 MiB even as base64. All four are too many for one response.
+    for pair in (facts[:2], facts[2:]):
+        added = probe.add(user, [said([_text(fact.sentence), _image(probe, "PNG", LARGE_SIDE)]) for fact in pair])
+    found = probe.find(added, facts[-1], [_text(" ".join(fact.sentence for fact in reversed(facts)))])
+    if (size := sum(map(len, _images_in(found)))) > RESPONSE_BYTES:
+        raise Breach(f"The response holds {size / _MIB:.1f} MiB of images.", found)
+
+
+@required
+def returned_images(probe: Probe) -> None:
+    """An image in a result is a whole PNG, JPEG or WebP file of up to 10 MiB, in base64. Returning none is allowed."""
+    returned = [(found, data) for found in probe.binding for data in _images_in(found)]
+    if not returned:
+        raise NotExercised("no result held an image.")
+    for found, data in returned:
+        if len(data) > IMAGE_BYTES:
+            raise Breach(f"An image of {len(data) / _MIB:.1f} MiB came back.", found)
+        try:
+            Image.open(io.BytesIO(data), formats=_FORMATS).load()
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            raise Breach("An image that came back cannot be read.", found) from error
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _image(probe: Probe, form: str, side: int) -> Json:
+    """Noise, so that no two are alike and compression cannot shrink one."""
+    file = io.BytesIO()
+    Image.frombytes("RGB", (side, side), probe.prose.chance.randbytes(3 * side**2)).save(file, form, compress_level=0)
+    url = f"data:image/{form.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def _images_in(found: Exchange) -> list[bytes]:
+    """The decoded images of a response. One that is not base64 is empty."""
+    images = []
+    for part in (part for item in found.items for part in parts_of(item)):
+        match part:
+            case {"image_url": {"url": str(url)}} if url.startswith("data:"):
+                try:
+                    images.append(base64.b64decode(url.partition(",")[2], validate=True))
+                except ValueError:
+                    images.append(b"")
+    return images
