@@ -51,7 +51,8 @@ def write_evidence(
         best = writer.passages[group.best]
         parts = (writer.body(group.best, best.text),) if style.style == "raw" else writer.item(group)
         shares = ranking.explain(group.best) if explain else {}
-        item = Evidence(best.id, parts, score, best.session_id, best.time, shares)
+        stored = {writer.passages[n].id: writer.passages[n].text for n in group.members} if explain else {}
+        item = Evidence(best.id, parts, score, best.session_id, best.time, shares, stored)
         if (cost := item.tokens) <= budget:  # grouping went by an estimate
             budget -= cost
             items.append(item)

@@ -82,6 +82,8 @@ class Evidence:
     time: int | None = None
     signals: Mapping[str, float] = field(default_factory=dict)
     """What each signal added to the score."""
+    passages: Mapping[str, str] = field(default_factory=dict)
+    """The stored text of each passage in it, by id. Like `signals`, it is filled only for a search that explains."""
 
     @property
     def text(self) -> str:
