@@ -14,6 +14,7 @@ from minutebook_server.identity import VERSION
 from minutebook_server.routes import Routes
 from minutebook_server.service import Service
 from minutebook_server.settings import Settings
+from minutebook_server.testing import attach_test_routes
 from minutebook_server.watch import Watch
 from minutebook_server.wire.openapi import complete_spec
 
@@ -41,6 +42,8 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
     app = FastAPI(title="Minutebook", version=VERSION, description=DESCRIPTION, lifespan=lifespan, redoc_url=None)
     routes.attach(app)
     app.add_exception_handler(HTTPException, _no_such_route)
+    if settings.test_routes:
+        attach_test_routes(app, settings)
     app.add_middleware(Gate, Access(settings))
     complete_spec(app, keyed=bool(settings.api_keys))
     return app

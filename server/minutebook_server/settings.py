@@ -62,6 +62,8 @@ class Settings(BaseSettings, MethodProfile):
     """Database connections, half of them for Searches. One more watches the database's health."""
     cache_mib: int = Field(256, ge=0)
     """Memory for the passages and vectors of users who searched lately."""
+    test_routes: bool = False
+    """Let clients script faults and read back their requests, under /testing. Only a profile can set it."""
 
     @classmethod
     def settings_customise_sources(
@@ -91,6 +93,8 @@ class Settings(BaseSettings, MethodProfile):
     def _check_access(self) -> Self:
         if self.no_auth and (self.api_keys or self.require_key):
             raise ValueError("no_auth: it cannot go with api_keys or require_key; drop one or the other")
+        if self.test_routes and self.workers > 1:
+            raise ValueError("workers: scripted faults live in one process, so test_routes needs one worker")
         return self
 
 
@@ -98,6 +102,8 @@ def load_settings(**flags: Any) -> Settings:
     """Flags that are None were not given."""
     try:
         variables = _trimmed(EnvSettingsSource(Settings)())
+        if "test_routes" in variables:
+            raise ConfigurationError("test_routes: only a profile can set it; use --profile testing")
         given = variables | {name: value for name, value in flags.items() if value is not None}
         return Settings(**overlay(read_profile(given.get("profile", DEFAULT_PROFILE)), given))
     except ValidationError as error:
