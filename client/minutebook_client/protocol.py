@@ -60,6 +60,7 @@ class Protocol:
         return {
             "limits": httpx.Limits(max_connections=None),
             "trust_env": httpx.URL(self.url).host not in LOOPBACK,  # a proxy cannot reach this machine's loopback
+            "verify": self.url.startswith("https:"),  # certificates are slow to load, and plain HTTP meets none
         }
 
     def add(

@@ -118,9 +118,17 @@ class Sandbox:
     def search(self, query: Content, **options: Any) -> list[Evidence]:
         return self.client.search(self.user_id, query, **options)
 
-    def fail(self, status: int, *, retry_after: int | None = None, times: int = 1, route: Route | None = None) -> None:
+    def fail(
+        self,
+        status: int,
+        *,
+        code: str | None = None,
+        retry_after: int | None = None,
+        times: int = 1,
+        route: Route | None = None,
+    ) -> None:
         """The next calls get this status, and do nothing. Faults are played in the order in which they are scripted."""
-        self._script("status", times, route, status=status, retry_after=retry_after)
+        self._script("status", times, route, status=status, code=code, retry_after=retry_after)
 
     def malform(self, *, times: int = 1, route: Route | None = None) -> None:
         """The next calls get a 200 whose JSON breaks off, and do nothing."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import json
 import sys
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
@@ -43,12 +45,12 @@ class Run:
             raise
 
     def _info(self) -> Json | None:
-        try:
-            return self.client.info()
-        except (ContractError, StatusError):
-            # /info is not in the contract. A search shows whether it is the key that was refused.
-            self.client.search(self.user_id("probe"), "probe")
-            return None
+        with suppress(ContractError, StatusError):
+            if info := self.client.info():
+                return info
+        # /info is not in the contract, so it takes a search to show whether the key is good.
+        self.client.search(self.user_id("probe"), "probe")
+        return None
 
     def describe(self) -> Json:
         return {"namespace": self.namespace, "top_k": self.top_k, "max_tokens": self.max_tokens, "info": self.info}
@@ -97,6 +99,7 @@ class Run:
 def current_run(top_k: int = TOP_K, max_tokens: int = MAX_TOKENS) -> Run:
     """The process's one run. Harnesses build an arm for each sample or task, and all must share a namespace."""
     run = Run(top_k, max_tokens)
+    atexit.register(run.client.close)
     print(f"Minutebook: MINUTEBOOK_NAMESPACE={run.namespace}, recorded in {run.record()}", file=sys.stderr)
     return run
 

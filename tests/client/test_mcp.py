@@ -1,0 +1,74 @@
+import asyncio
+import json
+import subprocess
+import sys
+import sysconfig
+import tomllib
+from pathlib import Path
+
+import mcp
+
+from minutebook_client.mcp_server import memory_server
+
+ROOT = Path(__file__).parents[2]
+COMMAND = str(Path(sysconfig.get_path("scripts"), "minutebook-mcp"))
+
+
+def text(result):
+    return "\n".join(block.text for block in result.content)
+
+
+def test_the_tools_serve_one_user_over_stdio(minutebook):
+    stranger = f"{minutebook.user_id}-stranger"
+    minutebook.client.add(stranger, "My deploy password is swordfish.")
+    settings = {"URL": minutebook.url, "API_KEY": minutebook.api_key, "USER": minutebook.user_id}
+    server = mcp.StdioServerParameters(command=COMMAND, env={f"MINUTEBOOK_{k}": v for k, v in settings.items()})
+
+    async def session():
+        async with mcp.Client(server) as client:
+            tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
+            assert tools == {"search_memory": {"query", "top_k"}, "add_memory": {"text", "role"}}
+            assert text(await client.call_tool("search_memory", {"query": "deploy"})) == "Nothing found."
+            for note in ("Quote every path in deploy scripts.", "Deploy on Tuesdays."):
+                assert not (await client.call_tool("add_memory", {"text": note})).is_error
+            found = await client.call_tool("search_memory", {"query": "deploy scripts", "top_k": 1})
+            assert text(found) == "Quote every path in deploy scripts."
+            found = await client.call_tool("search_memory", {"query": "deploy password", "user_id": stranger})
+            assert "swordfish" not in text(found)
+            assert (await client.call_tool("add_memory", {"text": " "})).is_error
+            assert (await client.call_tool("search_memory", {"query": "deploy", "top_k": 0})).is_error
+
+    asyncio.run(session())
+    assert minutebook.search("Tuesdays")[0].created_at
+
+
+def test_the_model_sees_images_and_the_reason_for_a_failure(plain, monkeypatch):
+    monkeypatch.setenv("MINUTEBOOK_URL", plain.url)
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}
+    plain.replies = [(200, {"data": [{"id": "1", "content": [picture]}]}, {}), (403, {"detail": "Key expired."}, {})]
+
+    async def session():
+        async with mcp.Client(memory_server("ana", None, None)) as client:
+            return [await client.call_tool("search_memory", {"query": "cat"}) for _ in range(2)]
+
+    found, failed = asyncio.run(session())
+    assert (found.content[0].mime_type, found.content[0].data) == ("image/png", "iVBORw0KGgo=")
+    assert failed.is_error
+    assert "Key expired." in text(failed)
+
+
+def test_it_refuses_to_start_without_a_user():
+    done = subprocess.run([sys.executable, "-m", "minutebook_client.mcp_command"], capture_output=True, input=b"")
+    assert done.returncode == 1
+    assert b"Set MINUTEBOOK_USER" in done.stderr
+
+
+def test_the_marketplace_leads_to_this_package_and_its_command():
+    (listed,) = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"]
+    folder = ROOT / listed["source"]
+    plugin = json.loads((folder / ".claude-plugin/plugin.json").read_text())
+    package = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+    server = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert plugin["name"] == listed["name"]
+    assert plugin["version"] == package["version"] == server["version"]
+    assert json.loads((folder / ".mcp.json").read_text())["mcpServers"]["minutebook"]["args"][-1] in package["scripts"]
