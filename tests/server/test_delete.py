@@ -1,0 +1,130 @@
+"""/delete leaves no row of a user in any table, whatever else is going on."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from minutebook_server.store.keys import key_of
+from minutebook_server.store.schema import USER_TABLES, metadata
+from tests.pictures import landscape, parts, saved
+from tests.servers import message
+from tests.turnstile import Turnstile, obedient
+from tests.wire import refusal, rows_of, stored
+
+NOTHING = {"requests": 0, "messages": 0, "images": 0, "notes": 0, "passages": 0}
+_SUMMARY = "INSERT INTO summaries VALUES (%(u)s, %(u)s, '[]', now())"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("turnstile")
+
+
+@pytest.fixture(scope="module")
+def enriching(start_module_server, folder):
+    return start_module_server(env=obedient(folder))
+
+
+def delete(server, user):
+    response = server.post("/delete", {"user_id": user})
+    assert response.status_code == 200, response.text
+    assert list(response.json().items())[:2] == [("success", True), ("user_id", user)]
+    return response.json()["deleted"]
+
+
+def test_every_table_with_a_user_is_swept():
+    assert {table for table in metadata.tables.values() if "user_key" in table.c} == set(USER_TABLES)
+
+
+def test_a_user_is_deleted_whole_and_others_are_untouched(server, user):
+    others = [user.upper(), f"{user} ", f"{user}\0", user[:-1]]
+    for someone in (user, *others):
+        server.add(someone, ["The kettle is blue.", "Is it?"], request_id="r")
+    before = [(rows_of(server, other), server.search(other, "kettle")) for other in others]
+    assert server.search(user, "kettle")
+
+    assert delete(server, user) == NOTHING | {"requests": 1, "messages": 2, "passages": 2}
+    assert rows_of(server, user) == {}
+    assert server.search(user, "kettle") == []
+    assert [(rows_of(server, other), server.search(other, "kettle")) for other in others] == before
+
+
+def test_images_notes_and_summaries_go_too_and_the_record_names_nobody(enriching, user):
+    enriching.add(user, [message(parts("Look.", saved(landscape(1))))])
+    enriching.add(user, ["RECALL that."])
+    enriching.sql(_SUMMARY, u=key_of(user))
+    assert set(rows_of(enriching, user)) == {table.name for table in USER_TABLES} - {"vectors"}
+
+    counts = delete(enriching, user)
+    assert counts == {"requests": 2, "messages": 2, "images": 1, "notes": 1, "passages": 4}
+    assert rows_of(enriching, user) == {}
+    (record,) = enriching.sql("SELECT * FROM deletions ORDER BY deleted_at DESC LIMIT 1")
+    assert record.counts == counts
+    assert user not in str(record) and str(key_of(user)) not in str(record)
+
+
+def test_deleting_nobody_succeeds_and_makes_nobody(server, user):
+    assert delete(server, user) == NOTHING
+    assert rows_of(server, user) == {}
+
+
+def test_a_deleted_user_starts_afresh_with_their_request_ids_free(server, user):
+    server.add(user, ["The kettle is blue."], request_id="r")
+    server.search(user, "kettle")
+    delete(server, user)
+    server.add(user, ["The kettle is red."], request_id="r")
+    (item,) = server.search(user, "kettle")
+    assert item["content"].endswith("The kettle is red.")
+
+
+@pytest.mark.parametrize("narrower", ["session_id", "request_id"])
+def test_a_delete_that_seems_to_mean_less_than_a_user_is_refused(server, user, narrower):
+    server.add(user, ["Keep this."], request_id="session")
+    assert refusal(server.post("/delete", {"user_id": user, narrower: "session"})) == (422, "invalid_request")
+    assert stored(server, user) == [["Keep this."]]
+
+
+def test_racing_adds_searches_and_deletes_leave_each_add_whole_or_gone(server, user):
+    def act(number):
+        if number % 4 == 1:
+            return delete(server, user)
+        if number % 4 == 3:
+            server.search(user, "kettle")
+        else:
+            server.add(user, [f"kettle {number}", f"teapot {number}"])
+        return NOTHING
+
+    with ThreadPoolExecutor(8) as pool:
+        deleted = list(pool.map(act, range(80)))
+    left = rows_of(server, user)
+    assert left.get("vectors") == left.get("passages") == left.get("messages")
+    deleted.append(delete(server, user))
+
+    assert all(counts["messages"] == counts["passages"] == 2 * counts["requests"] for counts in deleted)
+    assert sum(counts["requests"] for counts in deleted) == 40
+    assert rows_of(server, user) == {}
+
+
+def test_an_add_that_a_delete_overtakes_comes_after_it_whole(enriching, folder, user):
+    enriching.add(user, ["The old secret."])
+    with ThreadPoolExecutor(1) as pool, Turnstile(folder) as turnstile:
+        adding = pool.submit(enriching.add, user, [f"{turnstile.word} new"])
+        turnstile.wait()
+        assert delete(enriching, user)["messages"] == 1
+        assert rows_of(enriching, user) == {}
+    adding.result()
+    assert stored(enriching, user) == [[f"{turnstile.word} new"]]
+
+
+def test_notes_made_from_a_history_that_is_deleted_meanwhile_are_not_kept(enriching, folder, user):
+    enriching.add(user, ["The old secret."])
+    with ThreadPoolExecutor(1) as pool, Turnstile(folder) as turnstile:
+        said = [f"RECALL {turnstile.word}"]
+        adding = pool.submit(enriching.try_add, user, said, request_id="r")
+        turnstile.wait()
+        delete(enriching, user)
+    assert refusal(adding.result()) == (503, "user_deleted")
+    assert rows_of(enriching, user) == {}
+
+    enriching.add(user, said, request_id="r")
+    assert "secret" not in str(enriching.search(user, "old secret"))
