@@ -32,6 +32,8 @@ class Lane(Enum):
     LARGE = auto()
     IMAGES = auto()
     PARSING = auto()
+    ATTACHING = auto()
+    """Puts images into results. A query of text alone may need that, and must not wait behind OCR."""
 
 
 def lane_of(body: bytes) -> Lane:
@@ -51,7 +53,7 @@ class Queue:
         self._requests = self._bytes = self._large = 0
         self._depth, self._size = QUEUED.labels(name), QUEUED_BYTES.labels(name)
         slow = max(1, threads // THREADS_A_SLOW_ONE)
-        sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.PARSING: 1}
+        sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.PARSING: 1, Lane.ATTACHING: 2}
         self._lanes = {lane: ThreadPoolExecutor(size, f"{name}-{lane.name.lower()}") for lane, size in sizes.items()}
 
     @asynccontextmanager

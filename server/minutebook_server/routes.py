@@ -12,6 +12,7 @@ from minutebook_server.errors import ApiError, Invalid
 from minutebook_server.gate import PROBED_PATHS, json_response
 from minutebook_server.identity import describe
 from minutebook_server.metrics import exposition
+from minutebook_server.outbox import Outbox
 from minutebook_server.service import Service
 from minutebook_server.watch import Watch
 from minutebook_server.wire import contract
@@ -29,6 +30,7 @@ class Routes:
         self.settings = settings = service.settings
         self.adds = Queue("add", settings.add_threads, settings)
         self.searches = Queue("search", settings.search_threads, settings)
+        self._outbox = Outbox()
         self._watch = watch
         self._info = describe(settings, service.method)
         self._running: dict[tuple[str, str, bytes], asyncio.Future[dict[str, Any]]] = {}
@@ -61,9 +63,10 @@ class Routes:
         """Find a user's evidence for a query, best first."""
         async with self.searches.admit(request) as body:
             found = await self.searches.run(lane_of(body), partial(self._search, body))
-            if not isinstance(found, bytes):
-                found = await self.searches.run(Lane.IMAGES, partial(self.service.with_images, *found))
-            return json_response(found)
+            if isinstance(found, bytes):
+                return json_response(found)
+            attach = partial(self.service.with_images, *found)
+            return await self._outbox.deliver(partial(self.searches.run, Lane.ATTACHING, attach))
 
     async def delete(self, request: Request) -> Response:
         """Remove a user whole, request ids included."""
@@ -92,7 +95,7 @@ class Routes:
         return answer | {"warnings": review.warnings} if review.warnings else answer
 
     def _search(self, body: bytes) -> bytes | tuple[str, Results]:
-        """The response; or, if it has images, what the image lane needs to finish it."""
+        """The response; or, if it has images, what it takes to attach them."""
         review = Review(self.settings.input_policy)
         search = read_search(body, review, self.settings.max_image_pixels, self.service.method.weights)
         results = self.service.search(search, review)
