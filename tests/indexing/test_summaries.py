@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from minutebook_indexing.errors import ModelUnavailable
+from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_indexing.grounding import is_grounded
 from minutebook_indexing.messages import Evidence, Summary
 from minutebook_indexing.summaries import Summaries
@@ -82,6 +82,12 @@ def test_an_answer_without_notes_is_a_failure(provider, reply):
     provider.reply = lambda request: reply
     with pytest.raises(ModelUnavailable):
         Summaries().summarise(EVIDENCE)
+
+
+def test_a_missing_key_is_refused_at_once(provider, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    with pytest.raises(ConfigurationError, match="set OPENAI_API_KEY"):
+        Summaries()
 
 
 def test_a_search_does_not_wait_for_retries(provider):
