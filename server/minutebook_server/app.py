@@ -11,6 +11,7 @@ from minutebook_server.access import Access
 from minutebook_server.errors import ApiError, Code
 from minutebook_server.gate import Gate, error_response
 from minutebook_server.identity import VERSION
+from minutebook_server.inspector.routes import attach_inspector
 from minutebook_server.routes import Routes
 from minutebook_server.service import Service
 from minutebook_server.settings import Settings
@@ -41,6 +42,8 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
 
     app = FastAPI(title="Minutebook", version=VERSION, description=DESCRIPTION, lifespan=lifespan, redoc_url=None)
     routes.attach(app)
+    if settings.inspector:
+        attach_inspector(app, service, routes.searches)
     app.add_exception_handler(HTTPException, _no_such_route)
     if settings.test_routes:
         attach_test_routes(app, settings)

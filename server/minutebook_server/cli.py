@@ -14,6 +14,7 @@ from minutebook_server.errors import ApiError
 # A command is imported only when it is called, so its one-line help stands here.
 COMMANDS = {
     "serve": ("minutebook_server.commands.serve", "run the server"),
+    "demo": ("minutebook_server.commands.demo", "try the inspector on a sample history"),
     "download": ("minutebook_server.commands.download", "fetch a profile's models ahead of time"),
     "check": ("minutebook_bench.check.command", "test any Add/Search server against the contract"),
     "bench": ("", "measure any Add/Search server"),

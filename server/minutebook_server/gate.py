@@ -12,13 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_server.access import Access
 from minutebook_server.errors import ApiError, Code
+from minutebook_server.inspector.files import FILES
 from minutebook_server.metrics import LATENCY, REQUESTS
 from minutebook_server.wire.results import encode
 
 logger = logging.getLogger(__name__)
 
 PREFIX = "/v1"
-OPEN_PATHS = {"/health", "/docs", "/openapi.json"}
+OPEN_PATHS = {"/health", "/docs", "/openapi.json", *FILES}
 """Every other path needs the key, whether or not it exists."""
 PROBED_PATHS = ("/add", "/search", "/health")
 """HEAD on these is a probe for the server's presence, and needs no key."""

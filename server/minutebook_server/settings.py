@@ -44,6 +44,8 @@ class Settings(BaseSettings, MethodProfile):
     """Serve anyone who can reach the port, with no key."""
     require_key: bool = False
     """Refuse to start without a key."""
+    inspector: bool = True
+    """Serve the inspector at /ui. Whoever has a key can list the users there, and read all that they stored."""
     input_policy: PolicyName = "standard"
     """What is done with an imperfect request."""
     max_body_mib: int = Field(64, ge=1, le=512)

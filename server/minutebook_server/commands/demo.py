@@ -1,0 +1,38 @@
+"""Start a throwaway server with a small, fictional history, and print the link to its inspector.
+
+It has a database of its own, which goes when it stops.
+"""
+
+import os
+import secrets
+import signal
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+
+from minutebook_bench.target import Target
+from minutebook_bench.terminal import note
+from minutebook_bench.throwaway import throwaway_server
+from minutebook_server.commands.flags import add_profile_flag, settings_from
+from minutebook_server.inspector.sample import USERS, sample_adds
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add_profile_flag(parser)
+
+
+def run(args: Namespace) -> None:
+    settings = settings_from(args)
+    key = secrets.token_urlsafe() if settings.require_key else None
+    os.environ["MINUTEBOOK_INSPECTOR"] = "true"
+    note("Starting a throwaway server. The first start of a profile downloads its models.")
+    with throwaway_server(settings.profile, key) as url:
+        with Target(url, key, retries=1) as target:
+            for add in sample_adds():
+                target.add(add)
+        print("The sample history is fiction. Some questions to try:")
+        for user in reversed(USERS):
+            print(f"  {user['id']}", *user["questions"], sep="\n    ")
+        with suppress(KeyboardInterrupt):
+            print(f"Open {url}/ui" + (f" and give it the key {key}" if key else ""))
+            print("Ctrl-C stops the server and removes its data.", flush=True)
+            signal.pause()

@@ -1,0 +1,72 @@
+"""What the inspector lists: users, their sessions, and a session's messages as they were sent."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import RowMapping
+
+from minutebook_indexing.columns import Columns
+from minutebook_server.store.database import Database
+from minutebook_server.store.keys import id_bytes
+
+Rows = Sequence[RowMapping]
+
+_USERS = """
+    SELECT user_id, messages, passages FROM users WHERE position(%(part)s IN user_id) > 0
+    ORDER BY user_id = %(part)s DESC, written_at DESC, user_key OFFSET %(start)s LIMIT %(limit)s
+"""
+_MESSAGES = """
+    messages JOIN requests ON requests.user_key = messages.user_key AND number = request
+    WHERE messages.user_key = %(user)s
+"""
+_SESSIONS = f"""
+    SELECT session_id, count(*) AS messages, min(time) AS time FROM {_MESSAGES}
+    GROUP BY session_id ORDER BY min(number) OFFSET %(start)s LIMIT %(limit)s
+"""
+_SESSION = f"{_MESSAGES} AND session_id = %(session)s"
+_PAGE = f"""
+    SELECT request, position, role, time, parts, (
+        SELECT coalesce(jsonb_agg(jsonb_build_object('producer', producer, 'text', text) ORDER BY notes.position), '[]')
+        FROM notes WHERE notes.user_key = %(user)s AND notes.request = page.request
+        AND page.position = (SELECT max(source) FROM unnest(sources) AS source)
+    ) AS notes
+    FROM (SELECT messages.* FROM {_SESSION} ORDER BY request, position OFFSET %(start)s LIMIT %(limit)s) AS page
+    ORDER BY request, position
+"""
+_UP_TO_PASSAGE = """
+    SELECT sought.request, string_agg(earlier.traits, '' ORDER BY earlier.number)
+    FROM passages AS sought JOIN passages AS earlier USING (user_key, request)
+    WHERE user_key = %(user)s AND sought.id = %(passage)s AND earlier.number <= sought.number GROUP BY sought.request
+"""
+_BEFORE = f"SELECT count(*) FROM {_SESSION} AND request < %(request)s"
+
+
+def list_users(database: Database, part: str, start: int, limit: int) -> Rows:
+    """Those whose id holds `part`: the very one first, then whoever wrote last."""
+    return _rows(database, _USERS, part=id_bytes(part), start=start, limit=limit)
+
+
+def list_sessions(database: Database, user: UUID, start: int, limit: int) -> Rows:
+    return _rows(database, _SESSIONS, user=user, start=start, limit=limit)
+
+
+def list_messages(database: Database, user: UUID, session_id: str, start: int, limit: int) -> Rows:
+    """A note comes with the last of its sources."""
+    return _rows(database, _PAGE, user=user, session=id_bytes(session_id), start=start, limit=limit)
+
+
+def place_of(database: Database, user: UUID, session_id: str, passage_id: str) -> int | None:
+    """How many messages of its session come before the one that holds a passage."""
+    with database.connect() as connection:
+        found = connection.exec_driver_sql(_UP_TO_PASSAGE, {"user": user, "passage": passage_id}).first()
+        if found is None:
+            return None
+        request, traits = found
+        values = {"user": user, "session": id_bytes(session_id), "request": request}
+        return int(connection.exec_driver_sql(_BEFORE, values).scalar_one() + Columns(traits).message[-1])
+
+
+def _rows(database: Database, statement: str, **values: Any) -> Rows:
+    with database.connect() as connection:
+        return connection.exec_driver_sql(statement, values).mappings().all()

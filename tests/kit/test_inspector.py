@@ -1,0 +1,181 @@
+"""The inspector, in Chromium, and the routes behind it."""
+
+import re
+import shutil
+import signal
+import subprocess
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from minutebook_server.wire.results import data_url
+from tests.pictures import landscape, saved
+from tests.servers import COMMAND, message
+
+KEY = "inspector-key"
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>walrus</b>'
+PICTURE = saved(landscape(1))
+VIEWS = ("signals", "users", "sessions", "messages", "image", "search")
+
+
+@pytest.fixture(scope="module")
+def stocked(start_module_server):
+    server = start_module_server(env={"MINUTEBOOK_API_KEYS": KEY})
+    for first in (0, 40):
+        lines = [f"Filler {'zebra' if line == 70 else 'line'} number {line}." for line in range(first, first + 40)]
+        server.add("long", [" ".join(["A long opening."] * 200), *lines])
+        server.add("long", ["Another session, between the two."], session_id="other")
+    server.add(MARKUP, [message(MARKUP, role="<i>role</i>")], session_id=MARKUP)
+    picture = [{"type": "text", "text": "A view."}, {"type": "image_url", "image_url": {"url": data_url(PICTURE)}}]
+    server.add("ana", [message(picture)], session_id="album")
+    server.add("ana", [message("🐕 My dogs love running.", timestamp=1683554160000)], session_id="pets")
+    server.add("ana", ["我对花生过敏。"], session_id="food")
+    return server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium or google-chrome on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def locked(browser, stocked):
+    """Every test also shows that the page stays on its own server, and breaks neither a script nor its policy."""
+    page, urls, errors = browser.new_page(), [], []
+    page.on("request", lambda request: urls.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda line: "Failed to load resource" in line.text or errors.append(line.text))
+    page.goto(f"{stocked.url}/ui/")
+    yield page
+    page.close()
+    assert not errors
+    assert all(url.startswith((f"{stocked.url}/", "data:")) and KEY not in url for url in urls)
+
+
+@pytest.fixture
+def page(locked):
+    enter(locked, "#key", f" {KEY} ")
+    expect(locked.locator("#sessions .entry")).to_have_count(3)
+    return locked
+
+
+def enter(page, field, text):
+    page.fill(field, text)
+    page.press(field, "Enter")
+
+
+def view(server, name, **body):
+    return server.post(f"/ui/private/{name}", body)
+
+
+def test_the_page_asks_for_the_key_and_keeps_it_until_told_to_forget(locked):
+    enter(locked, "#key", "wrong 钥匙")
+    expect(locked.locator("#problem")).to_contain_text("does not know that key")
+    enter(locked, "#key", KEY)
+    expect(locked.locator("#users .entry")).to_have_count(3)
+    locked.reload()
+    locked.get_by_text("Forget the key").click()
+    expect(locked.locator("#key")).to_be_visible()
+    expect(locked.locator("#users .entry")).to_have_count(0)
+
+
+def test_a_search_shows_matches_images_and_shares_and_weights_move_it(page, stocked):
+    query = "Does the dog run, in May 2023?"
+    enter(page, "#query", query)
+    found = stocked.search("ana", query, explain=True)
+    results = page.locator(".result")
+    expect(results.locator(".link")).to_have_text([item["session_id"] for item in found])
+    # The date is in the result, but was never indexed as words.
+    expect(results.first).to_contain_text("May 2023")
+    expect(results.first.locator("mark")).to_have_text(["dogs", "running"])
+    expect(results.first.locator(".tokens")).to_have_text(re.compile(r"\d+ tokens"))
+    expect(results.first.locator(".shares")).to_contain_text(f"lexical +{found[0]['explain']['lexical']:.2f}")
+    results.locator("img").scroll_into_view_if_needed()
+    expect(results.locator("img")).to_have_attribute("src", data_url(PICTURE))
+    expect(results.locator("img")).to_have_js_property("naturalWidth", 240)
+    own = stocked.http.get("/info").json()["weights"]
+    expect(page.locator(".weight .name")).to_have_text(list(own))
+
+    page.get_by_label("lexical weight").fill("-100")
+    expect(results.last.locator(".link")).to_have_text("pets")
+    expect(results.last.locator(".move")).to_have_text("▼ 2")
+    expect(results.last.locator(".bar .negative[data-signal=lexical]")).to_be_visible()
+    expect(page.locator("#toml")).to_have_text("signals.lexical.weight = -100")
+    assert stocked.search("ana", query, explain=True) == found
+    page.click("#reset")
+    expect(results.first.locator(".link")).to_have_text("pets")
+
+    enter(page, "#query", "花生")
+    expect(results.first.locator("mark")).to_have_text(["花生"])
+
+
+def test_stored_text_is_never_markup(page):
+    page.fill("#user-filter", "<img")
+    expect(page.locator("#users bdi")).to_have_text([MARKUP])
+    page.click("#users .entry")
+    enter(page, "#query", MARKUP)
+    expect(page.locator(".result .text")).to_contain_text(MARKUP)
+    page.click(".result .link")
+    expect(page.locator(".message .text")).to_have_text(MARKUP)
+    expect(page.locator(".message .role")).to_have_text("<i>role</i>")
+    expect(page.locator("body img, body script, .text b, .role i")).to_have_count(0)
+
+
+def test_a_result_opens_at_its_message_and_a_session_turns_pages(page):
+    page.locator("#users .entry", has_text="long").click()
+    enter(page, "#query", "zebra")
+    page.locator(".result .link").first.click()
+    expect(page.locator(".sought .text")).to_have_text("Filler zebra number 70.")
+    page.locator("#sessions .entry", has_text="82 messages").click()
+    expect(page.locator(".message")).to_have_count(50)
+    page.get_by_text("Later messages").click()
+    expect(page.locator(".message")).to_have_count(32)
+    expect(page.locator(".message .text").last).to_have_text("Filler line number 79.")
+
+
+def test_data_needs_the_key_and_the_page_holds_none(stocked):
+    with httpx.Client(base_url=stocked.url) as stranger:
+        assert {stranger.post(f"/ui/private/{name}", json={}).status_code for name in VIEWS} == {401}
+        assert "default-src 'none'" in stranger.get("/ui").headers["Content-Security-Policy"]
+        assert not [path for path in stranger.get("/openapi.json").json()["paths"] if path.startswith("/ui")]
+    assert view(stocked, "users").headers["Cache-Control"] == "private, no-store"
+
+
+def test_views_keep_to_their_user_and_refuse_bad_input(stocked):
+    digest = PICTURE.digest.hex()
+    assert view(stocked, "image", user_id="ana", image=digest).status_code == 200
+    assert view(stocked, "image", user_id="long", image=digest).status_code == 404
+    assert view(stocked, "messages", user_id="long", session_id="pets", passage="\0").json()["rows"] == []
+    assert view(stocked, "users", part="\0\ud800%").json()["rows"] == []
+    assert view(stocked, "image", user_id="ana", image="xyz").status_code == 422
+    assert view(stocked, "sessions", user_id="ana", start=-1).status_code == 422
+
+
+def test_the_leaderboard_profile_has_no_inspector(start_server):
+    server = start_server(profile="leaderboard", env={"MINUTEBOOK_API_KEYS": KEY, "DASHSCOPE_API_KEY": "unused"})
+    assert server.http.get("/ui").status_code == 404
+    assert view(server, "users").status_code == 404
+
+
+def test_the_demo_prints_a_link_to_its_sample_and_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINUTEBOOK_DATA_DIR", str(tmp_path / "real"))
+    monkeypatch.setenv("MINUTEBOOK_API_KEYS", "of-the-real-server")
+    with subprocess.Popen([*COMMAND, "demo", "--profile", "lexical"], stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            link = next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))
+            assert "Minutebook inspector" in httpx.get(link).text
+            users = httpx.post(f"{link}/private/users", json={}).json()["rows"]
+            assert [user["user_id"] for user in users] == ["sample-chat", "sample-chinese", "sample-coding-agent"]
+            found = httpx.post(f"{link}/private/search", json={"user_id": "sample-chat", "query": "ferry"}).json()
+            assert any("image" in part for item in found["items"] for part in item["parts"])
+        finally:
+            demo.send_signal(signal.SIGINT)
+    assert demo.returncode == 0
+    assert not (tmp_path / "real").exists()
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(link)
