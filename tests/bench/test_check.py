@@ -1,5 +1,6 @@
 import argparse
 import json
+import math
 import re
 import time
 from pathlib import Path
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from minutebook_bench.check import access, command, probe, review
+from minutebook_bench.check import access, command, images, inputs, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.errors import BenchError
@@ -25,6 +26,18 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(probe, "PAUSES", (0.01, 0.01))
     monkeypatch.setattr(probe, "LONGEST_WAIT", 0.01)
     monkeypatch.delenv("MINUTEBOOK_API_KEY", raising=False)
+
+
+@pytest.fixture
+def small_images(monkeypatch):
+    """A hundredth of the pixels, against a hundredth of the limit."""
+    monkeypatch.setattr(images, "LARGE_SIDE", images.LARGE_SIDE // 10)
+    monkeypatch.setattr(images, "RESPONSE_BYTES", images.RESPONSE_BYTES // 100)
+
+
+@pytest.fixture
+def few_checks(monkeypatch):
+    monkeypatch.setitem(TRACKS, "textual", [CHECKS[name] for name in ("health", "add", "search", "authentication")])
 
 
 @pytest.fixture
@@ -69,7 +82,7 @@ def finding_of(name, server, timeout=60):
         for number, server in enumerate(servers)
     ],
 )
-def test_each_fault_is_found_and_shown(name, status, server, monkeypatch):
+def test_each_fault_is_found_and_shown(name, status, server, monkeypatch, small_images):
     monkeypatch.setattr(access, "SLOW_HEALTH_SECONDS", 0.15)
     monkeypatch.setattr(review, "PROXY_SECONDS", 0.25)
     finding = finding_of(name, server)
@@ -87,9 +100,24 @@ def test_every_check_has_a_broken_server_and_a_line_in_the_manual():
 
 
 @pytest.mark.parametrize("track", TRACKS)
-def test_a_minimal_server_passes_with_no_warning(track, complaints):
+def test_a_minimal_server_passes_with_no_warning(track, complaints, small_images, monkeypatch):
+    if track != "textual":
+        monkeypatch.setitem(TRACKS, track, [check for check in TRACKS[track] if check not in TRACKS["textual"]])
     with Minimal(key=KEY) as server:
         assert complaints(f" {server.url}/ ", f"--key={KEY}", f"--track={track}") == {}
+
+
+def test_minutebook_passes_all_tracks_and_a_kill(start_server, new_database, complaints, monkeypatch, tmp_path, small_images):
+    monkeypatch.setitem(TRACKS, "textual", list(CHECKS.values()))
+    monkeypatch.setattr(inputs, "TRAJECTORY_CHARACTERS", 100_000)
+    monkeypatch.setattr(access, "SLOW_HEALTH_SECONDS", math.inf)  # speed is not for a test to judge
+    monkeypatch.setattr(review, "PROXY_SECONDS", math.inf)
+    flags, state, key = ("--database-url", new_database()), tmp_path / "state.json", f"--key={KEY}"
+    server = start_server(*flags, env={"MINUTEBOOK_API_KEYS": KEY})
+    assert complaints(server.url, key) == {}
+    assert complaints(server.url, key, f"--before-restart={state}") == {}
+    server.process.kill()
+    assert complaints(start_server(*flags).url, f"--after-restart={state}") == {}
 
 
 class Windows(Minimal):
@@ -147,13 +175,14 @@ def test_a_plain_health_reply_is_no_leak(reply):
     assert finding_of("health-privacy", broken.health(reply)).status == "pass"
 
 
-def test_a_fault_in_every_reply_is_reported_once(complaints):
+def test_a_fault_in_every_reply_is_reported_once(complaints, monkeypatch):
+    monkeypatch.setitem(TRACKS, "textual", [CHECKS[name] for name in ("add", "opaque-ids", "padded-ids", "add-reply")])
     with broken.add_reply(lambda reply: {"success": True})() as server:
         assert complaints(server.url) == {"add-reply": "fail"}
 
 
 @pytest.mark.parametrize(("auth", "header"), [("Token", f"Authorization: Token {KEY}"), ("x-api-key", f"Key: {KEY}")])
-def test_separate_urls_and_another_scheme(auth, header, complaints):
+def test_separate_urls_and_another_scheme(auth, header, complaints, few_checks):
     class Elsewhere(Minimal):
         paths = ("/v1/memories/", "/v1/memories/search", "/unused")
 
@@ -195,7 +224,7 @@ def test_what_a_server_says_stays_text_in_every_report(check, tmp_path):
 
 
 @pytest.mark.parametrize("keep", [False, True])
-def test_the_checks_own_users_are_deleted(keep, check):
+def test_the_checks_own_users_are_deleted(keep, check, few_checks):
     class Forgets(Minimal):
         def route(self, path, headers, body):
             if path == "/delete":

@@ -53,6 +53,12 @@ def test_a_correct_server_passes_and_every_add_is_counted_and_found(load, capsys
     assert "stay on the server" in err
 
 
+def test_minutebook_passes_and_is_left_empty(load, server, capsys):
+    report = load(server.url, "--mix=chat,chinese")
+    assert report["passed"] and report["server"]["profile"] == "default"
+    assert "stay on the server" not in capsys.readouterr().err
+
+
 def test_an_acknowledged_add_that_was_lost_is_named(load, capsys):
     class Loses(Minimal):
         def store(self, body):

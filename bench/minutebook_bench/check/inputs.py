@@ -7,8 +7,8 @@ from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS
 from minutebook_bench.target import ADD_MESSAGES
 
-# Past the 1 MiB that proxies and frameworks often allow by default.
-TRAJECTORY_CHARACTERS = 2 * 2**20
+# Past the 1 MiB that proxies and frameworks often allow by default. More would only keep an embedder busy.
+TRAJECTORY_CHARACTERS = 1_200_000
 _SEARCH_SYNTAX = (
     'What\'s the "best" way (if any) to say C++ & C#: a-b, 50%, x*?',
     'She wrote "AND NOT (near OR',
