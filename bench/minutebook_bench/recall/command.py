@@ -55,9 +55,9 @@ def run(args: argparse.Namespace) -> int:
             signals = signals_of(subject) if args.ablate and not isinstance(subject.memory, Baseline) else []
             result = measure(subject, suites, signals, clients=args.clients, streaming=args.streaming)
         measured.append(_named_apart(result, saved + measured, "new"))
-        print(run_text(measured[-1], args.budgets), end="\n\n", flush=True)
         if args.json:  # now, so that a later subject's failure does not lose this one
             write_json(args.json, measured, [], args.budgets)
+        print(run_text(measured[-1], args.budgets), end="\n\n", flush=True)
 
     first, *others = saved + measured
     comparisons: list[Comparison] = [found for other in others for found in compare(first, other, args.budgets)]
