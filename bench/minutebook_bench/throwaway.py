@@ -14,7 +14,9 @@ from minutebook_bench.terminal import printable
 _READY = "Minutebook is listening on "
 _STOP_SECONDS = 30
 # Settings that describe the user's real server. The others, such as a model's key, are inherited.
-_WITHHELD = {f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE")}
+_WITHHELD = {
+    f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE", "FROZEN")
+}
 
 
 @contextmanager

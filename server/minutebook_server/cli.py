@@ -15,6 +15,7 @@ from minutebook_server.errors import ApiError
 COMMANDS = {
     "serve": ("minutebook_server.commands.serve", "run the server"),
     "demo": ("minutebook_server.commands.demo", "try the inspector on a sample history"),
+    "freeze": ("minutebook_server.commands.freeze", "write the registration sheet for a fixed version"),
     "download": ("minutebook_server.commands.download", "fetch a profile's models ahead of time"),
     "check": ("minutebook_bench.check.command", "test any Add/Search server against the contract"),
     "bench": ("", "measure any Add/Search server"),

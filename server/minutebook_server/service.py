@@ -11,7 +11,7 @@ from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.messages import Evidence, Summary
 from minutebook_indexing.method import Method
 from minutebook_indexing.models import Summariser
-from minutebook_server.errors import UserDeleted
+from minutebook_server.errors import Invalid, UserDeleted
 from minutebook_server.metrics import stage
 from minutebook_server.settings import MIB, Settings
 from minutebook_server.store import index_record, writes
@@ -64,6 +64,8 @@ class Service:
                 writes.store(connection, write, batch, tally)
 
     def search(self, request: SearchRequest, review: Review) -> Results:
+        if request.weights and self.settings.frozen:
+            raise Invalid("weights cannot be overridden, since this server is frozen: leave them out")
         results = Results(as_arrays=request.is_array, explain=request.explain)
         if request.parts and request.top_k:
             try:

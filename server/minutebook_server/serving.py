@@ -23,6 +23,7 @@ from minutebook_indexing.method import Method
 from minutebook_server.access import check_exposure
 from minutebook_server.app import create_app
 from minutebook_server.commands.flags import own_database
+from minutebook_server.freeze.guard import require_frozen
 from minutebook_server.logs import start_logging
 from minutebook_server.metrics import SHARED_FOLDER
 from minutebook_server.settings import Settings
@@ -44,7 +45,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     start_logging()
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(settings.host, settings.port))
-        method = Method(settings)
+        method = _method(settings)
         url = stack.enter_context(own_database(settings))
         migrate(url)
         with closing(Database(url, 1)) as database:
@@ -61,9 +62,16 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
             Multiprocess(_config(partial(_worker, settings, url), settings.workers), sockets=[listener]).run()
 
 
+def _method(settings: Settings) -> Method:
+    """Checked in each worker too, since one that is restarted loads whatever is on the disk by then."""
+    method = Method(settings)
+    require_frozen(settings, method)
+    return method
+
+
 def _worker(settings: Settings, url: str, method: Method | None = None) -> ASGIApp:
     start_logging()
-    app = create_app(settings, method or Method(settings), url)
+    app = create_app(settings, method or _method(settings), url)
     gc.freeze()  # what was imported stays, and every full collection would walk it
     return app
 

@@ -15,6 +15,7 @@ from pydantic_settings import (
 
 from minutebook_indexing.errors import ConfigurationError, first_problem
 from minutebook_indexing.profile import MethodProfile
+from minutebook_server.freeze.entry import Entry
 from minutebook_server.profiles import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_server.wire.policy import PolicyName
 
@@ -46,6 +47,10 @@ class Settings(BaseSettings, MethodProfile):
     """Refuse to start without a key."""
     inspector: bool = True
     """Serve the inspector at /ui. Whoever has a key can list the users there, and read all that they stored."""
+    frozen: Path | None = None
+    """A sheet from `minutebook freeze`. The server starts only if it matches, and refuses a search's `weights`."""
+    entry: Entry = Entry()
+    """What the registration sheet says of the entrant."""
     input_policy: PolicyName = "standard"
     """What is done with an imperfect request."""
     max_body_mib: int = Field(64, ge=1, le=512)

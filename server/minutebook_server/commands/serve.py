@@ -17,6 +17,9 @@ def arguments(parser: ArgumentParser) -> None:
     add_profile_flag(parser)
     parser.add_argument("--workers", help="server processes (default: 1)")
     parser.add_argument("--no-auth", action="store_const", const=True, help="serve anyone, on any address, with no key")
+    parser.add_argument(
+        "--frozen", type=Path, metavar="FILE", help="start only as the version that `freeze` wrote there"
+    )
     parser.add_argument("--temporary", action="store_true", help="use a new data folder, and remove it on stopping")
 
 

@@ -127,6 +127,7 @@ class Info(BaseModel):
     version: str
     profile: str
     fingerprint: str = Field(description="A hash of all that shapes results: code, models, prompts and settings.")
+    frozen: bool = Field(description="Whether it runs under `--frozen`, and so refuses `weights`.")
     models: list[Model]
     weights: dict[str, float]
 

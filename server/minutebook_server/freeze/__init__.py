@@ -1,0 +1,1 @@
+"""The registration sheet, and the check that a server still matches it."""

@@ -1,0 +1,81 @@
+"""What would keep an entry out of the open-source division, or put its run at risk."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from minutebook_indexing.method import Method, is_one_of
+from minutebook_server.freeze.changes import Changes
+from minutebook_server.settings import Settings
+
+GENERATIVE_MODEL = "gpt-4o-mini"
+EMBEDDING_MODEL = "text-embedding-v4"
+PROBLEM, ADVICE = "problem", "advice"
+NAMED_FILES = 5
+
+
+class Finding(NamedTuple):
+    level: str
+    code: str
+    detail: str
+
+
+def of_models(method: Method) -> Iterator[Finding]:
+    generative = {place: card for place, card in method.cards.items() if card.generative}
+    for place, card in generative.items():
+        if not is_one_of(card.name, [GENERATIVE_MODEL]):
+            detail = f"{place} runs {card.name}. The open-source division allows only {GENERATIVE_MODEL}."
+            yield Finding(PROBLEM, "generative_model", detail)
+    if not generative:
+        detail = "There is no generative model, which is declared as N/A. Have the organisers confirm that in writing."
+        yield Finding(ADVICE, "no_generative_model", detail)
+
+    rule = f"The open-source division requires {EMBEDDING_MODEL} for embeddings, as in the leaderboard profile."
+    if method.embedder is None:
+        yield Finding(ADVICE, "no_embedder", f"There is no embedder: ask the organisers whether that will do. {rule}")
+    elif method.embedder.card.name != EMBEDDING_MODEL:
+        yield Finding(PROBLEM, "embedding_model", f"The embedder is {method.embedder.card.name}. {rule}")
+
+    for place in method.units:
+        if place.startswith(("enrichers.", "reranker")) and place not in method.cards:
+            detail = f"{place} declares no model. If it runs one, give it a `card`, or this sheet is incomplete."
+            yield Finding(ADVICE, "undeclared_model", detail)
+
+
+def of_changes(changes: Changes, described: Sequence[str]) -> Iterator[Finding]:
+    found = bool(changes.settings or changes.files)
+    mend = "add Minutebook as the git remote `upstream` and fetch it, or set entry.original_commit"
+    if not found and (changes.original_commit or not described):
+        detail = (
+            f"This is an unchanged fork: no change of method from Minutebook's {changes.nearest_profile} profile "
+            "was found. Near-duplicate entries can be excluded."
+        )
+        unsure = "" if changes.original_commit else f" If you did change the code, {mend}."
+        yield Finding(PROBLEM, "unchanged_fork", detail + unsure)
+    elif not changes.original_commit:
+        detail = f"The code was not compared with the original's, so changes may be missing. In a checkout, {mend}."
+        yield Finding(ADVICE, "original_unknown", detail)
+    if found and not described:
+        detail = "A fork must describe every change of method. List them in entry.changes."
+        yield Finding(PROBLEM, "changes_undescribed", detail)
+
+
+def of_source(commit: str, uncommitted: Sequence[str]) -> Iterator[Finding]:
+    if not commit:
+        yield Finding(PROBLEM, "no_commit", "No commit is known. Freeze in a git checkout, or give --commit.")
+    if uncommitted:
+        more = f" and {len(uncommitted) - NAMED_FILES} more" if len(uncommitted) > NAMED_FILES else ""
+        detail = f"The tree is dirty. These differ from the commit: {', '.join(uncommitted[:NAMED_FILES])}{more}."
+        yield Finding(PROBLEM, "dirty_tree", detail)
+
+
+def of_settings(settings: Settings) -> Iterator[Finding]:
+    if settings.input_policy != "tolerant":
+        detail = 'One refused request stops a scored run. Set input_policy = "tolerant".'
+        yield Finding(ADVICE, "input_policy", detail)
+    if not (settings.api_keys or settings.require_key):
+        yield Finding(ADVICE, "no_key", "The server asks for no key. Set MINUTEBOOK_API_KEYS.")
+    if settings.inspector:
+        detail = "The inspector would show the evaluation data to anyone with a key. Set inspector = false."
+        yield Finding(ADVICE, "inspector", detail)
+    if settings.test_routes:
+        yield Finding(PROBLEM, "test_routes", "With test_routes, a client can script the server's answers.")

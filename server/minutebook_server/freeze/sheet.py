@@ -1,0 +1,125 @@
+"""Gathers the registration sheet from the settings and the method that a server would really run."""
+
+import platform
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import asdict
+from importlib.metadata import requires
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from minutebook_indexing.enrichers.captions import Captions
+from minutebook_indexing.enrichers.ocr import Ocr
+from minutebook_indexing.errors import ConfigurationError
+from minutebook_indexing.method import Method
+from minutebook_server.freeze import findings
+from minutebook_server.freeze.changes import find_changes
+from minutebook_server.freeze.repository import Repository, find_repository
+from minutebook_server.identity import VERSION, fingerprint, sha256, shaping
+from minutebook_server.profiles import built_in_profiles
+from minutebook_server.settings import MIB, Settings
+from minutebook_server.sources import OUR_PACKAGES, Sources, files_of, installed, is_installed
+from minutebook_server.wire.content import IMAGE_BYTES
+from minutebook_server.wire.results import RESPONSE_BYTES
+from minutebook_server.wire.search import MAX_TOP_K
+
+Sheet = dict[str, Any]
+CREDIT = f"Built on Minutebook {VERSION}, by the Minutebook contributors, under the MIT licence."
+
+
+def gather(settings: Settings, method: Method, commit: str, outputs: Collection[Path]) -> Sheet:
+    """`outputs` are the sheet's own files, JSON first, which do not make a tree dirty. It holds no time or secret."""
+    facts, sources = shaping(settings, method), Sources(method.units.values())
+    repository = find_repository(sources.homes[OUR_PACKAGES[0]] / "__init__.py")
+    commit = commit or (repository.line("rev-parse", "--verify", "HEAD") if repository else "")
+    uncommitted = _uncommitted(repository, commit, settings, sources, outputs) if repository and commit else []
+    changes = find_changes(settings, facts, repository)
+    found = [
+        *findings.of_models(method),
+        *findings.of_changes(changes, settings.entry.changes),
+        *findings.of_source(commit, uncommitted),
+        *findings.of_settings(settings),
+    ]
+    generative = sorted({card.name for card in method.cards.values() if card.generative})
+    return {
+        "entry": settings.entry.model_dump(mode="json", exclude={"changes", "data", "original_commit"}),
+        "version": VERSION,
+        "commit": commit,
+        "dirty": bool(uncommitted),
+        "profile": Path(settings.profile).stem,
+        "fingerprint": fingerprint(facts),
+        "run": shlex.join(["minutebook", "serve", "--profile", settings.profile, "--frozen", str(next(iter(outputs)))]),
+        "needs_key": bool(settings.api_keys or settings.require_key),
+        "findings": [finding._asdict() for finding in sorted(found, key=lambda one: one.level != findings.PROBLEM)],
+        "generative_model": ", ".join(generative) or "N/A",
+        "models": _models(method),
+        "images": {
+            "originals_stored": True,
+            "originals_returned": settings.evidence.images,
+            "ocr": any(isinstance(unit, Ocr) for unit in method.enrichers.values()),
+            "captions": any(isinstance(unit, Captions) for unit in method.enrichers.values()),
+        },
+        "limits": _limits(settings),
+        "data": settings.entry.data,
+        "credit": CREDIT,
+        "changes": {"described": list(settings.entry.changes), **asdict(changes)},
+        "dependencies": {"Python": platform.python_version()} | installed({*_requirements(), *sources.versions()}),
+        "shaping": facts,
+    }
+
+
+def _uncommitted(
+    repository: Repository, commit: str, settings: Settings, sources: Sources, outputs: Collection[Path]
+) -> list[str]:
+    """What differs from the commit; also the entrant's own files that git ignores, or that lie outside the tree."""
+    if not repository.line("rev-parse", "--verify", f"{commit}^{{commit}}"):
+        raise ConfigurationError(f"--commit: the repository here has no commit {commit}")
+    needed = {
+        path
+        for name, home in sources.homes.items()
+        if name not in OUR_PACKAGES and not is_installed(home)
+        for path in files_of(home)
+    }
+    if settings.profile not in built_in_profiles():
+        needed.add(Path(settings.profile).expanduser().resolve())
+    differing = repository.changed_since(commit) | (needed - repository.tracked())
+    return repository.names(differing - {path.resolve() for path in outputs})
+
+
+def _models(method: Method) -> list[dict[str, Any]]:
+    return [
+        {
+            "unit": place,
+            **asdict(card),
+            "prompt_sha256": sha256(card.prompt) if card.prompt else "",
+            "service": _service(method.units[place], card.revision),
+        }
+        for place, card in method.cards.items()
+    ]
+
+
+def _service(unit: object, revision: str) -> str:
+    """Only the host of an address, since the rest may hold a secret."""
+    address = getattr(unit, "base_url", None) or ""
+    return urlsplit(str(address).strip()).hostname or ("outside service" if revision == "hosted" else "local")
+
+
+def _limits(settings: Settings) -> dict[str, int]:
+    return {
+        "workers": settings.workers,
+        "adds_at_once": settings.workers * settings.queue_requests,
+        "searches_at_once": settings.workers * settings.queue_requests,
+        "body_mib": settings.max_body_mib,
+        "image_mib": IMAGE_BYTES // MIB,
+        "image_pixels": settings.max_image_pixels,
+        "response_mib": RESPONSE_BYTES // MIB,
+        "top_k": MAX_TOP_K,
+        "result_tokens": settings.evidence.max_tokens,
+    }
+
+
+def _requirements() -> list[str]:
+    lines = [line for line in requires("minutebook") or () if "extra ==" not in line]
+    return [re.split(r"[^\w.-]", line)[0].lower() for line in lines]
