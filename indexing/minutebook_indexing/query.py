@@ -22,12 +22,13 @@ PASTED_WEIGHT = 0.25
 SOUGHT_CHARS = 2000
 """The question is looked for this near to either end."""
 FEW_TERMS = 3
-"""A sentence with fewer terms than this ("Why?", "Thanks.") needs the one before it."""
+"""A sentence with fewer terms than this may need the one before it: "Why?", "When did I buy it?"."""
 MAX_OPTIONS = 26
 OPTION_CHARS = 400
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _ASKS = re.compile(r"[?？]\W{0,3}$|^\W*(?:question|问题)\s*[:：]", re.IGNORECASE)
+_LEANS = re.compile(r"^\W*\w+(?: \w+)?\W*$|\b(?:it|that|this|they|them|he|she|him|her|there)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _question_in(text: str) -> str:
     if not asking and (len(text) <= DOCUMENT_CHARS or _ASKS.search(opening[0])):
         return opening[0][: 4 * SHORT_TOKENS]
     last = asking[-1] if asking else len(ending) - 1
-    first = last - 1 if last and len(terms(ending[last])) < FEW_TERMS - 1 else last
+    first = last - 1 if last and len(terms(ending[last])) < FEW_TERMS and _LEANS.search(ending[last]) else last
     return " ".join(ending[first : last + 1])[-4 * SHORT_TOKENS :]
 
 
