@@ -1,10 +1,13 @@
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import pytest
 
+from minutebook_indexing.messages import Evidence, StoredImage
 from minutebook_server.outbox import PLACES
+from minutebook_server.wire.results import Results, write_with_images
 from tests.pictures import CHINESE_SIGN, claiming, from_url, landscape, noise, opened, parts, saved, sign
 from tests.servers import eventually, message, minutebook
 
@@ -150,6 +153,16 @@ def test_a_response_stays_under_30_mib_by_giving_up_images_and_never_text(plain_
     assert as_sent[0]
     assert not as_sent[-1]
     assert opened(*images_in(items[-1])).format == "JPEG"
+
+
+def test_images_are_dropped_from_the_end_once_shrinking_is_not_enough():
+    photo = saved(noise(0, 180))
+    evidence = [Evidence(str(n), (f"Photo {n}", StoredImage(photo.digest)), 1, "s") for n in range(300)]
+    body = write_with_images(Results(evidence, as_arrays=True), {photo.digest: len(photo.data)}, lambda digest: photo)
+    assert 29 * MIB < len(body) < 30 * MIB
+    texts, images = zip(*(item["content"] for item in json.loads(body)["data"]), strict=True)
+    assert [part["text"] for part in texts] == [f"Photo {n}" for n in range(300)]
+    assert [kind for kind, _ in groupby(part.get("text", "kept") for part in images)] == ["kept", "[image]"]
 
 
 def test_text_requests_do_not_wait_for_image_work(plain_server, folder, user):
