@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minutebook_indexing.columns import Numbers
+from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.memory import Lender, Memory, Scores, Signal
 from minutebook_indexing.models import Reranker
 from minutebook_indexing.query import Query
@@ -22,6 +23,8 @@ class Ranking:
 
     def add(self, name: str, weight: float, scores: Scores | None) -> None:
         if scores is not None:
+            if np.shape(scores) != self.scores.shape or not np.isfinite(scores).all():
+                raise ModelUnavailable(f"the signal {name} did not return one finite score for each passage")
             self.shares[name] = np.multiply(scores, weight, dtype=np.float32)
             self.scores += self.shares[name]
 
@@ -54,6 +57,8 @@ def rerank(ranking: Ranking, query: Query, memory: Memory, reranker: Reranker, w
     if not query.question or readable.sum() < 2:
         return
     opinions = np.array(reranker.rerank(query.question, [text for text in texts if text]), np.float32)
+    if opinions.shape != (readable.sum(),) or not np.isfinite(opinions).all():
+        raise ModelUnavailable("the reranker did not return one finite score for each text")
     gains = np.zeros_like(ranking.scores)
     gains[top[readable]] = (opinions - opinions.min()) / (opinions.std() or 1)
     gains[top[~readable]] = gains[top[readable]].mean()  # it has no opinion on an image

@@ -57,8 +57,10 @@ def unit_class(place: str, use: str) -> Any:
         sys.path.append(here)
     try:
         return resolve_name(use)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ConfigurationError(f"{place}: cannot import {use!r} ({error})") from error
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        unfound = isinstance(error, ModuleNotFoundError) and use.startswith((f"{error.name}:", f"{error.name}."))
+        mend = "; start in the folder that holds it, or put that folder on PYTHONPATH" if unfound else ""
+        raise ConfigurationError(f"{place}: cannot import {use!r} ({error}){mend}") from error
 
 
 def build(place: str, use: str, table: dict[str, Any]) -> Any:
@@ -72,5 +74,6 @@ def build(place: str, use: str, table: dict[str, Any]) -> Any:
     protocols = _PROTOCOLS[place.partition(".")[0]]
     if not isinstance(unit, protocols):
         names = " or ".join(protocol.__name__ for protocol in protocols)
-        raise ConfigurationError(f"{place}: {use!r} does not follow the {names} protocol")
+        lacking = [name for name in dir(protocols[0]) if not name.startswith("_") and not getattr(unit, name, None)]
+        raise ConfigurationError(f"{place}: {use!r} does not follow the {names} protocol: it has no {lacking[0]}")
     return unit
