@@ -99,6 +99,11 @@ def _passages_of(piece: Image | Note | str, blank: Passage, role: str) -> Iterat
                 yield start + offset, _kind_of(event, role), replace(blank, text=text)
 
 
+def count_events(text: str) -> int:
+    """How many pieces a text falls into before any is cut for its length."""
+    return 1 + sum(1 for _ in _EVENT.finditer(text, 1))
+
+
 def _kind_of(event: str, role: str) -> Kind:
     opening = split_label(event[:LABEL_CHARS])[1]
     default = Kind.TOOL_RESULT if role.lower() == "tool" else Kind.PROSE
