@@ -35,6 +35,11 @@ class Invalid(ApiError):
         super().__init__(422, Code.INVALID_REQUEST, reason)
 
 
+class TooLarge(ApiError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(413, Code.BODY_TOO_LARGE, f"{reason}: send less at a time")
+
+
 class DatabaseUnavailable(ApiError):
     def __init__(self, reason: str) -> None:
         super().__init__(503, Code.DATABASE_UNAVAILABLE, f"{reason}; try again", 2)

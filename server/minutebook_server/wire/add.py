@@ -1,18 +1,20 @@
 """Reads an Add: first what identifies it, which is cheap, and then its messages."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from minutebook_indexing.messages import Message
-from minutebook_server.errors import Invalid
-from minutebook_server.wire.body import Fields, check_names, read_id, read_object
+from minutebook_indexing.passages import count_events
+from minutebook_server.errors import Invalid, TooLarge
+from minutebook_server.wire.body import Fields, as_json, check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts, read_text
 from minutebook_server.wire.policy import Flaw, Review
 from minutebook_server.wire.timestamps import read_timestamp
 
 ADD_BYTES = 30 * 2**20
+MAX_PIECES = 100_000
+"""Each part, and each step of a trajectory, is a passage with a vector, however few bytes it took to send."""
 ROLES = ("user", "assistant")
 DIGEST_VERSION = b"\1"
 """Stored digests are compared with new ones for ever, so `_digest` must never change under this version."""
@@ -42,8 +44,11 @@ def read_add(body: bytes, review: Review) -> AddRequest:
 def read_messages(sent: list[Any], review: Review, max_pixels: int) -> list[Message]:
     found = (_read_message(message, f"messages[{index}]", review, max_pixels) for index, message in enumerate(sent))
     messages = [message for message in found if message.parts]
-    parts = (part for message in messages for part in message.parts)
-    if sum(len(part.encode() if isinstance(part, str) else part.data) for part in parts) > ADD_BYTES:
+    parts = [part for message in messages for part in message.parts]
+    size = sum(len(part.encode() if isinstance(part, str) else part.data) for part in parts)
+    if size > MAX_PIECES and sum(count_events(part) if isinstance(part, str) else 1 for part in parts) > MAX_PIECES:
+        raise TooLarge(f"messages must hold at most {MAX_PIECES:,} parts and trajectory steps")
+    if size > ADD_BYTES:
         review.found(Flaw.LOOSE, "messages must hold at most 30 MiB of text and images: send them in several Adds")
     return messages
 
@@ -75,13 +80,13 @@ def _read_message(fields: Any, place: str, review: Review, max_pixels: int) -> M
 
 def _digest(session_id: Any, sent: list[Any]) -> bytes:
     """Over the known fields, parsed and unrepaired: spacing, key order and extra fields make no other payload."""
-    digest = hashlib.sha256(json.dumps(session_id).encode())
+    digest = hashlib.sha256(as_json(session_id).encode())
     for message in sent:
         if isinstance(message, dict):
             content = message.get("content")
             parts = list(map(_known_of_part, content)) if isinstance(content, list) else content
             message = [message.get("role"), parts, message.get("timestamp")]
-        digest.update(b"\n" + json.dumps(message, sort_keys=True).encode())
+        digest.update(b"\n" + as_json(message, sort_keys=True).encode())
     return DIGEST_VERSION + digest.digest()
 
 

@@ -3,23 +3,32 @@
 import json
 import re
 from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
-from pydantic_core import from_json
-
-from minutebook_server.errors import ApiError, Code, Invalid
+from minutebook_server.errors import ApiError, Code, Invalid, TooLarge
 from minutebook_server.wire.policy import Flaw, Review
 
 Fields = dict[str, Any]
 MAX_ID_CHARS = 4096
+MAX_VALUES = 1_000_000
+"""Three bytes of `[],` become seventy once parsed, and nothing else in the process runs meanwhile."""
+# Passes over strings. It matches at the end too, or it would try again from each byte after the last value.
+_UP_TO_A_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.?)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
+_UNFINISHED = re.compile(r"[\w\\.+-]{0,12}\s*+")
+_TOO_DEEP = "the body is nested too deeply: send structured content as text"
 _FIELD_NAME = re.compile(r"[a-zA-Z_]{1,30}")
 
 
 def read_object(body: bytes, review: Review) -> Fields:
+    if _has_too_many_values(body):
+        raise TooLarge(f"the body must hold at most {MAX_VALUES:,} JSON values")
     try:
         fields = json.loads(body)
-    except (ValueError, RecursionError):
-        if _is_cut_off(body):
+    except RecursionError:
+        raise Invalid(_TOO_DEEP) from None
+    except ValueError as error:
+        if _is_cut_off(error):
             review.found(Flaw.CUT_OFF, "the body is empty or cut off: send the whole JSON object")
         raise ApiError(400, Code.BAD_JSON, "the body is not valid JSON: send a JSON object in UTF-8") from None
     if not isinstance(fields, dict):
@@ -27,12 +36,27 @@ def read_object(body: bytes, review: Review) -> Fields:
     return fields
 
 
-def _is_cut_off(body: bytes) -> bool:
+def as_json(value: Any, **style: Any) -> str:
+    """A part of the body, written back. It may be nested just shallowly enough to have been read."""
     try:
-        from_json(body)
-    except ValueError as error:
-        return str(error).startswith("EOF") and body.lstrip()[:1] in (b"", b"{")
-    return False
+        return json.dumps(value, **style)
+    except RecursionError:
+        raise Invalid(_TOO_DEEP) from None
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    if len(body) <= MAX_VALUES or sum(map(body.count, b",[{")) <= MAX_VALUES:
+        return False
+    return next(islice(_UP_TO_A_VALUE.finditer(body), MAX_VALUES + 2, None), None) is not None
+
+
+def _is_cut_off(error: ValueError) -> bool:
+    if isinstance(error, UnicodeDecodeError):
+        return error.reason == "unexpected end of data"
+    if not isinstance(error, json.JSONDecodeError) or error.doc.lstrip()[:1] not in ("", "{"):
+        return False
+    in_last_token = error.msg != "Extra data" and _UNFINISHED.fullmatch(error.doc, error.pos)
+    return bool(in_last_token) or error.msg.startswith("Unterminated string")
 
 
 def read_id(fields: Fields, name: str) -> str:

@@ -1,14 +1,13 @@
 """Reads a message's content, or a query, into texts and images."""
 
 import base64
-import json
 import re
 from typing import Any
 from urllib.parse import unquote
 
 from minutebook_indexing.images import UnreadableImage, inspect
 from minutebook_indexing.messages import Image, Part, storable
-from minutebook_server.wire.body import check_names
+from minutebook_server.wire.body import as_json, check_names
 from minutebook_server.wire.policy import Flaw, Review
 
 IMAGE_BYTES = 10 * 2**20
@@ -39,7 +38,7 @@ def read_text(text: str, place: str, review: Review) -> str:
 
 
 def as_text(value: Any) -> str:
-    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return storable(value if isinstance(value, str) else as_json(value, ensure_ascii=False))
 
 
 def _read_part(part: Any, place: str, review: Review, max_pixels: int) -> Part | None:

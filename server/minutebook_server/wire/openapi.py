@@ -13,13 +13,14 @@ _ERRORS = {
     400: "The body is not JSON, or is cut off.",
     401: "The key is missing or wrong.",
     403: "The server has no key, and the request did not come from this machine.",
+    408: "The body stopped arriving. Send it again.",
     409: "This `request_id` is stored with another body. Retrying will not help.",
-    413: "The body is over the server's limit.",
+    413: "The body is over the server's limit on bytes, values or parts.",
     422: "A field breaks the contract.",
     429: "The queue is full. Retry after `Retry-After` seconds.",
-    503: "The database or a model is away. Retry after `Retry-After` seconds.",
+    503: "The database or a model is away, or under `tolerant` the body is cut off. Retry after `Retry-After` seconds.",
 }
-BODY_ERRORS = (400, 401, 403, 413, 422, 429, 503)
+BODY_ERRORS = (400, 401, 403, 408, 413, 422, 429, 503)
 
 
 def documented(takes: type[BaseModel] | None, gives: type[BaseModel], *errors: int) -> dict[str, Any]:
