@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from minutebook_server.errors import ApiError, Code
+from minutebook_server.errors import ApiError, Code, TooLarge
 from minutebook_server.metrics import QUEUED, QUEUED_BYTES, stage_seconds
 from minutebook_server.settings import MIB, Settings
 
@@ -50,7 +50,7 @@ class Queue:
         self._max_requests = settings.queue_requests
         self._max_bytes = settings.queue_mib * MIB
         self._max_body = settings.max_body_mib * MIB
-        self._requests = self._bytes = self._large = 0
+        self._requests = self._bytes = self._large_bytes = 0
         self._depth, self._size = QUEUED.labels(name), QUEUED_BYTES.labels(name)
         slow = max(1, threads // THREADS_A_SLOW_ONE)
         sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.PARSING: 1, Lane.ATTACHING: 2}
@@ -92,17 +92,18 @@ class Queue:
 
     def _check_size(self, size: int) -> None:
         if size > self._max_body:
-            reason = f"the body must be at most {self._max_body // MIB} MiB: send less at a time"
-            raise ApiError(413, Code.BODY_TOO_LARGE, reason)
+            raise TooLarge(f"the body must be at most {self._max_body // MIB} MiB")
 
     def _reserve(self, requests: int, old: int, new: int) -> None:
         large = new > SMALL_BYTES
         share = LARGE_SHARE if large else 1
-        has_room = self._bytes - old + new <= share * self._max_bytes and (
+        # A lone large body may overrun its share, but not at the cost of the small ones.
+        overrun = 0 if large else max(0, self._large_bytes - LARGE_SHARE * self._max_bytes)
+        has_room = self._bytes - overrun - old + new <= share * self._max_bytes and (
             not requests or self._requests < share * self._max_requests
         )
         # One large body at a time always fits, however small the queue is set.
-        only_large = large and self._large == (old > SMALL_BYTES) and self._requests + requests <= self._max_requests
+        only_large = large and self._large_bytes in (0, old) and self._requests + requests <= self._max_requests
         if not (has_room or only_large):
             raise ApiError(429, Code.OVERLOADED, f"the {self._name} queue is full; try again", RETRY_SECONDS)
         self._count(requests, old, new)
@@ -110,7 +111,7 @@ class Queue:
     def _count(self, requests: int, old: int, new: int) -> None:
         self._requests += requests
         self._bytes += new - old
-        self._large += (new > SMALL_BYTES) - (old > SMALL_BYTES)
+        self._large_bytes += new * (new > SMALL_BYTES) - old * (old > SMALL_BYTES)
         self._depth.set(self._requests)
         self._size.set(self._bytes)
 
