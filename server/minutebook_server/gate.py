@@ -23,6 +23,8 @@ OPEN_PATHS = {"/health", "/docs", "/openapi.json", *FILES}
 """Every other path needs the key, whether or not it exists."""
 PROBED_PATHS = ("/add", "/search", "/health")
 """HEAD on these is a probe for the server's presence, and needs no key."""
+_NAMED_PATHS = {*PROBED_PATHS, "/delete", "/info", "/metrics"}
+"""Counted under their own names even when a request is refused before it is routed."""
 LOGGED_ID_CHARS = 200
 LONGEST_RETRY_SECONDS = 60
 
@@ -61,35 +63,36 @@ class Gate:
             self._access.check(Headers(scope=scope), needs_key=not is_open)
             await self._app(scope, receive, watched)
         except Exception as error:
-            failure = _as_api_error(error)
+            failure = _as_api_error(error, scope)
             if not status:
                 await error_response(failure)(scope, receive, watched)
         return _record(scope, status, time.perf_counter() - started, failure)
 
 
-def _as_api_error(error: Exception) -> ApiError:
+def _as_api_error(error: Exception, scope: Scope) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, ModelUnavailable):
         return ApiError(503, Code.MODEL_UNAVAILABLE, f"{error}; nothing was written, so try again", error.retry_after)
-    logger.error("request failed", exc_info=error)
+    logger.error("request failed", exc_info=error, extra={"request_id": _request_id(scope)})
     return ApiError(500, Code.INTERNAL_ERROR, "the server failed; its log says where")
+
+
+def _request_id(scope: Scope) -> str:
+    """An Add's own, or the caller's header, or one made up. Each line about a request has the same."""
+    if "request_id" not in scope:
+        scope["request_id"] = Headers(scope=scope).get("x-request-id") or f"at-{time.time_ns():x}"
+    return str(scope["request_id"][:LOGGED_ID_CHARS])
 
 
 def _record(scope: Scope, status: int, seconds: float, failure: ApiError | None) -> None:
     # The route's own path, since an unknown one is the client's text and would make labels without end.
-    route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in PROBED_PATHS else "other")
+    route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in _NAMED_PATHS else "other")
     REQUESTS.labels(route, status).inc()
     LATENCY.labels(route).observe(seconds)
     if status == 200 and route in ("/health", "/metrics"):
         return
-    request_id = scope.get("request_id") or Headers(scope=scope).get("x-request-id") or f"at-{time.time_ns():x}"
-    facts = {
-        "route": route,
-        "status": status,
-        "ms": round(1000 * seconds, 1),
-        "request_id": request_id[:LOGGED_ID_CHARS],
-    }
+    facts = {"route": route, "status": status, "ms": round(1000 * seconds, 1), "request_id": _request_id(scope)}
     if failure:
         facts |= {"code": failure.code} | ({"reason": failure.reason} if status >= 500 else {})
     logger.log(logging.ERROR if status >= 500 else logging.INFO, "request", extra=facts)
