@@ -112,13 +112,18 @@ def load_settings(**flags: Any) -> Settings:
         if "test_routes" in variables:
             raise ConfigurationError("test_routes: only a profile can set it; use --profile testing")
         given = variables | {name: value for name, value in flags.items() if value is not None}
-        return Settings(**overlay(read_profile(given.get("profile", DEFAULT_PROFILE)), given))
+        values = overlay(read_profile(given.get("profile", DEFAULT_PROFILE)), given)
+        if unknown := sorted(values.keys() - Settings.model_fields):  # BaseSettings would take some as its options
+            raise ConfigurationError(f"{unknown[0]}: there is no such setting")
+        return Settings(**values)
     except ValidationError as error:
         raise ConfigurationError(first_problem(error)) from None
     except SettingsError as error:
         raise ConfigurationError(f"{error}: set one key at a time, as in MINUTEBOOK_SIGNALS__DENSE__WEIGHT") from None
 
 
-def _trimmed(variables: dict[str, Any]) -> dict[str, Any]:
-    """An env file saved on Windows leaves a carriage return on each value."""
-    return {name: value.strip() if isinstance(value, str) else value for name, value in variables.items()}
+def _trimmed(value: Any) -> Any:
+    """An env file saved on Windows leaves a carriage return on each value, even an empty one."""
+    if isinstance(value, dict):
+        return {name: _trimmed(inner) for name, inner in value.items() if str(inner).strip()}
+    return value.strip() if isinstance(value, str) else value
