@@ -36,6 +36,8 @@ def parse_url(text: str) -> URL:
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         raise ConfigurationError("database_url: write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
+    if "@" in (url.host or ""):  # the rest of a password, which an error about the host would show
+        raise ConfigurationError("database_url: write an @ in the password as %40")
     return url.set(drivername="postgresql+psycopg")
 
 
