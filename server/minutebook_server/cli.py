@@ -17,6 +17,13 @@ COMMANDS = {
     "demo": ("minutebook_server.commands.demo", "try the inspector on a sample history"),
     "freeze": ("minutebook_server.commands.freeze", "write the registration sheet for a fixed version"),
     "download": ("minutebook_server.commands.download", "fetch a profile's models ahead of time"),
+    "users": ("minutebook_server.commands.users", "list the users"),
+    "purge": ("minutebook_server.commands.purge", "delete users by id, id prefix or idle time"),
+    "deletions": ("minutebook_server.commands.deletions", "print the record of deleted users"),
+    "export": ("minutebook_server.commands.exporting", "write the users' memories to a JSON Lines file"),
+    "import": ("minutebook_server.commands.importing", "read such a file"),
+    "reindex": ("minutebook_server.commands.reindex", "rebuild the index for another embedder"),
+    "shard": ("minutebook_server.commands.shard", "distribute the tables by user on Citus"),
     "check": ("minutebook_bench.check.command", "test any Add/Search server against the contract"),
     "bench": ("", "measure any Add/Search server"),
 }
@@ -49,6 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, BenchError) else 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except BrokenPipeError:  # as from `| head`. Python would flush once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
 
 
 def _add_commands(parser: argparse.ArgumentParser, table: Mapping[str, tuple[str, str]], words: list[str]) -> None:

@@ -1,9 +1,11 @@
 """What `/metrics` reports. With several workers, it is their sum."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
+from pathlib import Path
 
+import psutil
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 import minutebook_indexing.usage  # noqa: F401  (the count of model tokens)
@@ -33,6 +35,15 @@ def stage(name: str) -> AbstractContextManager[object]:
 def exposition() -> bytes:
     if SHARED_FOLDER not in os.environ:
         return generate_latest(REGISTRY)
+    _forget_dead_workers()
     registry = CollectorRegistry()
     multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     return generate_latest(registry)
+
+
+def _forget_dead_workers() -> None:
+    """Their counts still add up, but a gauge would stay at its last value for ever."""
+    for path in Path(os.environ[SHARED_FOLDER]).glob("gauge_live*.db"):
+        if not psutil.pid_exists(pid := int(path.stem.rpartition("_")[2])):
+            with suppress(FileNotFoundError):  # another worker was quicker
+                multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]

@@ -26,6 +26,7 @@ from minutebook_server.commands.flags import own_database
 from minutebook_server.freeze.guard import require_frozen
 from minutebook_server.logs import start_logging
 from minutebook_server.metrics import SHARED_FOLDER
+from minutebook_server.retention import retention
 from minutebook_server.settings import Settings
 from minutebook_server.store import index_record
 from minutebook_server.store.database import Database
@@ -50,6 +51,8 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         migrate(url)
         with closing(Database(url, 1)) as database:
             index_record.adopt(database, method.recipe)
+        if settings.retention_days:
+            stack.enter_context(retention(url, settings.retention_days))
 
         threading.Thread(target=_announce, args=(listener.getsockname(), on_ready), daemon=True).start()
         # uvicorn drains on SIGTERM and then raises it again. That is how a server is meant to end.

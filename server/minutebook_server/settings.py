@@ -20,6 +20,7 @@ from minutebook_server.profiles import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_server.wire.policy import PolicyName
 
 MIB = 2**20
+LONGEST_DAYS = 36_500
 
 
 class Settings(BaseSettings, MethodProfile):
@@ -71,6 +72,8 @@ class Settings(BaseSettings, MethodProfile):
     """Memory for the passages and vectors of users who searched lately."""
     test_routes: bool = False
     """Let clients script faults and read back their requests, under /testing. Only a profile can set it."""
+    retention_days: float | None = Field(None, gt=0, le=LONGEST_DAYS)
+    """Delete each user who has not written for this many days. By default, nobody is."""
 
     @classmethod
     def settings_customise_sources(

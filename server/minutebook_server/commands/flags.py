@@ -2,13 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server.embedded import default_data_dir, embedded_postgres
+from minutebook_server.embedded import default_data_dir, embedded_postgres, holds_database, running_url
 from minutebook_server.profiles import built_in_profiles
 from minutebook_server.settings import Settings, load_settings
+from minutebook_server.store.database import Database
+from minutebook_server.store.migrate import migrate
 
 
 def add_profile_flag(parser: ArgumentParser) -> None:
@@ -38,3 +40,16 @@ def own_database(settings: Settings) -> Iterator[str]:
     else:
         with embedded_postgres(settings.data_dir or default_data_dir()) as url:
             yield url
+
+
+@contextmanager
+def shared_database(settings: Settings, create: bool = False) -> Iterator[Database]:
+    """The database for a command: a running server's if there is one. A mistyped name makes none, unless `create`."""
+    data_dir = settings.data_dir or default_data_dir()
+    if not (settings.database_url or create or holds_database(data_dir)):
+        raise ConfigurationError(f"There is no database in {str(data_dir)!r}: see --data-dir and --database-url")
+    with ExitStack() as stack:
+        running = None if settings.database_url else running_url(data_dir)
+        url = running or stack.enter_context(own_database(settings))
+        migrate(url, create)
+        yield stack.enter_context(closing(Database(url, 1)))

@@ -16,6 +16,7 @@ def arguments(parser: ArgumentParser) -> None:
     add_database_flags(parser)
     add_profile_flag(parser)
     parser.add_argument("--workers", help="server processes (default: 1)")
+    parser.add_argument("--retention-days", metavar="DAYS", help="delete users idle this long (default: never)")
     parser.add_argument("--no-auth", action="store_const", const=True, help="serve anyone, on any address, with no key")
     parser.add_argument(
         "--frozen", type=Path, metavar="FILE", help="start only as the version that `freeze` wrote there"

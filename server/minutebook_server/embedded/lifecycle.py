@@ -22,6 +22,7 @@ from minutebook_server.embedded.postmaster import PORT, Postmaster
 from minutebook_server.embedded.runtime import find_programs, make_runtime_folder, socket_folder
 
 _HOME = "postgres"
+_CLUSTER = "cluster"
 _RUNTIME_RECORD = "runtime"
 # A server that was killed a moment ago may not have let go yet.
 _LOCK_SECONDS = 1
@@ -46,12 +47,17 @@ def embedded_postgres(data_dir: Path) -> Iterator[str]:
             stack.enter_context(_exclusive(home))
             runtime = stack.enter_context(_recorded_runtime(home))
             programs = find_programs(runtime)
-            cluster, socket = home / "cluster", socket_folder(runtime)
+            cluster, socket = home / _CLUSTER, socket_folder(runtime)
             account = prepare_cluster(cluster, programs)
             account.take(socket)
             postmaster = Postmaster(_name(home), cluster, programs, socket, home / "postgres.log", account)
             stack.enter_context(postmaster.kept_running())
         yield _connect_through(runtime)
+
+
+def holds_database(data_dir: Path) -> bool:
+    with _explained(data_dir):
+        return (_home(data_dir) / _CLUSTER).exists()
 
 
 def running_url(data_dir: Path) -> str | None:

@@ -2,15 +2,22 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, Row, delete, exists, insert, select
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import index_record, users
+
+_CHECK = "SELECT key FROM index_record WHERE complete"
+_CHECKED_LATELY = """
+    SELECT 1 FROM pg_stat_activity
+    WHERE datname = current_database() AND query = %(check)s AND query_start > now() - interval '3 seconds'
+"""
 
 
 def recipe_key(recipe: Mapping[str, str]) -> UUID:
@@ -30,14 +37,27 @@ def adopt(database: Database, recipe: Mapping[str, str]) -> None:
         if found is None or not connection.scalar(select(exists(users.select()))):
             record(connection, recipe, complete=True)
             return
-    changed = [name for name in sorted(recipe | found.recipe) if recipe.get(name) != found.recipe.get(name)]
-    if not changed:
+    if not (changed := difference(found.recipe, recipe)):
         raise ConfigurationError("A reindex of this database is unfinished: run `minutebook reindex` to complete it")
-    name = changed[0]
-    raise ConfigurationError(
-        f"The index was built with {name} {found.recipe.get(name)}, and this server has {recipe.get(name)}: "
-        "run `minutebook reindex` with the same flags, or use another --data-dir"
-    )
+    raise ConfigurationError(f"{changed}: run `minutebook reindex` with the same flags, or use another --data-dir")
+
+
+def difference(built: Mapping[str, str], wanted: Mapping[str, str]) -> str | None:
+    for name in sorted({*built, *wanted}):
+        if built.get(name) != wanted.get(name):
+            return f"The index was built with {name} {built.get(name)}, and this profile has {wanted.get(name)}"
+    return None
+
+
+def read(database: Database) -> Row[Any] | None:
+    with database.connect() as connection:
+        return connection.execute(select(index_record)).first()
+
+
+def is_served(database: Database) -> bool:
+    """Whether a server is seen checking the record, as each does several times a second. A pooler can hide one."""
+    with database.connect() as connection:
+        return connection.exec_driver_sql(_CHECKED_LATELY, {"check": _CHECK}).first() is not None
 
 
 def lock(connection: Connection) -> None:
@@ -58,4 +78,4 @@ def require(connection: Connection, key: UUID) -> None:
 
 
 def _is_current(connection: Connection, key: UUID) -> bool:
-    return connection.exec_driver_sql("SELECT key FROM index_record WHERE complete").scalar() == key
+    return connection.exec_driver_sql(_CHECK).scalar() == key

@@ -16,12 +16,15 @@ _LOCK = "SELECT pg_advisory_xact_lock(hashtext('minutebook migrations'))"
 _FIRST_WITH_HALFVEC = (0, 7)
 
 
-def migrate(url: str) -> None:
+def migrate(url: str, create: bool = True) -> None:
+    """Without `create`, a database that Minutebook has never used is refused."""
     engine = make_engine(url, 1)
     shown = parse_url(url).set(drivername="postgresql", query={}).render_as_string()
     try:
         with engine.connect().execution_options(isolation_level="READ COMMITTED") as connection, connection.begin():
             connection.exec_driver_sql(_LOCK)
+            if not create and not connection.exec_driver_sql(f"SELECT to_regclass('{VERSION_TABLE}')").scalar():
+                raise ConfigurationError(f"The database {shown} holds no Minutebook tables: check its name")
             _check_settings(connection)
             _ensure_pgvector(connection)
             _upgrade(connection)

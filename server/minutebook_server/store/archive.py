@@ -1,0 +1,93 @@
+"""Reads back what cannot be rebuilt: a user's Adds as they were kept, their summaries, and the deletion records."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import Connection, select
+from sqlalchemy.dialects.postgresql import insert
+
+from minutebook_indexing.messages import Image, Message, Note
+from minutebook_server.store.database import Database
+from minutebook_server.store.keys import id_text, key_of
+from minutebook_server.store.schema import deletions, summaries
+from minutebook_server.store.writes import Write
+
+ROWS_A_PAGE = 500
+
+_REQUESTS = f"""
+    SELECT number, request_id, session_id, digest, received_at FROM requests
+    WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
+"""
+_OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
+_MESSAGES = f"SELECT role, parts, time FROM messages {_OF_REQUEST}"
+_NOTES = f"SELECT text, sources, producer, version, image FROM notes {_OF_REQUEST}"
+_IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
+
+
+@dataclass(frozen=True)
+class KeptSummaries:
+    """What a summariser made of one set of evidence."""
+
+    user_id: str
+    key: UUID
+    notes: list[dict[str, object]]
+    made_at: datetime
+
+
+@dataclass(frozen=True)
+class Deletion:
+    id: UUID
+    deleted_at: datetime
+    cause: str
+    counts: dict[str, int]
+
+
+def writes_of(connection: Connection, user_id: str) -> Iterator[Write]:
+    """In the order of arrival, one in memory at a time. Call it in a snapshot, or under the user's lock."""
+    user, after = key_of(user_id), -1
+    while page := connection.exec_driver_sql(_REQUESTS, {"user": user, "after": after}).all():
+        for number, request_id, session_id, digest, received_at in page:
+            messages, notes = _messages(connection, user, number), _notes(connection, user, number)
+            yield Write(user_id, id_text(request_id), id_text(session_id), digest, messages, notes, received_at)
+        after = page[-1].number
+
+
+def summaries_of(connection: Connection, user_id: str) -> list[KeptSummaries]:
+    query = select(summaries.c.key, summaries.c.notes, summaries.c.made_at).where(
+        summaries.c.user_key == key_of(user_id)
+    )
+    return [KeptSummaries(user_id, *row) for row in connection.execute(query.order_by(summaries.c.key))]
+
+
+def restore_summaries(connection: Connection, kept: KeptSummaries) -> None:
+    """Under the user's lock."""
+    values = {"user_key": key_of(kept.user_id), "key": kept.key, "notes": kept.notes, "made_at": kept.made_at}
+    connection.execute(insert(summaries).values(values).on_conflict_do_nothing())
+
+
+def deletion_records(database: Database) -> list[Deletion]:
+    """The oldest first."""
+    with database.connect() as connection:
+        rows = connection.execute(select(deletions).order_by(deletions.c.deleted_at, deletions.c.id))
+        return [Deletion(*row) for row in rows]
+
+
+def restore_deletion(connection: Connection, deletion: Deletion) -> None:
+    connection.execute(insert(deletions).values(asdict(deletion)).on_conflict_do_nothing())
+
+
+def _messages(connection: Connection, user: UUID, request: int) -> list[Message]:
+    def image(digest: str) -> Image:
+        return Image(*connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).one())
+
+    return [
+        Message(role, tuple(part if isinstance(part, str) else image(part["image"]) for part in parts), time)
+        for role, parts, time in connection.exec_driver_sql(_MESSAGES, {"user": user, "request": request}).all()
+    ]
+
+
+def _notes(connection: Connection, user: UUID, request: int) -> list[Note]:
+    rows = connection.exec_driver_sql(_NOTES, {"user": user, "request": request})
+    return [Note(text, tuple(sources), *rest) for text, sources, *rest in rows]
