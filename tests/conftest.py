@@ -1,10 +1,12 @@
 """Real server processes on real Postgres.
 
 Set MINUTEBOOK_TEST_DATABASE_URL to run the tests that share `server` on an outside database, which must be empty or
-have been used only by them.
+have been used only by them. Set MINUTEBOOK_TEST_DATABASE_COMMAND to a shell command that makes a new database and
+prints its URL, and every test without a data folder of its own runs on those.
 """
 
 import os
+import subprocess
 import uuid
 from contextlib import ExitStack
 
@@ -22,8 +24,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 OUTSIDE_URL = os.environ.get("MINUTEBOOK_TEST_DATABASE_URL")
+OUTSIDE_COMMAND = os.environ.get("MINUTEBOOK_TEST_DATABASE_COMMAND")
 for name in [name for name in os.environ if name.upper().startswith("MINUTEBOOK_")]:
     del os.environ[name]
+# With it, every server that a test starts would compile all its imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +44,8 @@ def new_database(postgres):
     engine = make_engine(postgres, 1)
 
     def create():
+        if OUTSIDE_COMMAND:
+            return subprocess.check_output(OUTSIDE_COMMAND, shell=True, text=True).strip()
         name = f"test_{uuid.uuid4().hex}"
         with engine.connect() as connection:
             connection.exec_driver_sql(f"CREATE DATABASE {name}")
