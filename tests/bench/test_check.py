@@ -107,9 +107,10 @@ def test_a_minimal_server_passes_with_no_warning(track, complaints, small_images
         assert complaints(f" {server.url}/ ", f"--key={KEY}", f"--track={track}") == {}
 
 
-def test_minutebook_passes_all_tracks_and_a_kill(start_server, new_database, complaints, monkeypatch, tmp_path, small_images):
+def test_minutebook_passes_all_tracks_and_a_kill(start_server, new_database, complaints, monkeypatch, tmp_path):
     monkeypatch.setitem(TRACKS, "textual", list(CHECKS.values()))
     monkeypatch.setattr(inputs, "TRAJECTORY_CHARACTERS", 100_000)
+    monkeypatch.setattr(images, "LARGE_SIDE", 180)
     monkeypatch.setattr(access, "SLOW_HEALTH_SECONDS", math.inf)  # speed is not for a test to judge
     monkeypatch.setattr(review, "PROXY_SECONDS", math.inf)
     flags, state, key = ("--database-url", new_database()), tmp_path / "state.json", f"--key={KEY}"

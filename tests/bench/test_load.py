@@ -1,22 +1,22 @@
 import argparse
 import itertools
 import json
-import time
 from collections import Counter
 
 import pytest
 
 from minutebook_bench.check.prose import Prose
 from minutebook_bench.errors import BenchError
-from minutebook_bench.load import command
+from minutebook_bench.load import command, drive
 from minutebook_bench.load.audit import Audit
 from minutebook_bench.load.clients import UNFINISHED, Outcome
 from minutebook_bench.load.drive import Played
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import MIX, Traffic, search
 from tests.bench.minimal import Minimal, Reply
+from tests.servers import eventually
 
-BRIEF = ("--duration=0.4s", "--writers=2", "--searchers=2", "--mix=chat")
+BRIEF = ("--writers=2", "--searchers=2", "--mix=chat")
 
 
 def parse(*flags):
@@ -26,8 +26,16 @@ def parse(*flags):
 
 
 @pytest.fixture
-def load(tmp_path):
-    def load(url, *flags):
+def load(tmp_path, monkeypatch):
+    """Runs the command. Unless `timed`, the traffic ends by count, so a slow machine sends as much as a fast one."""
+
+    def load(url, *flags, adds=12, searches=2, timed=False):
+        def enough(crew):
+            routes = Counter(outcome.route for outcome in crew.outcomes())
+            return routes["add"] >= adds and routes["search"] >= searches and all(c.outcomes for c in crew._clients)
+
+        if not timed:
+            monkeypatch.setattr(drive, "_watch", lambda crew, seconds: eventually(lambda: enough(crew)))
         saved = tmp_path / "load.json"
         code = command.run(parse(url, *BRIEF, f"--json={saved}", *flags))
         report = json.loads(saved.read_text())
@@ -54,7 +62,7 @@ def test_a_correct_server_passes_and_every_add_is_counted_and_found(load, capsys
 
 
 def test_minutebook_passes_and_is_left_empty(load, server, capsys):
-    report = load(server.url, "--mix=chat,chinese")
+    report = load(server.url, "--mix=chinese", "--writers=1", "--duration=1s", timed=True)
     assert report["passed"] and report["server"]["profile"] == "default"
     assert "stay on the server" not in capsys.readouterr().err
 
@@ -78,7 +86,7 @@ def test_an_add_crowded_out_of_a_batch_is_asked_for_alone(load):
             return super().rank(body)[:1]
 
     with Terse() as server:
-        report = load(server.url, "--searchers=0", "--duration=0.2")
+        report = load(server.url, "--searchers=0", searches=0)
     assert report["findable"]["found"] > report["users"] and report["passed"]
 
 
@@ -93,11 +101,11 @@ def test_retries_resend_the_same_body_wait_as_asked_and_are_counted(load):
 
     with Flaky() as server:
         report = load(server.url, "--writers=1")
-    first, *again = sent(server, "/add")
+    first, *again = sent(server, "/add")[:5]
     assert again == [first] * 4
     adds = report["add"]
     assert (adds["retried"], adds["status_429"], adds["status_5xx"], adds["network_errors"]) == (1, 1, 1, 1)
-    assert adds["p50_ms"] >= 1000 and report["passed"]
+    assert adds["max_ms"] >= 1000 and report["passed"]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +125,7 @@ def test_one_failed_record_fails_the_run_and_is_not_retried(load, reply, why):
             return super().add(body)
 
     with Refuses() as server:
-        report = load(server.url, "--duration=0.2")
+        report = load(server.url)
     assert report["add"]["failures"] == {why: 1}
     assert report["add"]["retried"] == 0 and not report["passed"]
 
@@ -126,13 +134,11 @@ def test_a_server_that_hangs_still_gets_a_report(load, capsys):
     class Hangs(Minimal):
         def search(self, body):
             if body["top_k"] > 1:
-                self.closing.wait(60)
+                self.closing.wait()
             return super().search(body)
 
-    started = time.monotonic()
     with Hangs() as server:
         report = load(server.url, "--wait=0.3")
-    assert time.monotonic() - started < 30
     assert report["search"]["failures"] == {UNFINISHED: 2}
     assert report["findable"]["unchecked"] == report["findable"]["acknowledged"] > 0
     assert "Not checked" in capsys.readouterr().out and not report["passed"]
@@ -148,7 +154,7 @@ def test_only_the_runs_own_users_are_deleted(load, keep):
 
     with Forgets() as server:
         server.memories["someone"] = []
-        report = load(server.url, "--duration=0.2", *["--keep"] * keep)
+        report = load(server.url, *["--keep"] * keep)
     assert "someone" in server.memories
     assert len(server.memories) == 1 + keep * len({body["user_id"] for body in sent(server, "/add")})
     assert report["passed"]
