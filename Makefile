@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: run install test lint models pins
+.PHONY: run install test lint models pins docs
 
 run: install
 	exec $(BIN)/minutebook serve $(ARGS)
@@ -17,6 +17,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Renews the settings reference, after a change to a setting, a built-in unit or a profile.
+docs: install
+	$(BIN)/python -m minutebook_server.reference > docs/settings.md
 
 # The `models` extra: sentence-transformers, with torch.
 models: install

@@ -33,6 +33,6 @@ def run(args: Namespace) -> None:
         for user in reversed(USERS):
             print(f"  {user['id']}", *user["questions"], sep="\n    ")
         with suppress(KeyboardInterrupt):
-            print(f"Open {url}/ui" + (f" and give it the key {key}" if key else ""))
-            print("Ctrl-C stops the server and removes its data.", flush=True)
+            print("Ctrl-C stops the server and removes its data.")
+            print(f"Open {url}/ui" + (f" and give it the key {key}" if key else ""), flush=True)
             signal.pause()
