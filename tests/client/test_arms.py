@@ -5,11 +5,11 @@ import importlib
 import json
 import stat
 import sys
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import mcp
 import openai
 import pytest
@@ -235,24 +235,25 @@ def test_agent_memory_bench(checkout, minutebook_arm, monkeypatch, tmp_path):
     assert "stale" not in found
 
 
-def test_the_calls_of_agent_memory_benchs_hosted_adapter(server):
+def test_the_calls_of_agent_memory_benchs_hosted_adapter(minutebook):
     """Delete, then Adds of 256 messages at once, then a search; twice over, with the same request ids."""
-    user = {"user_id": f"bench-{uuid.uuid4().hex}"}
+    user = {"user_id": minutebook.user_id}
+    http = httpx.Client(base_url=minutebook.url, headers={"Authorization": f"Bearer {minutebook.api_key}"})
     message = {"role": "assistant", "content": "tool_name: Read\ntool_input: {}", "timestamp": 1782205200000}
 
     def post(route, body, seconds=45):
-        headers = {"Authorization": "Bearer key"}
-        return server.http.post(f"/v1/{route}", json=body, headers=headers, timeout=seconds).raise_for_status()
+        return http.post(f"/v1/{route}", json=body, timeout=seconds).raise_for_status()
 
     def add(number):
         ids = user | {"request_id": f"{number:064x}", "session_id": f"sessions/task/p{number}.jsonl"}
-        messages = [message] * (255 if number == 0 else 1) + [{"role": "tool", "content": f"marker{number}"}]
+        messages = [message] * (255 if number == 0 else 1) + [{"role": "user", "content": f"marker{number}"}]
         assert (ids | {"success": True}).items() <= post("add", ids | {"messages": messages}).json().items()
 
-    for _ in range(2):
-        assert isinstance(post("delete", user).json(), dict)
-        with ThreadPoolExecutor(16) as pool:
-            list(pool.map(add, range(16)))
-        items = post("search", user | {"query": "marker7", "top_k": 12}, seconds=10).json()["data"]
-        assert items[0]["session_id"] == "sessions/task/p7.jsonl"
-        assert all(item["session_id"] and isinstance(item["score"], float) for item in items)
+    with http:
+        for _ in range(2):
+            assert isinstance(post("delete", user).json(), dict)
+            with ThreadPoolExecutor(16) as pool:
+                list(pool.map(add, range(16)))
+            items = post("search", user | {"query": "marker7", "top_k": 12}, seconds=10).json()["data"]
+            assert items[0]["session_id"] == "sessions/task/p7.jsonl"
+            assert all(item["session_id"] and isinstance(item["score"], float) for item in items)

@@ -1,7 +1,10 @@
 """The `testing` profile, over plain HTTP as a test in any language would use it."""
 
 import hashlib
+import json
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -72,9 +75,10 @@ def test_a_lost_response_was_committed_and_its_retry_stores_nothing(target, user
 def test_a_delayed_add_is_served_even_if_its_client_has_left(target, user, script, log):
     script("delay", seconds=0.5)
     body = {"request_id": "r", "user_id": user, "session_id": "s", "messages": [{"role": "user", "content": "kiln"}]}
-    with pytest.raises(httpx.ReadTimeout):
-        target.http.post("/add", json=body, timeout=httpx.Timeout(10, read=0.05))
-    eventually(lambda: log() and log()[0]["status"])
+    with closing(HTTPConnection(target.url.removeprefix("http://"))) as connection:
+        connection.request("POST", "/add", json.dumps(body), {"X-Api-Key": "key"})
+        eventually(log)
+    eventually(lambda: log()[0]["status"])
     assert time.time() - log()[0]["received_at"] >= 0.5
     assert len(target.search(user, "kiln")) == 1
 
