@@ -1,0 +1,195 @@
+"""What is stored can be found, and the same history always gives the same results."""
+
+import random
+import uuid
+from contextlib import closing, contextmanager
+
+import numpy as np
+import pytest
+
+from minutebook_server.store import snapshot
+from minutebook_server.store.cache import UserCache
+from minutebook_server.store.database import Database
+from minutebook_server.store.keys import key_of
+from minutebook_server.store.postings import BLOCK_PASSAGES
+from tests.servers import message
+
+MAY_8 = 1683554160000
+SCRIPTS = {
+    "图书馆": "我上周三在图书馆借了一本书",
+    "猫": "邻居家的猫很胖",
+    "タワー": "昨日は東京タワーに登りました",
+    "서울": "나는 서울에서 태어났습니다",
+    "กาแฟ": "ฉันชอบดื่มกาแฟทุกเช้า",
+    "किताब": "मैंने कल एक किताब खरीदी",
+    "சென்னை": "நான் சென்னை சென்றேன்",
+    "مدرسة": "هذه مَدْرَسَة جديدة",
+    "москва": "Мой любимый город МОСКВА",
+    "zurich": "We ate in Zürich",
+    "cafe\u0301": "The CAFÉ was shut",
+    "strasse": "Die Straße ist lang",
+    "xk42": "Flight ＸＫ４２ is late",
+    "retry_budget": "Raise MAX_RETRY_BUDGET or retry_budget",
+    "parse header": "It fails in parseHttpHeader()",
+    "loader.py": "See src/app/loader.py for it",
+    "🐕": "Out with the 🐕",
+}
+QUERIES = ["Where did Ana see the heron?", "What did I say about tea in June 2023?", "kettle 17", "桥"]
+WORDS = [
+    "heron",
+    "kettle",
+    "tea",
+    "bridge",
+    "garden",
+    "violin",
+    "train",
+    "letter",
+    "soup",
+    "harbour",
+    "桥",
+    "yesterday",
+]
+
+
+def history(adds=6, seed=1):
+    """The keyword arguments of some Adds, with their sessions interleaved."""
+    chance = random.Random(seed)
+    for number in range(adds):
+        texts = (f"{name}: {' '.join(chance.sample(WORDS, 5))} {chance.randrange(30)}." for name in ("Ana", "Bo") * 2)
+        said = [message(text, timestamp=MAY_8 + number * 10**9) for text in texts]
+        yield {"messages": said, "request_id": f"r{number}", "session_id": f"s{number % 3}"}
+
+
+def results(server, user):
+    return [server.search(user, query, options=["A. soup", "B. violin train"], explain=True) for query in QUERIES]
+
+
+def words_only(server):
+    return {name: 0 for name in server.http.get("/info").json()["weights"] if name != "lexical"}
+
+
+@pytest.fixture(scope="module")
+def polyglot(server):
+    user = f"polyglot-{uuid.uuid4()}"
+    for number, text in enumerate(["Nothing to see here.", *SCRIPTS.values()]):
+        server.add(user, [text], session_id=str(number))
+    return user
+
+
+@pytest.mark.parametrize("word", SCRIPTS)
+def test_any_script_is_searchable_by_word(server, polyglot, word):
+    for weights in (words_only(server), None):
+        assert SCRIPTS[word] in server.search(polyglot, word, weights=weights)[0]["content"]
+
+
+def test_a_fact_is_found_by_its_meaning(server, user):
+    for number, text in enumerate(["The invoice is overdue.", "My beagle chews shoes.", "It rained all week."]):
+        server.add(user, [text], session_id=str(number))
+    assert "beagle" in server.search(user, "pet dog")[0]["content"]
+
+
+def test_a_fact_at_the_end_of_a_1_mb_message_is_found(server, user):
+    filler = "The committee met again and agreed to postpone the decision until further notice.\n"
+    server.add(user, [filler * (2**20 // len(filler) + 1) + "The spare key is under the geranium."])
+    assert "under the geranium" in server.search(user, "Where is the spare key?", top_k=1)[0]["content"]
+
+
+def test_a_question_at_the_end_of_a_200_000_character_query_is_answered(server, user):
+    for add in history():
+        server.add(user, **add)
+    server.add(user, ["The spare key is under the geranium."])
+    pasted = " ".join(f"The {word} is mentioned on line {n} of the report." for n in range(400) for word in WORDS)
+    assert len(pasted) > 200_000
+    assert "under the geranium" in server.search(user, f"{pasted}\nWhere is the spare key?")[0]["content"]
+
+
+def test_results_are_the_same_whatever_others_store(server, user):
+    twin = f"{user}-twin"
+    for add in history():
+        server.add(user, **add)
+    alone = results(server, user)
+    for add, noise in zip(history(), history(seed=2), strict=True):
+        server.add(f"{user}-noise", **noise)
+        server.add(twin, **add)
+    assert results(server, user) == results(server, twin) == alone
+
+
+def test_a_cache_extended_add_by_add_answers_as_a_new_process_with_none(server, start_server, user):
+    restarted = start_server(
+        "--database-url", server.database_url, profile="default", env={"MINUTEBOOK_CACHE_MIB": "0"}
+    )
+    assert restarted.http.get("/info").json() == server.http.get("/info").json()
+    for add in history():
+        server.add(user, **add)
+        assert results(server, user) == results(restarted, user)
+
+    # The first server's cache hears nothing of this, and the user ends with as many passages as before.
+    restarted.post("/delete", {"user_id": user})
+    for add in history(seed=2):
+        restarted.add(user, **add)
+    assert results(server, user) == results(restarted, user)
+
+
+def test_an_item_s_id_outlasts_later_adds(server, user):
+    server.add(user, ["The spare key is under the geranium."], session_id="keys")
+    (before,) = server.search(user, "spare key")
+    for add in history():
+        server.add(user, **add)
+    assert server.search(user, "spare key")[0]["id"] == before["id"]
+
+
+def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user):
+    facts = {"pet dog": "My beagle chews shoes.", "geranium": "The spare key is under the geranium."}
+    server.add(user, [facts["pet dog"]], session_id="early")
+    assert server.search(user, "pet dog")
+    server.add(user, ["Noted."] * snapshot.RESIDENT_PASSAGES, session_id="bulk")
+    assert facts["pet dog"] in server.search(user, "pet dog")[0]["content"]
+    server.add(user, [facts["geranium"]], session_id="late")
+    for query, fact in facts.items():
+        assert fact in server.search(user, query)[0]["content"]
+    assert server.post("/delete", {"user_id": user}).json()["deleted"]["passages"] == snapshot.RESIDENT_PASSAGES + 2
+
+
+@contextmanager
+def memory_of(server, user, terms=()):
+    ((recipe,),) = server.sql("SELECT key FROM index_record")
+    database, cache = Database(server.database_url, 1), UserCache(2**26)
+    with closing(database), snapshot.open_memory(database, cache, key_of(user), recipe, terms) as memory:
+        yield memory
+
+
+def test_pgvector_s_scan_reads_what_the_resident_form_holds(server, user, monkeypatch):
+    for add in history():
+        server.add(user, **add)
+
+    def read():
+        with memory_of(server, user) as memory:
+            vectors = memory.vectors(np.array([7, 2, 7]))
+            return memory.passages([7, 2, 7]), vectors, memory.similarities(vectors[0] - vectors[1] / 3)
+
+    passages, vectors, similarities = read()
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 0)
+    scanned = read()
+    assert scanned[0] == passages
+    assert (scanned[1] == vectors).all()
+    assert scanned[2] == pytest.approx(similarities, abs=1e-3)
+
+
+def test_postings_are_whole_across_adds_and_blocks(server, user):
+    for _ in range(3):
+        server.add(user, ["heron heron", "kettle"] * (BLOCK_PASSAGES // 4 - 1))
+    with memory_of(server, user, ["heron"]) as memory:
+        heron = memory.postings(["heron", "absent"]).pop("heron")
+        assert sorted(heron.passages) == list(range(0, len(memory.columns), 2))
+        assert set(heron.counts) == {2}
+        assert len(memory.columns) > BLOCK_PASSAGES
+
+
+def test_a_search_sees_one_moment_whatever_is_written_meanwhile(server, user, monkeypatch):
+    server.add(user, ["heron"])
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 0)
+    with memory_of(server, user) as memory:
+        server.post("/delete", {"user_id": user})
+        server.add(user, ["another heron", "and a third heron"])
+        assert memory.postings(["heron"])["heron"].passages.tolist() == [0]
+        assert memory.passages([0])[0].text == "heron"
