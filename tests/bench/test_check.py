@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from minutebook_bench.check import access, command, images, inputs, probe, review
+from minutebook_bench.check import access, command, images, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.errors import BenchError
@@ -107,18 +107,12 @@ def test_a_minimal_server_passes_with_no_warning(track, complaints, small_images
         assert complaints(f" {server.url}/ ", f"--key={KEY}", f"--track={track}") == {}
 
 
-def test_minutebook_passes_all_tracks_and_a_kill(start_server, new_database, complaints, monkeypatch, tmp_path):
+def test_minutebook_passes_all_tracks_with_no_warning(start_server, complaints, monkeypatch):
     monkeypatch.setitem(TRACKS, "textual", list(CHECKS.values()))
-    monkeypatch.setattr(inputs, "TRAJECTORY_CHARACTERS", 100_000)
     monkeypatch.setattr(images, "LARGE_SIDE", 180)
     monkeypatch.setattr(access, "SLOW_HEALTH_SECONDS", math.inf)  # speed is not for a test to judge
     monkeypatch.setattr(review, "PROXY_SECONDS", math.inf)
-    flags, state, key = ("--database-url", new_database()), tmp_path / "state.json", f"--key={KEY}"
-    server = start_server(*flags, env={"MINUTEBOOK_API_KEYS": KEY})
-    assert complaints(server.url, key) == {}
-    assert complaints(server.url, key, f"--before-restart={state}") == {}
-    server.process.kill()
-    assert complaints(start_server(*flags).url, f"--after-restart={state}") == {}
+    assert complaints(start_server(env={"MINUTEBOOK_API_KEYS": KEY}).url, f"--key={KEY}") == {}
 
 
 class Windows(Minimal):

@@ -7,8 +7,7 @@ from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS
 from minutebook_bench.target import ADD_MESSAGES
 
-# Past the 1 MiB that proxies and frameworks often allow by default. More would only keep an embedder busy.
-TRAJECTORY_CHARACTERS = 1_200_000
+TRAJECTORY_CHARACTERS = 3 * 2**20
 _SEARCH_SYNTAX = (
     'What\'s the "best" way (if any) to say C++ & C#: a-b, 50%, x*?',
     'She wrote "AND NOT (near OR',
@@ -124,4 +123,9 @@ def trajectory(probe: Probe) -> None:
 def large_trajectory(probe: Probe) -> None:
     """A Coding Add reaches several MiB and hundreds of messages."""
     fact = probe.prose.fact()
-    probe.find(probe.add(probe.new_id(), [*probe.prose.trajectory(TRAJECTORY_CHARACTERS), said(fact.sentence)]), fact)
+    # Mostly padding: this tests limits on size, and as much real text would keep a model busy for minutes.
+    screens = [
+        said(f"[tool_result] {number} tests passed".ljust(MESSAGE_CHARACTERS))
+        for number in range(TRAJECTORY_CHARACTERS // MESSAGE_CHARACTERS)
+    ]
+    probe.find(probe.add(probe.new_id(), [*screens, said(fact.sentence)]), fact)

@@ -10,7 +10,7 @@ import httpx
 from minutebook_bench.check.replies import add_fault, search_fault
 from minutebook_bench.target import Attempt, Json, RequestFailed, Target
 
-UNFINISHED = "No final answer when the wait ended."
+UNFINISHED = "No final answer when --wait ran out."
 
 
 @dataclass(slots=True)
