@@ -7,6 +7,9 @@ from pathlib import Path
 from minutebook_indexing import ModelUnavailable, Note
 from tests.servers import eventually
 
+KEYS = "first-key", "second/Key=", "clé"
+PLACES = 8
+"""The keys of the `guarded` server, and the length of its queues."""
 _GIVE_UP_SECONDS = 60
 
 

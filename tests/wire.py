@@ -50,11 +50,11 @@ def metric(server, name, **labels):
 
 
 @contextmanager
-def begun(server, path, length, body=b""):
+def begun(server, path, length, body=b"", key=None):
     """A connection on which a POST has declared its length, and sent as much of its body as is given."""
-    url = httpx.URL(server.url)
+    url, key = httpx.URL(server.url), key or server.http.headers.get("x-api-key", "")
     with socket.create_connection((url.host, url.port), timeout=60) as connection:
-        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nX-Api-Key: {key}\r\nContent-Length: {length}\r\n\r\n"
         connection.sendall(head.encode() + body)
         yield connection
 

@@ -7,9 +7,9 @@ from minutebook_indexing import ConfigurationError
 from minutebook_server.access import check_exposure
 from minutebook_server.settings import load_settings
 from tests.servers import message, minutebook
+from tests.turnstile import KEYS
 from tests.wire import answer, begun, refusal, rows_of
 
-KEYS = "first-key", "second/Key=", "clé"
 FOREIGN = [
     *({"Host": host} for host in ("example.test", "localhost.example.test", "127.0.0.1.example.test:80", "")),
     *({"Host": host} for host in ("localhost@example.test", "example.test/localhost", "192.0.2.1", "[2001:db8::1]")),
@@ -19,13 +19,8 @@ FOREIGN = [
 
 
 @pytest.fixture(scope="module")
-def keyed(start_module_server):
-    return start_module_server(env={"MINUTEBOOK_API_KEYS": f"{', '.join(KEYS)},\r"})
-
-
-@pytest.fixture(scope="module")
-def stranger(keyed):
-    with httpx.Client(base_url=keyed.url, timeout=60) as client:
+def stranger(guarded):
+    with httpx.Client(base_url=guarded.url, timeout=60) as client:
         yield client
 
 
@@ -62,18 +57,18 @@ def test_any_other_key_is_401(stranger, headers):
     assert "first-ke" not in response.text
 
 
-def test_no_spelling_of_a_route_gets_round_the_key(keyed, stranger, user):
+def test_no_spelling_of_a_route_gets_round_the_key(guarded, stranger, user):
     body = {"request_id": "r", "user_id": user, "session_id": "s", "messages": [message("Hello.")]}
     for spelling in ("/{}", "/v1/{}", "/{}/", "/v1/v1/{}", "/health/%2e%2e/{}", "/{}?/health"):
         for name in ("add", "search", "delete"):
             assert stranger.post(spelling.format(name), json=body).status_code == 401
         for name in ("info", "metrics", "unknown"):
             assert stranger.get(spelling.format(name)).status_code == 401
-    assert rows_of(keyed, user) == {}
+    assert rows_of(guarded, user) == {}
 
 
-def test_a_missing_key_is_refused_before_the_body_is_read(keyed):
-    with begun(keyed, "/add", 1000) as connection:
+def test_a_missing_key_is_refused_before_the_body_is_read(guarded):
+    with begun(guarded, "/add", 1000, key="wrong") as connection:
         assert refusal(answer(connection)) == (401, "unauthorized")
 
 
@@ -92,8 +87,8 @@ def test_the_spec_says_which_routes_need_a_key(stranger):
             assert (stranger.request(method, path).status_code == 401) == (operation.get("security") != []), path
 
 
-def test_with_a_key_any_host_is_served(keyed):
-    assert {keyed.http.get("/info", headers=headers).status_code for headers in FOREIGN} == {200}
+def test_with_a_key_any_host_is_served(guarded):
+    assert {guarded.http.get("/info", headers=headers).status_code for headers in FOREIGN} == {200}
 
 
 @pytest.mark.parametrize("headers", FOREIGN, ids=str)

@@ -216,10 +216,10 @@ def test_a_body_of_millions_of_values_is_refused_before_it_is_parsed(server):
 
 
 def test_commas_in_text_are_not_counted_as_values(server, diary):
-    assert server.search(diary, '\\",[{' * 400_000 + " How many herons?")
+    assert server.search(diary, '\\",,,[[[{{{{' * 101_000 + " How many herons?", weights={"dense": 0})
 
 
 def test_an_add_of_too_many_pieces_is_refused_before_it_is_indexed(server, user):
-    for messages in (["Step 1:\n" * 101_000], [message(parts("a") * 101_000)]):
+    for messages in (["Step 1:\n" * 101_000], ["Step 1:\n" * 99_000, message(parts("a") * 2000)]):
         assert refusal(server.try_add(user, messages)) == (413, "body_too_large")
     assert rows_of(server, user) == {}

@@ -8,21 +8,11 @@ from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import USER_TABLES, metadata
 from tests.pictures import landscape, parts, saved
 from tests.servers import message
-from tests.turnstile import Turnstile, obedient
+from tests.turnstile import Turnstile
 from tests.wire import refusal, rows_of, stored
 
 NOTHING = {"requests": 0, "messages": 0, "images": 0, "notes": 0, "passages": 0}
 _SUMMARY = "INSERT INTO summaries VALUES (%(u)s, %(u)s, '[]', now())"
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("turnstile")
-
-
-@pytest.fixture(scope="module")
-def enriching(start_module_server, folder):
-    return start_module_server(env=obedient(folder))
 
 
 def delete(server, user):
@@ -49,16 +39,16 @@ def test_a_user_is_deleted_whole_and_others_are_untouched(server, user):
     assert [(rows_of(server, other), server.search(other, "kettle")) for other in others] == before
 
 
-def test_images_notes_and_summaries_go_too_and_the_record_names_nobody(enriching, user):
-    enriching.add(user, [message(parts("Look.", saved(landscape(1))))])
-    enriching.add(user, ["RECALL that."])
-    enriching.sql(_SUMMARY, u=key_of(user))
-    assert set(rows_of(enriching, user)) == {table.name for table in USER_TABLES} - {"vectors"}
+def test_images_notes_and_summaries_go_too_and_the_record_names_nobody(guarded, user):
+    guarded.add(user, [message(parts("Look.", saved(landscape(1))))])
+    guarded.add(user, ["RECALL that."])
+    guarded.sql(_SUMMARY, u=key_of(user))
+    assert set(rows_of(guarded, user)) == {table.name for table in USER_TABLES} - {"vectors"}
 
-    counts = delete(enriching, user)
+    counts = delete(guarded, user)
     assert counts == {"requests": 2, "messages": 2, "images": 1, "notes": 1, "passages": 4}
-    assert rows_of(enriching, user) == {}
-    (record,) = enriching.sql("SELECT * FROM deletions ORDER BY deleted_at DESC LIMIT 1")
+    assert rows_of(guarded, user) == {}
+    (record,) = guarded.sql("SELECT * FROM deletions ORDER BY deleted_at DESC LIMIT 1")
     assert record.counts == counts
     assert user not in str(record) and str(key_of(user)) not in str(record)
 
@@ -105,26 +95,26 @@ def test_racing_adds_searches_and_deletes_leave_each_add_whole_or_gone(server, u
     assert rows_of(server, user) == {}
 
 
-def test_an_add_that_a_delete_overtakes_comes_after_it_whole(enriching, folder, user):
-    enriching.add(user, ["The old secret."])
-    with ThreadPoolExecutor(1) as pool, Turnstile(folder) as turnstile:
-        adding = pool.submit(enriching.add, user, [f"{turnstile.word} new"])
+def test_an_add_that_a_delete_overtakes_comes_after_it_whole(guarded, turnstiles, user):
+    guarded.add(user, ["The old secret."])
+    with ThreadPoolExecutor(1) as pool, Turnstile(turnstiles) as turnstile:
+        adding = pool.submit(guarded.add, user, [f"{turnstile.word} new"])
         turnstile.wait()
-        assert delete(enriching, user)["messages"] == 1
-        assert rows_of(enriching, user) == {}
+        assert delete(guarded, user)["messages"] == 1
+        assert rows_of(guarded, user) == {}
     adding.result()
-    assert stored(enriching, user) == [[f"{turnstile.word} new"]]
+    assert stored(guarded, user) == [[f"{turnstile.word} new"]]
 
 
-def test_notes_made_from_a_history_that_is_deleted_meanwhile_are_not_kept(enriching, folder, user):
-    enriching.add(user, ["The old secret."])
-    with ThreadPoolExecutor(1) as pool, Turnstile(folder) as turnstile:
+def test_notes_made_from_a_history_that_is_deleted_meanwhile_are_not_kept(guarded, turnstiles, user):
+    guarded.add(user, ["The old secret."])
+    with ThreadPoolExecutor(1) as pool, Turnstile(turnstiles) as turnstile:
         said = [f"RECALL {turnstile.word}"]
-        adding = pool.submit(enriching.try_add, user, said, request_id="r")
+        adding = pool.submit(guarded.try_add, user, said, request_id="r")
         turnstile.wait()
-        delete(enriching, user)
+        delete(guarded, user)
     assert refusal(adding.result()) == (503, "user_deleted")
-    assert rows_of(enriching, user) == {}
+    assert rows_of(guarded, user) == {}
 
-    enriching.add(user, said, request_id="r")
-    assert "secret" not in str(enriching.search(user, "old secret"))
+    guarded.add(user, said, request_id="r")
+    assert "secret" not in str(guarded.search(user, "old secret"))

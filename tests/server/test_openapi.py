@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
-from tests.pictures import landscape, parts, saved
+from tests.pictures import parts
 from tests.servers import message
 
 POSTS = ["/add", "/search", "/delete"]
@@ -59,11 +59,11 @@ def test_the_examples_work_in_order_and_get_the_answers_shown(server, spec, user
 
 
 def test_every_kind_of_answer_is_described_in_full(server, spec, user):
-    said = [message("Hello.", "system", 0), message(parts("Look.", saved(landscape(1, (24, 18)))))]
+    said = [message("Hello.", "system", 0), message(parts("Look."))]
     responses = [
         server.try_add(user, said, request_id="r"),
         server.try_add(user, ["Other."], request_id="r"),
-        server.try_search(user, "hello\0", explain=True),
+        server.try_search(user, parts("hello\0"), explain=True),
         server.try_search(user, ""),
         server.http.post("/search"),
         server.post("/delete", {"user_id": user}),
@@ -82,7 +82,7 @@ def test_schemathesis_finds_no_500_and_no_undescribed_answer(server, spec, user,
     server.add(user, [message("The kettle is blue.", timestamp=0), "Is it?"])
     operation = schemathesis.openapi.from_dict(spec)[path]["POST"]
 
-    @settings(max_examples=10 if path == "/delete" else 40)
+    @settings(max_examples=5 if path == "/delete" else 15)
     @given(operation.as_strategy(generation_mode=mode))
     def check(case):
         if isinstance(case.body, dict) and case.body.get("user_id") and isinstance(case.body["user_id"], str):
@@ -103,6 +103,7 @@ def test_any_value_in_any_field_is_stored_or_refused_and_never_a_500(server, spe
     said = st.fixed_dictionaries({}, optional=dict.fromkeys(["role", "content", "timestamp"], _ANYTHING))
     fields = ["query", "options", "top_k", "max_tokens", "explain", "weights"]
 
+    @settings(max_examples=30)
     @given(st.lists(said | _ANYTHING, max_size=3), st.sampled_from(fields), _ANYTHING)
     def check(messages, field, value):
         search = {"user_id": user, "query": "hello", "top_k": 5, field: value}

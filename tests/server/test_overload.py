@@ -7,30 +7,18 @@ from contextlib import ExitStack
 import pytest
 
 from tests.servers import eventually, message
-from tests.turnstile import Turnstile, obedient
+from tests.turnstile import PLACES, Turnstile
 from tests.wire import answer, begun, metric, refusal, rows_of, stored
 
-PLACES = 8
 KIB, MIB = 2**10, 2**20
-LIMITS = {"QUEUE_REQUESTS": PLACES, "QUEUE_MIB": 1, "MAX_BODY_MIB": 2, "ADD_THREADS": 2, "CONNECTIONS": 2}
 OVERLOADED = 429, "overloaded"
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("turnstile")
-
-
-@pytest.fixture(scope="module")
-def running(start_module_server, folder):
-    return start_module_server(env=obedient(folder) | {f"MINUTEBOOK_{name}": str(it) for name, it in LIMITS.items()})
-
-
 @pytest.fixture
-def small(running):
+def small(guarded):
     """Whatever a test did, every place that it took is given back."""
-    yield running
-    eventually(lambda: metric(running, "minutebook_queue_requests") == metric(running, "minutebook_queue_bytes") == 0)
+    yield guarded
+    eventually(lambda: metric(guarded, "minutebook_queue_requests") == metric(guarded, "minutebook_queue_bytes") == 0)
 
 
 def body_of(user, text, size=0):
@@ -96,8 +84,8 @@ def test_a_queue_full_by_bytes_refuses_large_bodies_and_keeps_room_for_small(sma
     assert stored(small, user) == [["small"], ["large"]]
 
 
-def test_large_adds_starve_no_small_add_or_search_even_of_their_own_user(small, folder, user):
-    with ThreadPoolExecutor(3) as pool, Turnstile(folder) as turnstile:
+def test_large_adds_starve_no_small_add_or_search_even_of_their_own_user(small, turnstiles, user):
+    with ThreadPoolExecutor(3) as pool, Turnstile(turnstiles) as turnstile:
         large = [pool.submit(small.add, user, [f"{turnstile.word} {'.' * 140 * KIB}"]) for _ in range(3)]
         turnstile.wait()
         wait_for_queue(small, "add", 3)
@@ -107,9 +95,9 @@ def test_large_adds_starve_no_small_add_or_search_even_of_their_own_user(small, 
     assert all(add.result()["success"] for add in large)
 
 
-def test_search_and_health_answer_while_every_add_thread_waits_for_a_model(small, folder, user):
+def test_search_and_health_answer_while_every_add_thread_waits_for_a_model(small, turnstiles, user):
     small.add(user, ["The kettle is blue."])
-    with ThreadPoolExecutor(4) as pool, Turnstile(folder) as turnstile:
+    with ThreadPoolExecutor(4) as pool, Turnstile(turnstiles) as turnstile:
         slow = [pool.submit(small.add, user, [turnstile.word]) for _ in range(4)]
         # There is one connection for writing, so two arrivals show that a waiting Add holds none.
         turnstile.wait(2)
@@ -119,8 +107,8 @@ def test_search_and_health_answer_while_every_add_thread_waits_for_a_model(small
     assert all(add.result()["success"] for add in slow)
 
 
-def test_a_retry_joins_its_running_add(small, folder, user):
-    with ThreadPoolExecutor(3) as pool, Turnstile(folder) as turnstile:
+def test_a_retry_joins_its_running_add(small, turnstiles, user):
+    with ThreadPoolExecutor(3) as pool, Turnstile(turnstiles) as turnstile:
         tries = [pool.submit(small.add, user, [turnstile.word], request_id="r") for _ in range(3)]
         turnstile.wait()
         wait_for_queue(small, "add", 3)
@@ -130,8 +118,8 @@ def test_a_retry_joins_its_running_add(small, folder, user):
     assert len(stored(small, user)) == 2
 
 
-def test_a_retry_joins_only_its_own_user_and_body(small, folder, user):
-    with ThreadPoolExecutor(1) as pool, Turnstile(folder) as turnstile:
+def test_a_retry_joins_only_its_own_user_and_body(small, turnstiles, user):
+    with ThreadPoolExecutor(1) as pool, Turnstile(turnstiles) as turnstile:
         first = pool.submit(small.try_add, user, [turnstile.word], request_id="r")
         turnstile.wait()
         small.add(f"{user}-2", ["another user"], request_id="r")
@@ -140,8 +128,8 @@ def test_a_retry_joins_only_its_own_user_and_body(small, folder, user):
     assert stored(small, user) == [["another body"]]
 
 
-def test_work_goes_on_after_a_hang_up_and_keeps_its_place(small, folder, user):
-    with Turnstile(folder) as turnstile:
+def test_work_goes_on_after_a_hang_up_and_keeps_its_place(small, turnstiles, user):
+    with Turnstile(turnstiles) as turnstile:
         body = body_of(user, turnstile.word)
         with begun(small, "/add", len(body), body):
             turnstile.wait()
@@ -159,10 +147,10 @@ def test_a_hang_up_before_the_whole_body_stores_nothing(small, user):
     assert rows_of(small, user) == {}
 
 
-def test_a_model_outage_writes_nothing_and_the_retry_succeeds(small, folder, user):
+def test_a_model_outage_writes_nothing_and_the_retry_succeeds(small, turnstiles, user):
     refused = small.try_add(user, ["OUTAGE"], request_id="r")
     assert (refusal(refused), refused.headers["retry-after"]) == ((503, "model_unavailable"), "7")
     assert rows_of(small, user) == {}
-    (folder / "mended").touch()
+    (turnstiles / "mended").touch()
     small.add(user, ["OUTAGE"], request_id="r")
     assert stored(small, user) == [["OUTAGE"]]

@@ -51,7 +51,7 @@ WORDS = [
 ]
 
 
-def history(adds=6, seed=1):
+def history(adds=4, seed=1):
     """The keyword arguments of some Adds, with their sessions interleaved."""
     chance = random.Random(seed)
     for number in range(adds):

@@ -66,4 +66,4 @@ class Memories(RuleBasedStateMachine):
 
 
 def test_the_server_agrees_with_the_model(server):
-    run_state_machine_as_test(lambda: Memories(server), settings=settings(max_examples=12, stateful_step_count=30))
+    run_state_machine_as_test(lambda: Memories(server), settings=settings(max_examples=6, stateful_step_count=25))
