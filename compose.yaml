@@ -10,6 +10,10 @@ services:
       MINUTEBOOK_DATABASE_URL: postgresql://minutebook@postgres/minutebook
       # Outside the URL, where it would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a password for the database}
+      DASHSCOPE_API_KEY:
+      OPENAI_API_KEY:
+      MINUTEBOOK_WORKERS:
+      MINUTEBOOK_RETENTION_DAYS:
     ports:
       - ${MINUTEBOOK_HOST:-127.0.0.1}:${MINUTEBOOK_PORT:-8000}:8000
     depends_on:
