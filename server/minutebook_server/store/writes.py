@@ -28,7 +28,7 @@ _LOCK_USER = """
 _DIGESTS = "SELECT digest FROM requests WHERE user_key = %(user)s AND request_key = %(request)s"
 _CLAIM = """
     INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at)
-    VALUES (%(user)s, %(request)s, %(digest)s, %(number)s, %(request_id)s, %(session_id)s, coalesce(%(at)s, now()))
+    VALUES (%(user)s, %(request)s, %(digest)s, %(number)s, %(request_id)s, %(session_id)s, %(at)s::timestamptz)
 """
 _KEEP_IMAGE = """
     INSERT INTO images (user_key, digest, media_type, data) VALUES (%(user)s, %(digest)s, %(media_type)s, %(data)s)
@@ -36,7 +36,7 @@ _KEEP_IMAGE = """
 """
 _COUNT = """
     UPDATE users SET requests = requests + 1, messages = messages + %(messages)s, passages = %(passages)s,
-        vector_sum = %(vector_sum)s, written_at = greatest(written_at, coalesce(%(at)s, now()))
+        vector_sum = %(vector_sum)s, written_at = greatest(written_at, %(at)s::timestamptz)
     WHERE user_key = %(user)s
 """
 # Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
@@ -108,7 +108,8 @@ def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> N
     """Write an Add that is not yet known, under `lock_user`."""
     user, number = write.user, tally.requests
     ids = {"request": write.request, "request_id": id_bytes(write.request_id), "session_id": id_bytes(write.session_id)}
-    common = {"user": user, "at": write.received_at}
+    # Postgres reads "now" as the time of the transaction. Citus refuses now() inside a coalesce.
+    common = {"user": user, "at": write.received_at or "now"}
     connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number})
     if write.messages:
         said = enumerate(write.messages)
