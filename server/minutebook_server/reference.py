@@ -33,7 +33,7 @@ by key, except that one with another `use` keeps only its `weight`. An unknown k
 are those before any [profile](#profiles). To name a unit of your own, see the [tutorial](tutorial.md)."""
 
 _TABLES: dict[str, type[BaseModel]] = {"signals": SignalTable, "reranker": RerankerTable}
-_BOUNDS = {"ge": "from", "gt": "above", "le": "up to", "lt": "below"}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
 def reference() -> str:
@@ -87,7 +87,7 @@ def _meaning(field: FieldInfo) -> str:
         for rule in field.metadata
         if (limit := getattr(rule, key, None)) is not None
     ]
-    return meaning.replace("|", r"\|") + (f" {' '.join(bounds).capitalize()}." if bounds else "")
+    return meaning.replace("|", r"\|") + (f" {', '.join(bounds).capitalize()}." if bounds else "")
 
 
 def _code(value: Any) -> str:

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -48,6 +49,7 @@ evidence.style = "raw"
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fork")
     save_tutorial(folder)
+    sys.modules.pop("phrases", None)  # as another test's folder had it
     (folder / "own_units.py").write_text(OWN_UNITS)
     (folder / "fork.toml").write_text(PROFILE)
     return folder

@@ -69,8 +69,7 @@ def clone(tmp_path, monkeypatch):
     git("init")
     commit()
     git("update-ref", "refs/remotes/upstream/main", "HEAD")
-    yield
-    for name in ("phrases", "own_signal", "word_lists"):
+    for name in ("phrases", "own_signal", "word_lists"):  # as another test's folder had them
         sys.modules.pop(name, None)
 
 

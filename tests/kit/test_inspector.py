@@ -1,5 +1,6 @@
 """The inspector, in Chromium, and the routes behind it."""
 
+import os
 import re
 import shutil
 import signal
@@ -9,57 +10,92 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from minutebook_indexing.method import Method
+from minutebook_server.app import create_app
+from minutebook_server.settings import load_settings
 from minutebook_server.wire.results import data_url
 from tests.pictures import landscape, saved
-from tests.servers import COMMAND, message
+from tests.servers import COMMAND, Server, message
 
-KEY = "inspector-key"
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>walrus</b>'
 PICTURE = saved(landscape(1))
 VIEWS = ("signals", "users", "sessions", "messages", "image", "search")
 
 
+class Demo(Server):
+    """A server that `minutebook demo` started, known by what it printed."""
+
+    def __init__(self, lines):
+        ready = next(found for line in lines if (found := re.match(r"Open (\S+)/ui .* key (\S+)", line)))
+        self.url, self.key = ready.groups()
+        self.http = httpx.Client(base_url=self.url, timeout=120, headers={"X-Api-Key": self.key})
+
+
 @pytest.fixture(scope="module")
-def stocked(start_module_server):
-    server = start_module_server(env={"MINUTEBOOK_API_KEYS": KEY})
+def demo(tmp_path_factory):
+    """It must keep clear of the real server's data, and stop at Ctrl-C."""
+    folder = tmp_path_factory.mktemp("demo")
+    (folder / "keyed.toml").write_text('extends = "lexical"\nrequire_key = true\ninspector = false')
+    env = os.environ | {"MINUTEBOOK_DATA_DIR": str(folder / "real"), "MINUTEBOOK_FROZEN": "of-the-real-server.json"}
+    command = [*COMMAND, "demo", "--profile", folder / "keyed.toml"]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            server = Demo(process.stdout)
+            with server.http:
+                yield server
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.wait(60)
+    assert process.returncode == 0
+    assert not (folder / "real").exists()
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(server.url)
+
+
+@pytest.fixture(scope="module")
+def stocked(demo):
     for first in (0, 40):
         lines = [f"Filler {'zebra' if line == 70 else 'line'} number {line}." for line in range(first, first + 40)]
-        server.add("long", [" ".join(["A long opening."] * 200), *lines])
-        server.add("long", ["Another session, between the two."], session_id="other")
-    server.add(MARKUP, [message(MARKUP, role="<i>role</i>")], session_id=MARKUP)
+        demo.add("long", [" ".join(["A long opening."] * 200), *lines])
+        demo.add("long", ["Another session, between the two."], session_id="other")
+    demo.add(MARKUP, [message(MARKUP, role="<i>role</i>")], session_id=MARKUP)
     picture = [{"type": "text", "text": "A view."}, {"type": "image_url", "image_url": {"url": data_url(PICTURE)}}]
-    server.add("ana", [message(picture)], session_id="album")
-    server.add("ana", [message("🐕 My dogs love running.", timestamp=1683554160000)], session_id="pets")
-    server.add("ana", ["我对花生过敏。"], session_id="food")
-    return server
+    demo.add("ana", [message(picture)], session_id="album")
+    demo.add("ana", [message("🐕 My dogs love running.", timestamp=1683554160000)], session_id="pets")
+    demo.add("ana", ["我对花生过敏。"], session_id="food")
+    return demo
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab(stocked):
+    """The tests share it, and together show that the page stays on its server, and breaks no script or policy."""
     if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium or google-chrome on PATH")
     expect.set_options(timeout=30_000)
+    urls, errors = [], []
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def locked(browser, stocked):
-    """Every test also shows that the page stays on its own server, and breaks neither a script nor its policy."""
-    page, urls, errors = browser.new_page(), [], []
-    page.on("request", lambda request: urls.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda line: "Failed to load resource" in line.text or errors.append(line.text))
-    page.goto(f"{stocked.url}/ui/")
-    yield page
-    page.close()
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        page = browser.new_page(reduced_motion="reduce")
+        page.on("request", lambda request: urls.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Failed to load resource" in line.text or errors.append(line.text))
+        page.goto(f"{stocked.url}/ui/")
+        yield page
+        browser.close()
     assert not errors
-    assert all(url.startswith((f"{stocked.url}/", "data:")) and KEY not in url for url in urls)
+    assert all(url.startswith((f"{stocked.url}/", "data:")) and stocked.key not in url for url in urls)
 
 
 @pytest.fixture
-def page(locked):
-    enter(locked, "#key", f" {KEY} ")
+def locked(tab):
+    tab.evaluate("() => sessionStorage.clear()")
+    tab.reload()
+    return tab
+
+
+@pytest.fixture
+def page(locked, stocked):
+    enter(locked, "#key", f" {stocked.key} ")
     expect(locked.locator("#sessions .entry")).to_have_count(3)
     return locked
 
@@ -73,11 +109,11 @@ def view(server, name, **body):
     return server.post(f"/ui/private/{name}", body)
 
 
-def test_the_page_asks_for_the_key_and_keeps_it_until_told_to_forget(locked):
+def test_the_page_asks_for_the_key_and_keeps_it_until_told_to_forget(locked, stocked):
     enter(locked, "#key", "wrong 钥匙")
     expect(locked.locator("#problem")).to_contain_text("does not know that key")
-    enter(locked, "#key", KEY)
-    expect(locked.locator("#users .entry")).to_have_count(3)
+    enter(locked, "#key", stocked.key)
+    expect(locked.locator("#users .entry")).to_have_count(6)
     locked.reload()
     locked.get_by_text("Forget the key").click()
     expect(locked.locator("#key")).to_be_visible()
@@ -156,26 +192,15 @@ def test_views_keep_to_their_user_and_refuse_bad_input(stocked):
     assert view(stocked, "sessions", user_id="ana", start=-1).status_code == 422
 
 
-def test_the_leaderboard_profile_has_no_inspector(start_server):
-    server = start_server(profile="leaderboard", env={"MINUTEBOOK_API_KEYS": KEY, "DASHSCOPE_API_KEY": "unused"})
-    assert server.http.get("/ui").status_code == 404
-    assert view(server, "users").status_code == 404
+def test_the_leaderboard_profile_has_no_inspector():
+    settings = load_settings(profile="leaderboard", embedder={"use": "none"})
+    paths = [route.path for route in create_app(settings, Method(settings), "postgresql:///never-opened").routes]
+    assert "/search" in paths
+    assert not [path for path in paths if path.startswith("/ui")]
 
 
-def test_the_demo_prints_a_link_to_its_sample_and_leaves_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv("MINUTEBOOK_DATA_DIR", str(tmp_path / "real"))
-    monkeypatch.setenv("MINUTEBOOK_API_KEYS", "of-the-real-server")
-    with subprocess.Popen([*COMMAND, "demo", "--profile", "lexical"], stdout=subprocess.PIPE, text=True) as demo:
-        try:
-            link = next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))
-            assert "Minutebook inspector" in httpx.get(link).text
-            users = httpx.post(f"{link}/private/users", json={}).json()["rows"]
-            assert [user["user_id"] for user in users] == ["sample-chat", "sample-chinese", "sample-coding-agent"]
-            found = httpx.post(f"{link}/private/search", json={"user_id": "sample-chat", "query": "ferry"}).json()
-            assert any("image" in part for item in found["items"] for part in item["parts"])
-        finally:
-            demo.send_signal(signal.SIGINT)
-    assert demo.returncode == 0
-    assert not (tmp_path / "real").exists()
-    with pytest.raises(httpx.ConnectError):
-        httpx.get(link)
+def test_the_demo_holds_its_sample(demo):
+    users = view(demo, "users", part="sample").json()["rows"]
+    assert [user["user_id"] for user in users] == ["sample-chat", "sample-chinese", "sample-coding-agent"]
+    found = view(demo, "search", user_id="sample-chat", query="ferry").json()
+    assert any("image" in part for item in found["items"] for part in item["parts"])
