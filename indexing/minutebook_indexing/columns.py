@@ -88,6 +88,10 @@ class Columns:
         """Whether its session is an agent's work on a task, which shows in its use of tools."""
         return np.bincount(self.session, self.is_tool)[self.session] > 0
 
+    @cached_property
+    def has_trajectories(self) -> bool:
+        return bool(self.is_tool.any())
+
     def task_of(self, numbers: Numbers) -> Numbers:
         """The passage that states each one's task: the first thing that a user said in its session."""
         return self._tasks[self.session[numbers]]

@@ -7,49 +7,62 @@ from enum import IntFlag
 class Cue(IntFlag):
     ASKS = 1
     """It puts a question, which the next turn probably answers."""
-    PERSONAL = 2
-    """The speaker tells something about themselves."""
-    STANDING = 4
+    STANDING = 2
     """It states a taste, a limit or a rule, which holds beyond this conversation."""
-    REVISES = 8
+    REVISES = 4
     """It changes or withdraws something."""
-    EDITS = 16
+    EDITS = 8
     """It changes code."""
-    TIMED = 32
+    TIMED = 16
     """It says when something happened."""
-    RELATIVE_DATE = 64
+    RELATIVE_DATE = 32
     """It has a date that the evidence annotates."""
+    STEP = 64
+    """It opens a numbered step of an agent's episode."""
 
 
 PATTERNS = {
     Cue.ASKS: r"[?？]",
-    Cue.PERSONAL: r"\b(?:i|my|we|our)\b[^.!?\n]*(?:[.!\n]|$)|我",
     Cue.STANDING: (
         r"\bi(?:'m| am|'ve| have|'d| would)?(?: \w+){0,2} (?:prefer|dislike|hate|avoid|refuse|detest|can't stand|cannot"
         r"|can't|only|never|always|allergic|intolerant|aversion|averse|preference|rather|(?:don't|do not) "
-        r"(?:like|eat|enjoy|want|use|drink))\b|\bmy favou?rite\b"
-        r"|(?:^|[.!:] )(?:please )?(?:always|never)\b|\bfrom now on\b"
-        r"|我.{0,4}(?:喜欢|讨厌|偏好|过敏|从不|不吃|习惯)|以后请|请总是"
+        r"(?:like|eat|enjoy|want|use|drink))\b|\bmy favou?rite\b|(?:^|[.!:] )(?:please )?(?:always|never)\b"
+        r"|\bfrom now on\b|我.{0,4}(?:喜欢|讨厌|偏好|过敏|从不|不吃|习惯)|以后请|请总是"
     ),
     Cue.REVISES: (
-        r"\b(?:no longer|any ?more|actually|instead|correction|scratch that|never mind|forget (?:what|about|that)|ignore"
-        r"|disregard|turns? out|turned out|was wrong|changed?|switched|moved|relocated|cancell?ed|called off|postponed"
-        r"|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up"
+        r"\b(?:no longer|any ?more|actually|instead|correction|scratch that|never mind|forget (?:what|about|that)"
+        r"|ignore|disregard|turns? out|turned out|was wrong|changed?|switched|moved|relocated|cancell?ed|called off"
+        r"|postponed|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up"
         r"|withdr[ae]wn?|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never)\b"
-        r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|现在"
+        r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|卖[掉了]|现在"
     ),
     Cue.EDITS: (
-        r"^\[tool_use \w*(?:edit|write|patch|replace)|^diff --git|^@@ |^<{5,} search|^\*\*\* update file|\bsed -i\b"
-        r"|\b(?:applied edit|the fix|to fix|fixed|root cause)\b"
+        r"^\[tool_use \w*(?:edit|write|patch|replace)|^diff --git|^@@ |^<{5,} search|\*\*\* update file|\bsed -i\b"
     ),
     Cue.TIMED: (
         r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|just|since|(?:last|next|this) \w+|(?:19|20)\d\d|\w+day"
         r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
     ),
+    Cue.STEP: r"\A(?:step|turn) \d+:",
 }
 _COMPILED = {cue: re.compile(pattern, re.MULTILINE) for cue, pattern in PATTERNS.items()}
+_PERSON = re.compile(r"\b(?:(i|my|me|we|our)|you|your)\b|(我)|[你您]")
 
 
 def cues_in(text: str) -> Cue:
-    plain = text.lower().replace("’", "'")
-    return Cue(sum(cue for cue, pattern in _COMPILED.items() if pattern.search(plain)))
+    plain = _plain(text)
+    return Cue(sum(cue.value for cue, pattern in _COMPILED.items() if pattern.search(plain)))
+
+
+def has_cue(text: str, cue: Cue) -> bool:
+    return bool(_COMPILED[cue].search(_plain(text)))
+
+
+def personal(text: str) -> float:
+    """From -1 for a text that is all about "you" to 1 for one that is all about "I"."""
+    pronouns = [1 if any(first_person) else -1 for first_person in _PERSON.findall(text.lower())]
+    return sum(pronouns) / (len(pronouns) + 1)
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")

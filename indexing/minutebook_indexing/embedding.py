@@ -13,13 +13,17 @@ from minutebook_indexing.query import Piece
 
 _LETTER = regex.compile(r"\p{L}")
 _WIDE_LETTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+LEGIBLE = 0.25
+"""Text with less than this share in the embedder's scripts is not embedded: its vector would be costly noise."""
 LETTERS_A_WIDE_ONE = 3
 """A Chinese character says about as much as this many letters of an alphabet."""
 
 
 def embed_passages(embedder: Embedder, entries: Sequence[Entry], warn: Warn) -> None:
     """Fill in the entries' vectors. A text that recurs, as tool output does, is embedded once."""
-    texts = list(dict.fromkeys(entry.passage.text for entry in entries if entry.passage.text))
+    entries = [entry for entry in entries if entry.wants_vector]
+    distinct = dict.fromkeys(entry.passage.text for entry in entries)
+    texts = [text for text in distinct if legible(text, embedder.spec.scripts) >= LEGIBLE]
     if not texts:
         return
     vectors = _embed(embedder, embedder.spec.passage_prefix, texts)

@@ -13,12 +13,17 @@ from minutebook_indexing.passages import Kind, Passage, cut
 from minutebook_indexing.terms import terms
 from minutebook_indexing.traits import traits_of
 
+EMBEDDED_OF_TOOL_OUTPUT = 4
+"""Only this many passages of one tool result get a vector. The rest of a dump is most of a trajectory's bytes, and is
+sought by its words."""
+
 
 @dataclass(slots=True)
 class Entry:
     passage: Passage
     traits: bytes
     fingerprint: bytes | None = None
+    wants_vector: bool = True
     vector: Vectors | None = None
 
 
@@ -44,8 +49,11 @@ def analyse(write_id: bytes, session_id: str, messages: Sequence[Message], notes
     images = {image.digest: image for message in messages for image in message.images}
     fingerprints: dict[bytes | None, bytes] = {digest: fingerprint(image) for digest, image in images.items()}
     batch = Batch()
+    depth = 0
     for piece in cut(write_id, session_id, messages, notes):
+        depth = depth + 1 if piece.continues else 0
+        wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
         found = terms(piece.passage.text)
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
-        batch.append(Entry(piece.passage, traits_of(piece, len(found)), looks), Counter(found))
+        batch.append(Entry(piece.passage, traits_of(piece, len(found)), looks, wants_vector), Counter(found))
     return batch

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveInt
 
-from minutebook_indexing import grouping
+from minutebook_indexing import grouping, scales
 from minutebook_indexing.cues import Cue
 from minutebook_indexing.dates.calendar import DAY_MS, WEEKDAYS, day_in_words, moment
 from minutebook_indexing.dates.relative import annotate
@@ -42,7 +42,7 @@ def write_evidence(
     ranking: Ranking, memory: Memory, style: EvidenceStyle, top_k: int, budget: int, explain: bool
 ) -> list[Evidence]:
     """The best passages as at most `top_k` items within the budget, best first."""
-    ranked = ranking.best(max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
+    ranked = scales.best(ranking.scores, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
     choose = grouping.singly if style.style == "raw" else grouping.merged
     groups = choose(ranked, memory.columns, top_k, budget)
     writer = _Writer(groups, memory, style)

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from minutebook_indexing.embedding import embed_passages, embed_query, legible, script_pattern
+from minutebook_indexing.embedding import LEGIBLE, embed_passages, embed_query, legible, script_pattern
 from minutebook_indexing.entries import Batch, analyse
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.evidence import write_evidence
@@ -87,8 +87,8 @@ class Method:
         question, pieces = read(text, [reader.read(image) for image in images for reader in self._readers])
         vector, readable = None, 1.0
         if self.embedder and any(weights[name] for name in self._vector_signals):
-            vector = embed_query(self.embedder, pieces, warn)
             readable = legible(question, self.embedder.spec.scripts)
+            vector = embed_query(self.embedder, pieces, warn) if readable >= LEGIBLE else None
         return Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), vector, readable)
 
     def search(

@@ -26,8 +26,9 @@ FEW_TERMS = 3
 MAX_OPTIONS = 26
 OPTION_CHARS = 400
 
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _ASKS = re.compile(r"[?？]\W{0,3}$|^\W*(?:question|问题)\s*[:：]", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|the user)\b|我|用户", re.IGNORECASE)
 _LEANS = re.compile(r"^\W*\w+(?: \w+)?\W*$|\b(?:it|that|this|they|them|he|she|him|her|there)\b", re.IGNORECASE)
 
 
@@ -63,6 +64,15 @@ class Query:
         return {term for piece in self.pieces for term in piece.terms}
 
     @cached_property
+    def question_terms(self) -> set[str]:
+        return set(self.pieces[0].terms) if self.question else set()
+
+    @cached_property
+    def is_first_person(self) -> bool:
+        """Whether the question is by or about the user."""
+        return bool(_FIRST_PERSON.search(self.question))
+
+    @cached_property
     def option_terms(self) -> set[str]:
         """Those that only the options have."""
         return {term for option in self.options[:MAX_OPTIONS] for term in terms(option[:OPTION_CHARS])} - self.terms
@@ -84,7 +94,7 @@ def read(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...
 def _question_in(text: str) -> str:
     """The last sentence that asks; or else a document's title, or the words that follow pasted material."""
     opening, ending = (
-        [sentence for sentence in _SENTENCE.split(part) if sentence.strip()]
+        [sentence for sentence in SENTENCE_BREAK.split(part) if sentence.strip()]
         for part in (text[:SOUGHT_CHARS], text[-SOUGHT_CHARS:])
     )
     asking = [index for index, sentence in enumerate(ending) if _ASKS.search(sentence)]

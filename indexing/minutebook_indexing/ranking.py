@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from minutebook_indexing.columns import Numbers
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.memory import Lender, Memory, Scores, Signal
 from minutebook_indexing.models import Reranker
 from minutebook_indexing.query import Query
+from minutebook_indexing.scales import best
 
 RERANKER = "reranker"
 """The name of the reranker's share, in `weights` and `explain`."""
@@ -28,13 +29,6 @@ class Ranking:
             self.shares[name] = np.multiply(scores, weight, dtype=np.float32)
             self.scores += self.shares[name]
 
-    def best(self, count: int) -> Numbers:
-        """The top passages, best first. Of equals, the earlier comes first."""
-        numbers = np.arange(len(self.scores))
-        if count < len(numbers):
-            numbers = np.flatnonzero(self.scores >= np.partition(self.scores, -count)[-count])
-        return numbers[np.argsort(-self.scores[numbers], kind="stable")][:count]
-
     def explain(self, number: int) -> dict[str, float]:
         return {name: float(share[number]) for name, share in self.shares.items()}
 
@@ -44,14 +38,15 @@ def rank(query: Query, memory: Memory, signals: Mapping[str, Signal | Lender], w
     ranking = Ranking(np.zeros(len(memory.columns), np.float32), {})
     for name, signal in signals.items():
         if weight := weights[name]:
-            lend = getattr(signal, "lend", None)
-            ranking.add(name, weight, lend(ranking.scores, query, memory) if lend else signal.score(query, memory))  # type: ignore[union-attr]
+            unit: Any = signal  # `isinstance` on a protocol would take longer than most signals
+            scores = unit.lend(ranking.scores, query, memory) if hasattr(unit, "lend") else unit.score(query, memory)
+            ranking.add(name, weight, scores)
     return ranking
 
 
 def rerank(ranking: Ranking, query: Query, memory: Memory, reranker: Reranker, weight: float, depth: int) -> None:
     """Add the reranker's opinion of the top passages. None of them falls below a passage that it did not read."""
-    top = ranking.best(depth)
+    top = best(ranking.scores, depth)
     texts = [passage.text for passage in memory.passages(top.tolist())]
     readable = np.array([bool(text) for text in texts])
     if not query.question or readable.sum() < 2:

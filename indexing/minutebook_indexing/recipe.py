@@ -32,4 +32,5 @@ def recipe_of(embedder: Embedder | None) -> dict[str, str]:
         card, spec = embedder.card, embedder.spec
         recipe["embedder"] = f"{card.name}@{card.revision}"
         recipe["vectors"] = f"{spec.dimensions} dimensions, {spec.max_tokens} tokens, prefix {spec.passage_prefix!r}"
+        recipe["embedded scripts"] = ", ".join(spec.scripts) or "all"
     return recipe

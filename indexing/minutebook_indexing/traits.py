@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from minutebook_indexing.cues import Cue, cues_in
+from minutebook_indexing.cues import Cue, cues_in, personal
 from minutebook_indexing.dates.calendar import DAY_MS, Period, moment
 from minutebook_indexing.dates.named import named_dates
 from minutebook_indexing.dates.relative import relative_dates
@@ -30,6 +30,7 @@ TRAITS = np.dtype(
         ("length", "<u2"),  # in terms
         ("tokens", "<u2"),
         ("cues", "<u2"),
+        ("personal", "<f2"),
         ("kind", "u1"),
         ("by_user", "?"),
         ("opens", "?"),
@@ -62,6 +63,7 @@ def traits_of(cut: Cut, length: int) -> bytes:
         length,
         IMAGE_TOKENS if cut.kind == Kind.IMAGE else count_tokens(passage.text),
         cues,
+        personal(text),
         cut.kind,
         passage.speaker.lower() == "user" or (cut.role.lower() == "user" and passage.speaker.lower() != "assistant"),
         cut.opens,

@@ -65,6 +65,6 @@ def test_what_only_looks_relative_is_left_alone(text):
 
 @given(st.sampled_from([date.min, date.max]) | st.dates())
 def test_the_edges_of_the_calendar_lose_no_words(today):
-    words = "yesterday tomorrow next year 999 years ago last weekend".split()
+    words = ["yesterday", "tomorrow", "next", "year", "999", "years", "ago", "last", "weekend"]
     kept = iter(annotate(" ".join(words), today).split())
     assert all(word in kept for word in words)

@@ -41,7 +41,9 @@ def test_a_word_is_found_however_it_is_written(query, text):
     assert set(terms(query)) <= set(terms(text))
 
 
-@pytest.mark.parametrize(("one", "other"), [("काम", "कम"), ("ป่า", "ปา"), ("get_user", "user_get"), ("Step 14", "Step 1 4")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("काम", "कम"), ("ป่า", "ปา"), ("get_user", "user_get"), ("Step 14", "Step 1 4")]
+)
 def test_what_differs_stays_different(one, other):
     assert not set(terms(one)) <= set(terms(other))
 

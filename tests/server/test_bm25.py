@@ -26,7 +26,7 @@ def test_scores_equal_the_oracles_across_adds_and_blocks(start_server, tmp_path,
     for start in range(0, len(texts), 150):
         server.add(user, texts[start : start + 150])
     server.add(f"{user}-other", [" ".join(words)] * 30)
-    oracle = LuceneIdf([terms(text) for text in texts], k1=0.9, b=0.4)
+    oracle = LuceneIdf([terms(text) for text in texts], k1=0.9, b=0.75)
 
     for size in (1, 2, 5):
         query = " ".join(chance.sample(words, size))

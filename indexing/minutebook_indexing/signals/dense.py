@@ -9,9 +9,6 @@ from minutebook_indexing.models import Unit
 from minutebook_indexing.query import Query
 from minutebook_indexing.scales import BACKGROUND, standardise
 
-ILLEGIBLE_WEIGHT = 0.1
-"""What is left of the signal for a script that the embedder cannot read, where it is mostly noise."""
-
 
 class Dense(Unit):
     """Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing."""
@@ -19,7 +16,7 @@ class Dense(Unit):
     uses_vector: ClassVar[bool] = True
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
-        if query.vector is None:
+        if query.vector is None or not len(memory.vector_sum):
             return None
         mean = memory.vector_sum / np.float32(len(memory.columns) + BACKGROUND)
         direction = query.vector - mean
@@ -30,4 +27,4 @@ class Dense(Unit):
             return np.where(along == 0, 0, np.maximum(1 - 2 * along + mean @ mean, 1e-6) ** -0.5).astype(np.float32)
 
         cosines = (memory.similarities(direction) - direction @ mean) * memory.remember("centred", inverse_distances)
-        return standardise(cosines) * np.float32(max(query.legible, ILLEGIBLE_WEIGHT))
+        return standardise(cosines) * np.float32(query.legible)

@@ -15,7 +15,7 @@ class Lexical(Unit):
 
     k1: float = Field(0.9, ge=0)
     """How soon repeats of a term stop adding."""
-    b: float = Field(0.4, ge=0, le=1)
+    b: float = Field(0.75, ge=0, le=1)
     """How much a long passage is discounted."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

@@ -2,15 +2,34 @@
 
 import numpy as np
 
+from minutebook_indexing.columns import NONE, Numbers
+from minutebook_indexing.cues import Cue
 from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.query import Query
 
+ADJACENT = 0.4
+"""What a turn lends to those beside it, where a question lends 1 to its reply."""
+ONE_APART = 0.3
+"""What it lends to those two turns away, which are mostly the same speaker's."""
+SELF_CONTAINED_TOKENS = 50
+"""A longer passage says for itself what it is about, and borrows less in proportion."""
+
 
 class Neighbours(Unit):
-    """A share of the best neighbour's score."""
+    """A short turn often lacks the words of its subject ("Two, both tabbies."), and borrows them from its session."""
 
-    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
+    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores:
         columns = memory.columns
-        padded = np.append(np.maximum(fused, 0), np.float32(0))
-        return np.maximum(padded[columns.previous], 0.5 * padded[columns.next])
+        need = memory.remember(
+            "need of context", lambda: SELF_CONTAINED_TOKENS / columns.tokens.clip(SELF_CONTAINED_TOKENS)
+        )
+        forward = memory.remember("to the next", lambda: np.where(columns.has(Cue.ASKS), 1, ADJACENT).astype("f4"))
+
+        def of(scores: Scores, others: Numbers) -> Scores:
+            return np.where(others == NONE, np.float32(0), scores[others])
+
+        hits = fused.clip(0)
+        before, after = of(hits, columns.previous), of(hits, columns.next)
+        further = of(before, columns.previous) + of(after, columns.next)
+        return need * (of(hits * forward, columns.previous) + ADJACENT * after + ONE_APART * further)

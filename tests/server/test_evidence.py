@@ -1,0 +1,65 @@
+"""How results are written for the reader."""
+
+import pytest
+
+from minutebook_indexing.tokens import count_tokens
+from tests.servers import message
+
+MONDAY = 1683554160000  # 8 May 2023, 13:56 UTC
+DAY = 86_400_000
+
+
+def test_touching_passages_share_a_header_in_source_order(server, user):
+    said = ["Ana: Guess where I was yesterday?", "Ben: Somewhere with boats?", "Ana: The regatta in Kiel."]
+    server.add(user, [message(text, timestamp=MONDAY) for text in said])
+    [item] = server.search(user, "regatta")
+    assert item["content"].splitlines() == [
+        "[Mon 8 May 2023, 13:56]",
+        "Ana: Guess where I was yesterday (7 May 2023)?",
+        *said[1:],
+    ]
+    assert item["created_at"] == "2023-05-08T13:56:00Z"
+
+
+def test_a_message_on_another_day_shows_its_own_date(server, user):
+    said = [message("The boiler broke.", timestamp=MONDAY), message("It leaked yesterday.", timestamp=MONDAY + 3 * DAY)]
+    server.add(user, said)
+    [item] = server.search(user, "boiler")
+    assert item["content"].endswith("[Thu 11 May 2023, 13:56] user: It leaked yesterday (10 May 2023).")
+
+
+def test_an_undated_message_is_given_no_date(server, user):
+    server.add(user, ["I saw her yesterday."])
+    [item] = server.search(user, "saw")
+    assert item["content"] == "[message 1]\nuser: I saw her yesterday."
+    assert "created_at" not in item
+
+
+def test_repeated_words_are_shown_once_with_their_other_times(server, user):
+    for day in range(3):
+        server.add(user, [message("I took my iron tablet.", timestamp=MONDAY + day * DAY)], session_id=str(day))
+    text = "\n".join(item["content"] for item in server.search(user, "tablet"))
+    assert text.count("iron tablet") == 1
+    assert all(f"{day} May 2023" in text for day in (8, 9, 10))
+
+
+def test_the_same_short_answer_to_two_questions_is_two_statements(server, user):
+    for question in ("Do you smoke?", "Do you swim?"):
+        server.add(user, [message(question, "assistant"), "Yes."], session_id=question)
+    assert all(item["content"].endswith("?\nuser: Yes.") for item in server.search(user, "smoke or swim"))
+
+
+def test_a_long_message_comes_back_whole_from_its_passages(server, user):
+    text = " ".join(f"Ведро номер {number} стоит у двери." for number in range(40))
+    server.add(user, [text])
+    [item] = server.search(user, "Ведро")
+    assert item["content"].endswith(f"user: {text}")
+
+
+@pytest.mark.parametrize("budget", [1, 30, 200, 1000])
+def test_results_stay_within_the_budget(server, user, budget):
+    for session in range(4):
+        said = [message(f"昨天我在第{session}号仓库数了{n}个箱子。", timestamp=MONDAY + n * DAY) for n in range(25)]
+        server.add(user, said, session_id=str(session))
+    spent = sum(count_tokens(item["content"]) for item in server.search(user, "仓库", max_tokens=budget))
+    assert (budget - 40) / 2 <= spent <= budget
