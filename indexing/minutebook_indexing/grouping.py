@@ -112,6 +112,7 @@ def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int,
     traits, before = columns.traits[numbers], columns.previous[numbers]
     tokens, earlier = traits["tokens"].astype(int), columns.traits[before]
     is_reply = (before != NONE) & traits["opens"] & (traits["speaker"] != earlier["speaker"])
+    is_reply &= ~columns.is_tool[before]
     asked = earlier["cues"] & Cue.ASKS.value != 0
     answers = (
         is_reply & (traits["kind"] == Kind.PROSE) & (tokens <= np.where(asked, SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS))

@@ -90,8 +90,9 @@ def test_options_never_outweigh_the_question(tell, ask):
 
 
 def test_a_taste_is_found_by_a_request_that_shares_no_word(tell, ask):
-    tell("I never eat shellfish.", "List the restaurant industry's largest chains.")
-    assert any("shellfish" in found for found in ask("What should I order tonight?", top_k=2))
+    tell("I never eat shellfish.", *(f"I saw {food} at the market." for food in ("shellfish", "cheese", "plums")))
+    assert "never eat" in ask("What seafood should I order?")[0]
+    assert "never eat" not in ask("What seafood should I order?", weights={"standing": -1.5})[0]
 
 
 @pytest.mark.parametrize("change", ["Sold the Corolla last week.", "Bad news about the Corolla. It got replaced."])
@@ -138,10 +139,11 @@ def test_a_complaint_brings_its_task_and_its_fix(server, user, tell, ask):
         trajectory("Sort the menu", "AssertionError in ui/menu.py", "sorted(entries)", "Ordered by name."),
     )
     for query in ("ZeroDivisionError", "rate_limit.py", "zero division"):
-        found = ask(query, max_tokens=250)
+        found = ask(query, top_k=5)
         assert "ZeroDivisionError" in found[0]
         assert "Uploads fail" in found[0]
         assert any("max(n, 1)" in item and "Uploads fail" in item for item in found)
+    assert "max(n, 1)" not in "".join(ask("ZeroDivisionError", top_k=5, weights={"fixes": 0}))
     assert "collected" not in ask("the tests fail on the menu", max_tokens=60)[0]
 
 

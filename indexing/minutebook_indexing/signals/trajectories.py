@@ -12,11 +12,11 @@ from minutebook_indexing.passages import Kind
 from minutebook_indexing.query import Query
 from minutebook_indexing.scales import best
 
-MAX_NOISE = 3
+MAX_NOISE = 2
 """An error that recurs a thousand times must still be found when it is asked for."""
 SPREAD_DEPTH = 400
-FIXED_TASKS = 3
-"""The best hit in each of this many trajectories brings its fix."""
+FIX_PLACES = (3, 20, 40)
+"""The fixes of the three best trajectories are raised to these places: the first at once, the others in due course."""
 MAX_STEPS = 20
 
 _STEPS = re.compile(r"\b(?:step|turn)s? #?(\d{1,6}(?:(?:, | ?[-–] ?|,? (?:and|to|through) )(?:step )?\d{1,6})*)", re.I)
@@ -65,18 +65,19 @@ class Spread(Unit):
 
 
 class Fixes(Unit):
-    """A query matches the complaint, and what helps is the cure. At weight 1, a fix scores as much as its hit."""
+    """A query matches the complaint, and what helps is the cure. At weight 1, a fix ranks soon after its hit."""
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
         if not columns.has_trajectories:
             return None
         top = best(fused, SPREAD_DEPTH)
-        hits = top[np.sort(np.unique(columns.session[top], return_index=True)[1])][:FIXED_TASKS]
+        hits = top[np.sort(np.unique(columns.session[top], return_index=True)[1])]
         gains = np.zeros_like(fused)
-        for hit in hits[columns.in_trajectory[hits]].tolist():
-            fixes = _fixes_of(hit, columns)
-            gains[fixes] = fused[hit] - fused[fixes]
+        for hit, place in zip(hits.tolist(), FIX_PLACES, strict=False):
+            if columns.in_trajectory[hit]:
+                fixes = _fixes_of(hit, columns)
+                gains[fixes] = (min(fused[hit], fused[top[: place + 1][-1]]) - fused[fixes]).clip(0)
         return gains
 
 
