@@ -79,10 +79,10 @@ def cut(write_id: bytes, session_id: str, messages: Sequence[Message], notes: Se
         opens = True
         for number, piece in enumerate(pieces):
             blank = Passage("", session_id, speaker, message.time, "")
-            for offset, kind, passage in _passages_of(piece, blank, message.role):
+            for before, (offset, kind, passage) in enumerate(_passages_of(piece, blank, message.role)):
                 place = f"{index}.{number}.{offset}".encode()
                 passage = replace(passage, id=hashlib.sha256(write_id + place).hexdigest()[:20])
-                yield Cut(passage, kind, message.role, opens, continues=offset > 0)
+                yield Cut(passage, kind, message.role, opens, continues=before > 0)
                 opens = False
 
 
@@ -111,7 +111,7 @@ def _kind_of(event: str, role: str) -> Kind:
 
 
 def slices(text: str, tokens: int = PASSAGE_TOKENS) -> Iterator[tuple[int, str]]:
-    """Cut text into slices of at most `tokens`, each with its offset. Joined, they give the text back."""
+    """Cut text into slices of at most `tokens`, each with its offset. Only blank slices are left out."""
     start = 0
     while start < len(text):
         room = _room(text, start, tokens)
