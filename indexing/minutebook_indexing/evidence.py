@@ -49,13 +49,17 @@ def write_evidence(
     items: list[Evidence] = []
     for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):
         best = writer.passages[group.best]
-        parts = (writer.body(group.best, best.text),) if style.style == "raw" else writer.item(group)
         shares = ranking.explain(group.best) if explain else {}
-        stored = {writer.passages[n].id: writer.passages[n].text for n in group.members} if explain else {}
-        item = Evidence(best.id, parts, score, best.session_id, best.time, shares, stored)
-        if (cost := item.tokens) <= budget:  # grouping went by an estimate
-            budget -= cost
-            items.append(item)
+        while True:
+            parts = (writer.body(group.best, best.text),) if style.style == "raw" else writer.item(group)
+            stored = {writer.passages[n].id: writer.passages[n].text for n in group.members} if explain else {}
+            item = Evidence(best.id, parts, score, best.session_id, best.time, shares, stored)
+            if (cost := item.tokens) <= budget:
+                budget -= cost
+                items.append(item)
+                break
+            if not group.shrink(budget / cost):  # grouping went by an estimate
+                break
     return items
 
 

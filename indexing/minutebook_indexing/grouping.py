@@ -37,13 +37,20 @@ class Group:
     repeats: dict[int, list[int]] = field(default_factory=dict)
     """For a member, the passages left out because they say the very same."""
 
+    def shrink(self, share: float) -> bool:
+        """Keep that share of the members, those chosen first; at last, drop the repeats. False if nothing could go."""
+        if len(self.members) > 1:
+            del self.members[max(1, int(share * len(self.members))) :]
+            return True
+        return self.repeats.pop(self.best, None) is not None
+
 
 def singly(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[Group]:
     """An item a passage."""
     groups: list[Group] = []
-    for number in ranked.tolist():
-        if len(groups) < top_k and columns.tokens[number] <= budget:
-            budget -= int(columns.tokens[number])
+    for number, tokens in zip(ranked.tolist(), columns.traits["tokens"][ranked].tolist(), strict=True):
+        if len(groups) < top_k and tokens <= budget:
+            budget -= tokens
             groups.append(Group(number, members=[number]))
     return groups
 

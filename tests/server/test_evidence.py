@@ -63,3 +63,23 @@ def test_results_stay_within_the_budget(server, user, budget):
         server.add(user, said, session_id=str(session))
     spent = sum(count_tokens(item["content"]) for item in server.search(user, "仓库", max_tokens=budget))
     assert (budget - 40) / 2 <= spent <= budget
+
+
+def test_an_item_that_outgrows_the_budget_keeps_its_best_passages(server, user):
+    said = [f"Day {n} was as quiet as the rest of them, all in all." for n in range(12)] + ["The boiler broke down."]
+    server.add(user, [message(text, timestamp=MONDAY + n * DAY) for n, text in enumerate(said)])
+    for budget in range(30, 300, 30):
+        assert "boiler" in "".join(item["content"] for item in server.search(user, "boiler", max_tokens=budget))
+
+
+def test_a_passage_matters_more_than_its_other_times(server, user):
+    server.add(user, [message("I took my iron tablet.", timestamp=MONDAY + day * DAY) for day in range(5)])
+    [item] = server.search(user, "tablet", max_tokens=20)
+    assert item["content"].endswith("user: I took my iron tablet.")
+
+
+def test_a_message_that_starts_with_a_blank_line_keeps_its_label_and_date(server, user):
+    said = [message("Run the tests", timestamp=MONDAY), message("\n[tool_result] 3 failed", "assistant", MONDAY + DAY)]
+    server.add(user, said)
+    [item] = server.search(user, "tests failed")
+    assert item["content"].endswith("Run the tests\n[Tue 9 May 2023, 13:56] assistant: [tool_result] 3 failed")
