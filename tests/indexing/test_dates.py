@@ -42,6 +42,10 @@ def test_an_absurd_date_is_ignored(text):
     assert periods(text) == []
 
 
+def test_a_date_is_found_after_a_very_long_number():
+    assert periods("7" * 100_000 + " 2023年上半年") == ["1 January – 30 June 2023"]
+
+
 @pytest.mark.parametrize(
     ("text", "annotated"),
     [

@@ -14,6 +14,8 @@ _YEAR = r"(?P<year>\d{4,})\b"
 _PART = (
     r"(?:(?P<part>early|mid|late|beginning|start|middle|end|(?:first|second|third|last) week(?:end)?)(?: of |[ -]))?"
 )
+# Tried from every digit of a long number, this would take quadratic time.
+_HAN_YEAR = r"(?<!\d)(?P<year>\d{4,}+)"
 _HAN = r"(?:\d{1,2}|[一二三四五六七八九十]{1,3})"
 _PART_DAYS = {
     **dict.fromkeys(("early", "beginning", "start", "上旬", "初"), (1, 10)),
@@ -39,10 +41,10 @@ _PATTERNS = [
     for pattern in (
         r"(?<![\d.])(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?<![\d.-])(?P<year>\d{4})-(?P<month>\d\d)(?![\d-])",
-        rf"(?:(?P<year>\d{{4,}}) ?年 ?)?(?<!\d)(?P<month>{_HAN}) ?[月월]份?"
+        rf"(?:{_HAN_YEAR} ?年 ?)?(?<!\d)(?P<month>{_HAN}) ?[月월]份?"
         rf" ?(?:(?P<day>{_HAN}) ?[日号일]|(?P<part>[上中下]旬|初|底|末))?",
-        r"(?:(?P<year>\d{4,})年)?(?P<season>[上下]半年)",
-        r"(?P<year>\d{4,}) ?年",
+        rf"(?:{_HAN_YEAR}年)?(?P<season>[上下]半年)",
+        rf"{_HAN_YEAR} ?年",
         rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
         rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
         rf"\b{_PART}{_MONTH},? (?:of )?{_YEAR}",
