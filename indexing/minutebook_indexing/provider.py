@@ -24,8 +24,6 @@ _FIRST_BACKOFF_SECONDS = 0.25
 _PATIENCE_SECONDS = 10
 # The longest `Retry-After` that AML honours, and so the longest that one bad header can stop us.
 _LONGEST_PAUSE_SECONDS = 60
-# Paid results are kept this long for a retried Add, which outlasts AML's 32 retries a minute apart.
-RETRY_SECONDS = 3600
 
 _PASSING_STATUSES = (408, 409, 429)
 _INPUT_STATUSES = (400, 413, 415, 422)

@@ -1,4 +1,7 @@
-"""Watches the database from a thread of its own, so that `/health` never waits for anything."""
+"""Watches the database from a thread of its own, so that `/health` never waits for anything.
+
+The same thread sweeps the caches, so that what a deleted user left there goes in time even on an idle server.
+"""
 
 import logging
 import multiprocessing
@@ -7,6 +10,7 @@ import signal
 import threading
 import time
 
+from minutebook_indexing import retry_cache
 from minutebook_server.errors import ApiError, DatabaseUnavailable
 from minutebook_server.metrics import HEALTHY
 from minutebook_server.service import Service
@@ -52,6 +56,7 @@ class Watch:
                 return
             self._probe()
             self._service.cache.expire()
+            retry_cache.expire_all()
 
     def _probe(self) -> None:
         problem = None

@@ -1,20 +1,19 @@
 """An embedder behind any OpenAI-compatible endpoint. The defaults are text-embedding-v4's."""
 
 import hashlib
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from cachetools import TTLCache
 from pydantic import Field
 
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.models import EmbedderSpec, ModelCard, Unit, Vectors
 from minutebook_indexing.pacing import Pacer
-from minutebook_indexing.provider import RETRY_SECONDS, Provider, Rejected
+from minutebook_indexing.provider import Provider, Rejected
+from minutebook_indexing.retry_cache import RetryCache
 from minutebook_indexing.tokens import count_tokens
 
 # About 30,000 vectors of 1,024 dimensions: several of the largest Adds.
@@ -178,18 +177,15 @@ class _VectorCache:
     """Vectors already paid for, under a hash so that no text is kept."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._vectors: TTLCache[bytes, Vectors] = TTLCache(
-            _CACHE_BYTES, RETRY_SECONDS, getsizeof=lambda vector: vector.nbytes + _CACHE_ENTRY_BYTES
-        )
+        self._vectors: RetryCache[Vectors] = RetryCache(_CACHE_BYTES, lambda vector: vector.nbytes + _CACHE_ENTRY_BYTES)
 
     def find(self, texts: Sequence[str]) -> _Embedded:
         keys = {text: _key(text) for text in texts}
-        with self._lock:
+        with self._vectors.lock:
             return {text: vector for text, key in keys.items() if (vector := self._vectors.get(key)) is not None}
 
     def keep(self, embedded: _Embedded) -> None:
-        with self._lock:
+        with self._vectors.lock:
             # A copy, because a row would keep its whole batch alive.
             self._vectors.update({_key(text): vector.copy() for text, vector in embedded.items()})
 

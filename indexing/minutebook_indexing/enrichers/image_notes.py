@@ -1,14 +1,13 @@
 """The part that enrichers of images share: describe each distinct image once, and note it wherever it stands."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from cachetools import TTLCache, cached
+from cachetools import cached
 
 from minutebook_indexing.messages import Image, Message, Note
 from minutebook_indexing.models import History
-from minutebook_indexing.provider import RETRY_SECONDS
+from minutebook_indexing.retry_cache import RetryCache
 
 T = TypeVar("T")
 
@@ -17,8 +16,8 @@ _RECENT_IMAGES = 4096
 
 def once_an_image(describe: Callable[[Image], T]) -> Callable[[Image], T]:
     """Remember recent results, as the history has no note from an Add that failed or is still running."""
-    recent: TTLCache[bytes, T] = TTLCache(_RECENT_IMAGES, RETRY_SECONDS)
-    return cached(recent, lambda image: image.digest, condition=threading.Condition())(describe)
+    recent: RetryCache[T] = RetryCache(_RECENT_IMAGES)
+    return cached(recent, lambda image: image.digest, condition=recent.lock)(describe)
 
 
 def note_images(
