@@ -50,9 +50,9 @@ def _reply_text(answer: Any) -> str:
     if choice.get("finish_reason") == "content_filter":
         return ""
     reply: str = choice["message"].get("content") or ""
-    return storable(reply)
+    return printable_line(reply)
 
 
-def storable(reply: str) -> str:
+def printable_line(reply: str) -> str:
     """A model's words as one line of printable text: it can write NULs and lone surrogates, which nothing stores."""
     return "".join(filter(str.isprintable, " ".join(reply.split())))

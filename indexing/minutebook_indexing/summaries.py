@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from minutebook_indexing.chat import ChatUnit, storable
+from minutebook_indexing.chat import ChatUnit, printable_line
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.grounding import is_grounded
 from minutebook_indexing.messages import Evidence, Summary
@@ -65,7 +65,7 @@ def _checked(entry: object, texts: Mapping[str, str]) -> Summary | None:
         note = _Note.model_validate(entry)
     except ValidationError:
         return None
-    text = storable(note.text)
+    text = printable_line(note.text)
     sources = tuple(id for id in dict.fromkeys(note.sources) if id in texts)
     if text and sources and is_grounded(text, (texts[id] for id in sources)):
         return Summary(text, sources)
