@@ -11,9 +11,10 @@ from minutebook_bench.answers.journal import Journal
 from minutebook_bench.answers.model import Model
 from minutebook_bench.answers.report import suite_json, suite_text, tokens_text
 from minutebook_bench.errors import BenchError
+from minutebook_bench.outputs import require_writable
 from minutebook_bench.subjects import Subject, from_profile, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
-from minutebook_bench.suites.selection import data_arguments, load_suites, require_writable
+from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_bench.target import Json
 from minutebook_bench.terminal import note
 from minutebook_bench.words import budget
@@ -40,7 +41,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 <= args.temperature <= 2:
         raise BenchError("--temperature takes a number from 0 to 2.")
-    require_writable(args, args.json, args.journal)
+    require_writable(args.json, args.journal, inputs=args.data or ())
     suites = load_suites(args)
     _require_references(suites)
     journal = Journal(args.journal)

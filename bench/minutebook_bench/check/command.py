@@ -7,9 +7,10 @@ from minutebook_bench.check import restart
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.check.findings import Check
-from minutebook_bench.check.options import duration, require_writable
+from minutebook_bench.check.options import duration
 from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.report import as_json, as_junit, as_text, summary
+from minutebook_bench.outputs import require_writable
 from minutebook_bench.target import key_arguments, key_from
 from minutebook_bench.terminal import note
 
@@ -33,8 +34,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    require_writable(args.junit)
-    require_writable(args.before_restart)
+    require_writable(args.junit, args.before_restart)
     checks, findings = _chosen(args), []
     with Endpoints(
         args.url,

@@ -1,11 +1,7 @@
 """Flags that `check` and `bench load` read alike."""
 
 import argparse
-import os
 import re
-from pathlib import Path
-
-from minutebook_bench.errors import BenchError
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -16,9 +12,3 @@ def duration(typed: str) -> float:
     if not match or not float(match[1]):
         raise argparse.ArgumentTypeError(f"{typed!r} is not a time such as 90s, 20m or 2h")
     return float(match[1]) * _UNITS[match[2]]
-
-
-def require_writable(path: Path | None) -> None:
-    """Learn before a run that its results can be saved."""
-    if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
-        raise BenchError(f"{path} cannot be written. Name a file in a folder that exists.")

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import httpx
 
-from minutebook_bench.check.options import duration, require_writable
+from minutebook_bench.check.options import duration
 from minutebook_bench.errors import BenchError
 from minutebook_bench.load.audit import audit, remove
 from minutebook_bench.load.clients import Address
 from minutebook_bench.load.drive import drive
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import MIX, Traffic
+from minutebook_bench.outputs import require_writable
 from minutebook_bench.target import REQUEST_SECONDS, SEARCH_RETRIED, Json, Target, key_arguments, key_from, tidy_url
 from minutebook_bench.terminal import note
 

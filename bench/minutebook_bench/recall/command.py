@@ -5,13 +5,14 @@ from pathlib import Path
 
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
+from minutebook_bench.outputs import require_writable
 from minutebook_bench.recall.figures import Comparison, compare
 from minutebook_bench.recall.measure import measure, signals_of
 from minutebook_bench.recall.report import comparison_text, run_text, write_json
 from minutebook_bench.recall.runs import Run, read_runs
 from minutebook_bench.subjects import from_profile, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
-from minutebook_bench.suites.selection import data_arguments, load_suites, require_writable
+from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_bench.words import budget
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -81,7 +82,7 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
         raise BenchError("The baseline has no signals to ablate. Name a URL or a --profile.")
     if args.plot and args.plot.suffix.lower() not in _PLOT_FORMATS:
         raise BenchError(f"--plot takes a file whose name ends in one of {', '.join(_PLOT_FORMATS)}.")
-    require_writable(args, args.json, args.plot)
+    require_writable(args.json, args.plot, inputs=args.data or ())
 
 
 def _require_common_question(earlier: Run, suites: list[Suite]) -> None:

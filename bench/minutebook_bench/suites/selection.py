@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -41,17 +40,6 @@ def load_suites(args: argparse.Namespace, usable: Callable[[Question], bool] = l
         ]
         suites.append(_choose(Suite(name, users), usable, args.questions))
     return suites
-
-
-def require_writable(args: argparse.Namespace, *outputs: Path | None) -> None:
-    """Learn before a long run that its results can be saved, and not over its data."""
-    taken = {Path(typed).expanduser().resolve() for typed in args.data or ()}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise BenchError(f"{path} is named twice, and would be overwritten. Choose another name for the output.")
-        taken.add(path.resolve())
-        if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise BenchError(f"{path} cannot be written. Name a file in a folder that exists.")
 
 
 def _open(typed: str) -> tuple[str, Iterable[History]]:
