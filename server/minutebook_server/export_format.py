@@ -100,7 +100,7 @@ def _check_header(fields: dict[str, Any]) -> None:
     if fields.get("format") != FORMAT:
         raise ValueError("this is not the header of an export: give a file that `minutebook export` wrote")
     if fields.get("version") != VERSION:
-        raise ValueError(f"the export's format is not version {VERSION}: import it with a later Minutebook")
+        raise ValueError(f"the header's version is not the number {VERSION}: the file needs a later Minutebook")
 
 
 def _problem(error: Exception) -> str:
