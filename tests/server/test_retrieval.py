@@ -1,7 +1,9 @@
 """What is stored can be found, and the same history always gives the same results."""
 
 import random
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -193,3 +195,27 @@ def test_a_search_sees_one_moment_whatever_is_written_meanwhile(server, user, mo
         server.add(user, ["another heron", "and a third heron"])
         assert memory.postings(["heron"])["heron"].passages.tolist() == [0]
         assert memory.passages([0])[0].text == "heron"
+
+
+def test_a_search_that_waits_for_a_connection_holds_up_no_other(server, user, monkeypatch):
+    server.add(user, ["heron"])
+    waiting, served = threading.Event(), threading.Event()
+    begin = Database.transaction
+
+    def begin_once_the_other_is_served(database, **options):
+        if not waiting.is_set():
+            waiting.set()
+            assert served.wait(10)
+        return begin(database, **options)
+
+    def count():
+        with memory_of(server, user) as memory:
+            return len(memory.columns)
+
+    monkeypatch.setattr(Database, "transaction", begin_once_the_other_is_served)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(count)
+        assert waiting.wait(10)
+        assert count() == 1
+        served.set()
+        assert first.result() == 1

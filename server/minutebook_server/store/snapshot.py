@@ -7,7 +7,6 @@ A warm search of a small user needs no later read.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -75,6 +74,7 @@ class Snapshot:
         self, begin: Callable[[], Connection], cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]
     ) -> None:
         self._begin, self._user = begin, user
+        self._connection: Connection | None = None
         self.epoch: UUID = head.epoch
         self._count: int = head.passages
         self.vector_sum: Vectors = np.frombuffer(head.vector_sum, "<f4")
@@ -172,11 +172,13 @@ class Snapshot:
         return vectors
 
     def _read(self, statement: str, **values: object) -> CursorResult[*tuple[Any, ...]]:
-        return self._connection.exec_driver_sql(statement, {"user": self._user, "count": self._count, **values})
+        return self._connect().exec_driver_sql(statement, {"user": self._user, "count": self._count, **values})
 
-    @cached_property
-    def _connection(self) -> Connection:
-        connection = self._begin()
-        if connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalar() != self.epoch:
-            raise UserDeleted
-        return connection
+    def _connect(self) -> Connection:
+        """No `cached_property`, since in Python 3.11 all searches would wait on its one lock."""
+        if self._connection is None:
+            connection = self._begin()
+            if connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalar() != self.epoch:
+                raise UserDeleted
+            self._connection = connection
+        return self._connection
