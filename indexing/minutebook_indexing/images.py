@@ -21,7 +21,7 @@ Size = tuple[int, int]
 
 # Pillow reads many more, some by running another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
-_CONTRACT_TYPES = ("image/jpeg", "image/png", "image/webp")
+CONTRACT_TYPES = ("image/jpeg", "image/png", "image/webp")
 # Each row costs memory too, so a thread of a picture can be a bomb within any pixel count. JPEG has this limit.
 _MAX_SIDE = 65_535
 # A decoded image takes four bytes a pixel, whatever the size of its file.
@@ -88,7 +88,7 @@ def decode(image: Image, max_pixels: int, max_side: int) -> Picture:
 
 def shrink(image: Image, max_bytes: int) -> Image | None:
     """Return the image as a JPEG, PNG or WebP within the size, or None if nothing worth seeing fits."""
-    if len(image.data) <= max_bytes and image.media_type in _CONTRACT_TYPES:
+    if len(image.data) <= max_bytes and image.media_type in CONTRACT_TYPES:
         return image
     picture = decode(image, _LARGEST_SHRUNK_SIDE**2, _LARGEST_SHRUNK_SIDE)
     while True:

@@ -5,13 +5,12 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from minutebook_indexing.images import UnreadableImage, inspect
+from minutebook_indexing.images import CONTRACT_TYPES, UnreadableImage, inspect
 from minutebook_indexing.messages import Image, Part, storable
 from minutebook_server.wire.body import as_json, check_names
 from minutebook_server.wire.policy import Flaw, Review
 
 IMAGE_BYTES = 10 * 2**20
-IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp")
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200};\s*base64,", re.IGNORECASE)
 
 
@@ -72,7 +71,7 @@ def _read_image(source: Any, place: str, review: Review, max_pixels: int) -> Ima
         cause = error if isinstance(error, UnreadableImage) else "it is not valid base64"
         review.found(Flaw.IMAGE, f"{place} cannot be read: {cause}", "the image is skipped")
         return None
-    if image.media_type not in IMAGE_TYPES:
+    if image.media_type not in CONTRACT_TYPES:
         review.found(Flaw.IMAGE, f"{place} must be a JPEG, PNG or WebP", "it is used all the same")
     if len(image.data) > IMAGE_BYTES:
         review.found(Flaw.IMAGE, f"{place} must be at most 10 MiB", "it is used all the same")
