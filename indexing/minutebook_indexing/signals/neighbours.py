@@ -32,4 +32,5 @@ class Neighbours(Unit):
         hits = fused.clip(0)
         before, after = of(hits, columns.previous), of(hits, columns.next)
         further = of(before, columns.previous) + of(after, columns.next)
-        return need * (of(hits * forward, columns.previous) + ADJACENT * after + ONE_APART * further)
+        borrowed: Scores = need * (of(hits * forward, columns.previous) + ADJACENT * after + ONE_APART * further)
+        return borrowed

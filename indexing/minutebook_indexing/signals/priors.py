@@ -51,6 +51,6 @@ class Standing(Unit):
     def score(self, query: Query, memory: Memory) -> Scores | None:
         def standing() -> Scores:
             columns = memory.columns
-            return (columns.has(Cue.STANDING) & columns.traits["by_user"] & ~columns.in_trajectory).astype(np.float32)
+            return np.array(columns.has(Cue.STANDING) & columns.traits["by_user"] & ~columns.in_trajectory, np.float32)
 
         return memory.remember("standing", standing) if query.is_first_person else None

@@ -57,7 +57,8 @@ def _later(number: int, columns: Columns) -> Mask:
     """What its speaker said after it: by the clock, or by arrival where that cannot tell."""
     day, arrived_later = columns.day[number], columns.message > columns.message[number]
     later: Mask = (columns.day > day) | (arrived_later & ~(columns.day < day))
-    return later & np.equal(columns.speaker, columns.speaker[number])
+    later &= columns.speaker == columns.speaker[number]
+    return later
 
 
 def _fact_in(text: str, query: Query) -> set[str]:

@@ -46,7 +46,7 @@ class Own(Unit):
             return None
 
         def own() -> Scores:
-            return (columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker]).astype(np.float32)
+            return np.array(columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker], np.float32)
 
         return memory.remember("own", own) * np.float32(1 if query.is_first_person else UNASKED)
 

@@ -44,7 +44,7 @@ class Tasks(Unit):
 
         def tasks() -> Scores:
             numbers = np.arange(len(columns))
-            return ((columns.task_of(numbers) == numbers) & columns.in_trajectory).astype(np.float32)
+            return np.array((columns.task_of(numbers) == numbers) & columns.in_trajectory, np.float32)
 
         return memory.remember("tasks", tasks) if columns.has_trajectories else None
 
