@@ -51,7 +51,7 @@ def analyse(write_id: bytes, session_id: str, messages: Sequence[Message], notes
     batch = Batch()
     depth = 0
     for piece in cut(write_id, session_id, messages, notes):
-        depth = depth + 1 if piece.continues else 0
+        depth = depth + 1 if piece.continues and not piece.passage.text.startswith("[tool_result") else 0
         wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
         found = terms(piece.passage.text)
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None

@@ -1,6 +1,7 @@
 """The `minutebook` command. Each subcommand is a module with a docstring, `arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # NumPy's work here is small, and its idle threads would spin on the cores that the models need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # At the default of 700, the collector walks the young heap hundreds of times while the libraries load.
+    gc.set_threshold(50_000)
     # As an exception, so that whatever a command started is stopped on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     words = list(sys.argv[1:] if argv is None else argv)

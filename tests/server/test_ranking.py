@@ -79,6 +79,7 @@ def test_a_named_date_picks_its_period(tell, ask, when, dish):
         message("For dinner we ate ramen.", timestamp=at(2023, 3, 3)),
         message("For dinner we ate paella.", timestamp=at(2023, 8, 20)),
         message("For dinner we ate tacos yesterday.", timestamp=at(2023, 5, 10)),
+        message("A clock that was set wrongly.", timestamp=at(9000, 1, 1)),
     )
     assert dish in ask(f"What did we eat for dinner {when}?")[0]
     assert "dinner" in ask("What did we eat for dinner on 31 February 99999?")[0]

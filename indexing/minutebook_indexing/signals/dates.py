@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from minutebook_indexing.dates.calendar import DAY_MS, moment
 from minutebook_indexing.dates.named import named_dates
 from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
@@ -10,9 +9,10 @@ from minutebook_indexing.query import Query
 
 LAG_DAYS = 7
 """People tell of an event after it. The signal fades to nothing over this many days."""
+YEAR_DAYS = 365.2425
 MAX_DATES = 8
 MAX_YEARS = 50
-"""A date without a year is tried in each of the memory's last years, up to this many."""
+"""A date without a year is tried in and around each year that the memory has, up to this many."""
 
 
 class Dates(Unit):
@@ -23,10 +23,8 @@ class Dates(Unit):
             return None
         columns = memory.columns
         day = np.floor(columns.day)
-        if np.isnan(day).all():
-            return None
-        first_year, last_year = (moment(int(edge(day)) * DAY_MS).year for edge in (np.nanmin, np.nanmax))
-        years = range(max(first_year - 1, last_year - MAX_YEARS), last_year + 2)
+        lived = (1970 + np.unique(day[~np.isnan(day)] // YEAR_DAYS)[-MAX_YEARS:]).astype(int).tolist()
+        years = {year + step for year in lived for step in (-1, 0, 1)}
         periods = {period.days for date in named for year in years if (period := date.in_year(year))}
 
         about_first, about_last = columns.traits["about"].T

@@ -109,7 +109,7 @@ class Steps(Unit):
         for found in memory.postings(f"{word} {n}" for n in numbers[:MAX_STEPS] for word in ("step", "turn")).values():
             here, share = found.passages[opens_step[found.passages]], 1.0
             while len(here) and share > 1 / MAX_STEPS:
-                scores[here] = share
+                scores[here] = scores[here].clip(share)
                 here, share = here[here + 1 < len(columns)] + 1, share / 2
                 here = here[columns.traits["continues"][here]]
         return scores
