@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -115,8 +115,8 @@ class HostedEmbedder(Unit):
             while queued:
                 found |= queued.popleft().result()
         finally:
-            for future in queued:
-                future.cancel()
+            # Those in flight are waited for: a prompt retry would not find them in the cache, and would pay again.
+            wait([future for future in queued if not future.cancel()])
         return found
 
     def _embed_batch(self, texts: list[str], *, bulk: bool) -> _Embedded:
