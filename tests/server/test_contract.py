@@ -223,3 +223,10 @@ def test_an_add_of_too_many_pieces_is_refused_before_it_is_indexed(server, user)
     for messages in (["Step 1:\n" * 101_000], ["Step 1:\n" * 99_000, message(parts("a") * 2000)]):
         assert refusal(server.try_add(user, messages)) == (413, "body_too_large")
     assert rows_of(server, user) == {}
+
+
+def test_a_character_sent_as_raw_surrogates_is_the_id_that_is_echoed(server, user):
+    fields = {"request_id": "r", "user_id": f"{user}\ud83d\ude00", "session_id": "s", "messages": [{"content": "kiln"}]}
+    body = json.dumps(fields, ensure_ascii=False).encode(errors="surrogatepass")
+    echoed = server.http.post("/add", content=body).json()["user_id"]
+    assert "kiln" in server.search(echoed, "kiln")[0]["content"]

@@ -63,7 +63,8 @@ def read_id(fields: Fields, name: str) -> str:
     value = fields.get(name)
     if not isinstance(value, str) or not 0 < len(value) <= MAX_ID_CHARS:
         raise Invalid(f"{name} must be a string of 1 to {MAX_ID_CHARS:,} characters")
-    return value
+    # Raw bytes can spell a character as two surrogates. JSON cannot, so an echo or an export would be another id.
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def check_names(fields: Fields, known: Collection[str], place: str, review: Review) -> None:
