@@ -6,6 +6,7 @@ prints its URL, and every test without a data folder of its own runs on those.
 """
 
 import os
+import signal
 import subprocess
 import uuid
 from contextlib import ExitStack
@@ -29,6 +30,8 @@ for name in [name for name in os.environ if name.upper().startswith("MINUTEBOOK_
     del os.environ[name]
 # With it, every server that a test starts would compile all its imports again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# A runner in the background inherits an ignored SIGINT, and would pass that on to whatever a test stops with Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

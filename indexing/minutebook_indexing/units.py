@@ -25,7 +25,7 @@ BUILT_IN = {
         "steps": "signals.trajectories:Steps",
         "session": "signals.lexical:Session",
         "speaker": "signals.speaker:Speaker",
-        "own": "signals.speaker:Own",
+        "user_turns": "signals.speaker:UserTurns",
         "dates": "signals.dates:Dates",
         "options": "signals.lexical:Options",
         "personal": "signals.priors:Personal",

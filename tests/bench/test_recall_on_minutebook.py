@@ -27,10 +27,7 @@ def test_a_throwaway_server_is_measured_and_ablated(tmp_path):
     assert summary["ablation"]["lexical"]["300"]["mean"] < 0
 
 
-def test_answers_resume_after_ctrl_c(server, tmp_path, monkeypatch, request, capsys):
-    # A test runner in the background inherits an ignored SIGINT.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+def test_answers_resume_after_ctrl_c(server, tmp_path, monkeypatch, capsys):
     read = []
 
     def reply(asked):

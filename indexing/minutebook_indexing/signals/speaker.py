@@ -33,7 +33,7 @@ class Speaker(Unit):
         return (named[columns.speaker] & ~columns.in_trajectory).astype(np.float32) if named.any() else None
 
 
-class Own(Unit):
+class UserTurns(Unit):
     """1 for the user's own words, when a question is about the user and an assistant has done most of the talking."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

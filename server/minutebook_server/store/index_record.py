@@ -43,7 +43,7 @@ def adopt(database: Database, recipe: Mapping[str, str]) -> None:
 
 
 def difference(built: Mapping[str, str], wanted: Mapping[str, str]) -> str | None:
-    for name in sorted({*built, *wanted}):
+    for name in {**wanted, **built}:
         if built.get(name) != wanted.get(name):
             return f"The index was built with {name} {built.get(name)}, and this profile has {wanted.get(name)}"
     return None
