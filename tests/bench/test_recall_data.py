@@ -182,3 +182,6 @@ def test_beam(tmp_path):
     sent = [(message.content, message.timestamp) for message in suite.users[0].history.messages()]
     assert sent == [("I use Flask.", 1710460800000), ("Noted.", 1710460800000)]
     assert suite.questions()["1.1"].evidence == [["0"], ["1"]]
+
+    saved(tmp_path / "100K" / "1" / "chat_trunecated.json", [{"batch_number": 1, "turns": [turns[:1]]}])
+    assert [len(list(user.history.messages())) for user in load(tmp_path / "100K").users] == [1, 2]

@@ -11,6 +11,8 @@ from minutebook_bench.suites.history import History, Message, Question, Session,
 from minutebook_bench.target import Json
 
 CHAT_FILE = "chat.json"
+CUT_CHAT_FILE = "chat_trunecated.json"
+"""As BEAM spells it. Where a chat was cut to its size, its questions are on this, and BEAM's own code reads it."""
 QUESTION_FILE = "probing_questions.json"
 
 # The generator left a pointer into its plan, such as "->-> 1,5", at the end of messages. It hints at the labels.
@@ -20,7 +22,7 @@ _ANSWER_FIELDS = ("answer", "ideal_answer", "ideal_summary", "expected_complianc
 
 def chats_in(folder: Path) -> list[tuple[Path, Path]]:
     """The chat and question files of one chat's folder, or of each under a folder such as chats/100K."""
-    chats = [folder / CHAT_FILE] if (folder / CHAT_FILE).is_file() else list(folder.glob(f"*/{CHAT_FILE}"))
+    chats = _chat_in(folder) or [chat for inner in folder.glob("*/") for chat in _chat_in(inner)]
     if not chats:
         raise BenchError(f"{folder} holds no BEAM {CHAT_FILE}. For other data, name the files, not their folder.")
     pairs = []
@@ -31,6 +33,10 @@ def chats_in(folder: Path) -> list[tuple[Path, Path]]:
             raise BenchError(f"{chat} has no {QUESTION_FILE} beside it or in probing_questions/.")
         pairs.append((chat, questions))
     return pairs
+
+
+def _chat_in(folder: Path) -> list[Path]:
+    return [folder / name for name in (CUT_CHAT_FILE, CHAT_FILE) if (folder / name).is_file()][:1]
 
 
 def read(chat: list[Json], probes: Json) -> History:
