@@ -1,5 +1,9 @@
 # `make run` serves, and `make test` tests. Pass flags in ARGS: make run ARGS="--port 9000".
-PYTHON ?= python3
+
+# The first Python that the embedded Postgres has a wheel for, unless one is named: make PYTHON=/path/to/python3.12
+SUITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for it in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$it -c '$(SUITS)' 2>/dev/null && echo $$it && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
@@ -32,7 +36,8 @@ pins:
 		pyproject.toml client/pyproject.toml --output-file constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(or $(PYTHON),false) -c '$(SUITS)' || { \
+		echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv ..."
 	$(INSTALL) --editable .
