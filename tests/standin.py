@@ -35,14 +35,15 @@ _TOKEN = re.compile(r"[A-Za-z]{1,6}|\S")
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\x7f]")
 _V4_DIMENSIONS = (64, 128, 256, 512, 768, 1024, 1536, 2048)
 _OPENAI_DIMENSIONS = {"text-embedding-3-small": 1536, "text-embedding-3-large": 3072}
-_CHAT_MODELS = ("gpt-4o-mini", "gpt-4o-mini-2024-07-18", "gpt-4o")
+_CHAT_MODELS = ("gpt-4o-mini", "gpt-4o-mini-2024-07-18", "gpt-4o", "gpt-5-mini")
 
 
 class Refusal(Exception):
     """An error response. A `reply` function may raise one."""
 
-    def __init__(self, status, code=None, message="The request failed.", retry_after=None):
+    def __init__(self, status, code=None, message="The request failed.", retry_after=None, param=None):
         self.status, self.code, self.message, self.retry_after = status, code, message, retry_after
+        self.param = param
 
 
 @dataclass
@@ -221,6 +222,11 @@ def _embeddings(request, dimensions):
 def _check_chat(request):
     if request.body.get("model") not in _CHAT_MODELS:
         raise Refusal(404, "model_not_found", "The model does not exist or you do not have access to it.")
+    if request.body["model"].startswith("gpt-5"):
+        if "max_tokens" in request.body:
+            raise Refusal(400, "unsupported_parameter", "Use 'max_completion_tokens' instead.", param="max_tokens")
+        if request.body.get("temperature", 1) != 1:
+            raise Refusal(400, "unsupported_value", "Only the default (1) is supported.", param="temperature")
     if count_tokens(request.text) > 128_000:
         raise Refusal(400, "context_length_exceeded", "This model's maximum context length is 128000 tokens.")
     if (request.body.get("max_completion_tokens") or request.body.get("max_tokens") or 0) > 16_384:
@@ -270,8 +276,8 @@ class _Handler(BaseHTTPRequestHandler):
             request.status, answer = 200, self.server.standin.answer(request)
         except Refusal as refusal:
             request.status, retry_after = refusal.status, refusal.retry_after
-            error = {"message": refusal.message, "type": "invalid_request_error", "param": None, "code": refusal.code}
-            answer = {"error": error}
+            error = {"message": refusal.message, "type": "invalid_request_error", "code": refusal.code}
+            answer = {"error": error | {"param": refusal.param}}
         if request.status:
             with contextlib.suppress(ConnectionError):  # The client may have timed out.
                 self._send(request.status, json.dumps(answer).encode(), retry_after)

@@ -15,6 +15,10 @@ class ModelUnavailable(Exception):
         self.retry_after = retry_after
 
 
+class ModelBusy(ModelUnavailable):
+    """A model's provider limits the rate. The client gets a 429, the one status whose wait it is bound to honour."""
+
+
 def first_problem(error: ValidationError) -> str:
     """One line that names the setting at fault. It leaves the value out, which may be a secret."""
     problem = error.errors()[0]

@@ -60,6 +60,12 @@ class Method:
     def recipe(self) -> dict[str, str]:
         return recipe_of(self.embedder)
 
+    def probe(self) -> None:
+        """Let each unit that has a `probe` try its service, before the first request depends on it."""
+        for unit in self.units.values():
+            if probe := getattr(unit, "probe", None):
+                probe()
+
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
         notes = []
         for name, enricher in self.enrichers.items():

@@ -1,8 +1,8 @@
 """The protocols of the units that run a model. Each is called from many threads at once."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,6 @@ Warn = Callable[[str], None]
 """Adds a line to the response's `warnings`."""
 
 
-class Unit(BaseModel):
-    """A base for anything that a profile names: its fields are its table, and an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
-
-
 @dataclass(frozen=True)
 class ModelCard:
     """What a unit declares about its model, for `/info` and the registration sheet."""
@@ -31,6 +25,8 @@ class ModelCard:
     generative: bool = False
     prompt: str = ""
     """The full text of the prompt that it runs under."""
+    options: str = field(default="", repr=False)
+    """What a profile changed in the requests to it, if anything."""
 
 
 @runtime_checkable
@@ -49,6 +45,21 @@ class EmbedderSpec:
     passage_prefix: str = ""
     scripts: tuple[str, ...] = ()
     """The Unicode scripts that it reads well, such as "Latin". Empty means all."""
+
+
+class Unit(BaseModel):
+    """A base for anything that a profile names: its fields are its table, and an unknown key is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        ignored_types=(ModelCard, EmbedderSpec),  # so that `card = ...` in a class is no field
+    )
+
+    uses_vector: ClassVar[bool]
+    """Set it to True on a unit that needs `query.vector`."""
 
 
 @runtime_checkable

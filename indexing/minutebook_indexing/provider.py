@@ -8,9 +8,9 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
 from minutebook_indexing.lazy import Lazy
-from minutebook_indexing.pacing import Pacer
+from minutebook_indexing.pacing import LONGEST_PAUSE_SECONDS, Pacer
 from minutebook_indexing.usage import MODEL_TOKENS
 
 if TYPE_CHECKING:
@@ -22,14 +22,14 @@ T = TypeVar("T")
 _ATTEMPTS = 3
 _FIRST_BACKOFF_SECONDS = 0.25
 _PATIENCE_SECONDS = 10
-# The longest `Retry-After` that AML honours, and so the longest that one bad header can stop us.
-_LONGEST_PAUSE_SECONDS = 60
 
 _PASSING_STATUSES = (408, 409, 429)
 _INPUT_STATUSES = (400, 413, 415, 422)
 _FILTER_CODE = re.compile(r"data_?inspection|content_(filter|policy)", re.IGNORECASE)
 # DashScope reports an unpaid account with a 400.
-_ACCOUNT_CODE = re.compile(r"arrearage|quota|billing|api_?key|model_?not_?found", re.IGNORECASE)
+_ACCOUNT_CODE = re.compile(r"arrearage|quota|billing|api_?key", re.IGNORECASE)
+_MODEL_CODE = re.compile(r"model_?not_?found", re.IGNORECASE)
+_OPTION_CODE = re.compile(r"(unsupported|unknown)_(parameter|value)")
 _TOO_LONG = re.compile(r"input length|context.length|too (long|large)|tokens", re.IGNORECASE)
 _PLAIN_CODE = re.compile(r"[A-Za-z_.]{1,50}")
 
@@ -43,6 +43,10 @@ class Rejected(ModelUnavailable):
         self.too_long = too_long
 
 
+class Misconfigured(ModelUnavailable):
+    """The service has no such model, or the model takes no such option. No retry will help."""
+
+
 class Provider:
     """One model at one address. Its errors never quote the service, whose messages may hold the input or the key."""
 
@@ -50,8 +54,8 @@ class Provider:
         self._model = model
         self._pacer = pacer
         self._api_key_env = api_key_env
-        key, url = _read_key(model, api_key_env), _check_url(model, base_url)
-        self._client = Lazy(lambda: _connect(url, key, timeout))
+        key, self.url = _read_key(model, api_key_env), _check_url(model, base_url)
+        self._client = Lazy(lambda: _connect(self.url, key, timeout))
 
     def post(
         self,
@@ -69,6 +73,7 @@ class Provider:
 
         for attempt in range(_ATTEMPTS if retry else 1):
             self._pacer.wait(tokens, patience=_PATIENCE_SECONDS if retry else 0, bulk=bulk)
+            sent_at = time.monotonic()
             try:
                 # The SDK's typed responses would check every float of every vector in Python.
                 answer = client.post(path, body={"model": self._model, **body}, cast_to=object)
@@ -78,7 +83,10 @@ class Provider:
                 outage = self._explain(error)
                 if error.status_code < 500 and error.status_code not in _PASSING_STATUSES:
                     break
-                if pause := _retry_after(error.response.headers.get("Retry-After", "")):
+                pause = _retry_after(error.response.headers.get("Retry-After", ""))
+                if isinstance(outage, ModelBusy):
+                    outage.retry_after = self._pacer.refused(pause, sent_at)
+                elif pause:
                     self._pacer.pause(pause)
                     outage.retry_after = pause
             except openai.APITimeoutError:
@@ -100,15 +108,20 @@ class Provider:
         self._pacer.settle(estimated, spent)
 
     def _explain(self, error: "openai.APIStatusError") -> ModelUnavailable:
-        status, code = error.status_code, error.code or ""
+        status, code = error.status_code, str(error.code or "")
         reason = f"{self._model} answered {status}" + (f" ({code})" if _PLAIN_CODE.fullmatch(code) else "")
+        if status == 429:
+            return ModelBusy(reason)
+        if status == 404 or _MODEL_CODE.search(code):
+            return Misconfigured(f"{reason}: check the model's name and base URL")
+        if _OPTION_CODE.fullmatch(code):
+            option = error.param if _PLAIN_CODE.fullmatch(error.param or "") else "the option that it refuses"
+            return Misconfigured(f"{reason}: in the profile, change {option} in `options` or list it in `drop_options`")
         if status in _INPUT_STATUSES and not _ACCOUNT_CODE.search(code):
             too_long = status == 413 or bool(_TOO_LONG.search(error.message))
             return Rejected(reason, filtered=bool(_FILTER_CODE.search(code)), too_long=too_long)
         if status in (401, 403):
             reason += f": check the key in {self._api_key_env}"
-        elif status == 404:
-            reason += ": check the model's name and base URL"
         return ModelUnavailable(reason)
 
 
@@ -150,4 +163,4 @@ def _retry_after(header: str) -> float:
             seconds = parsedate_to_datetime(header).timestamp() - time.time()
         except ValueError:
             return 0
-    return min(seconds, _LONGEST_PAUSE_SECONDS) if seconds > 0 else 0
+    return min(seconds, LONGEST_PAUSE_SECONDS) if seconds > 0 else 0

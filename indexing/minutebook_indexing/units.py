@@ -73,6 +73,9 @@ def unit_class(place: str, use: str) -> Any:
         unfound = isinstance(error, ModuleNotFoundError) and use.startswith((f"{error.name}:", f"{error.name}."))
         mend = "; start in the folder that holds it, or put that folder on PYTHONPATH" if unfound else ""
         raise ConfigurationError(f"{place}: cannot import {use!r} ({error}){mend}") from error
+    except Exception as error:  # the module's own, such as pydantic's on a field without a type
+        cause = str(error).partition("\n")[0]
+        raise ConfigurationError(f"{place}: cannot import {use!r} ({type(error).__name__}: {cause})") from error
 
 
 def build(place: str, use: str, table: dict[str, Any]) -> Any:

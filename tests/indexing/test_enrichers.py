@@ -135,3 +135,26 @@ def test_a_service_that_refuses_every_image_is_an_outage(provider, status):
         enrich(captions, PHOTO)
     provider.recover()
     assert [note.text for note in enrich(captions, PHOTO)[0]] == ["A picture."]
+
+
+def test_a_profile_sets_and_drops_request_options(provider):
+    table = {"options": {"max_completion_tokens": 900}, "drop_options": ["temperature", "max_tokens"]}
+    notes, warnings = enrich(Captions(model="gpt-5-mini", **table), PHOTO)
+    assert (len(notes), warnings) == (1, [])
+    assert provider.requests[0].body.keys() == {"model", "messages", "max_completion_tokens"}
+    with pytest.raises(ValueError, match="model cannot be changed"):
+        Captions(options={"model": "gpt-4o"})
+
+
+@pytest.mark.parametrize(
+    ("table", "mend"),
+    [
+        ({"model": "gpt-3"}, "check the model's name"),
+        ({"model": "gpt-5-mini"}, "change max_tokens in `options` or list it in `drop_options`"),
+        ({"model": "gpt-5-mini", "drop_options": ["max_tokens"]}, "change temperature"),
+    ],
+)
+def test_a_model_that_can_never_answer_is_a_warning_and_no_outage(provider, table, mend):
+    notes, (warning,) = enrich(Captions(**table), PHOTO, saved(landscape(1)))
+    assert notes == []
+    assert mend in warning

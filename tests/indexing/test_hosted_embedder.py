@@ -7,8 +7,9 @@ from email.utils import formatdate
 import numpy as np
 import pytest
 
+from minutebook_indexing import pacing
 from minutebook_indexing.embedders.hosted import HostedEmbedder
-from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
 from tests.standin import DASHSCOPE_KEY, FILTERED, StandIn, vector
 
 TEXTS = [f"note number {n}" for n in range(35)]
@@ -90,6 +91,36 @@ def test_a_long_pause_is_passed_on_and_holds_back_other_requests(provider, embed
             hosted.embed([text])
         assert 30 < outage.value.retry_after <= 50
     assert len(provider.requests) == 1
+
+
+def test_a_429_without_a_wait_brings_growing_pauses_and_then_a_slower_rate(provider, embedder, monkeypatch):
+    monkeypatch.setattr(pacing, "_FIRST_PAUSE_SECONDS", 0.3)
+    hosted = embedder(batch_size=1)
+    provider.fail(429, times=3)
+    with pytest.raises(ModelBusy) as busy:
+        hosted.embed(["one"])
+    first, second, third = (request.time for request in provider.requests)
+    assert second - first >= 0.3
+    assert third - second >= 0.6
+    assert busy.value.retry_after > 1
+    hosted.embed(TEXTS[:4])
+    assert provider.requests[-1].time - provider.requests[3].time > 0.2
+
+
+def test_requests_that_are_refused_together_slow_the_pace_once():
+    pacer, sent_at = pacing.Pacer(), time.monotonic()
+    assert max(pacer.refused(0, sent_at) for _ in range(16)) == pytest.approx(1)
+    assert pacer.refused(0, time.monotonic()) == pytest.approx(2)
+
+
+def test_a_model_that_does_not_exist_stops_the_start_and_an_outage_does_not(provider, embedder, caplog):
+    with pytest.raises(ConfigurationError, match=r"text-embedding-v9 answered 404 .* check the model's name"):
+        embedder(model="text-embedding-v9", api_key_env="OPENAI_API_KEY").probe()
+    with pytest.raises(ConfigurationError, match="returns 1024 dimensions"):
+        embedder(dimensions=64, send_dimensions=False).probe()
+    provider.fail(503)
+    embedder().probe()
+    assert "does not answer yet" in caplog.text
 
 
 @pytest.mark.parametrize("status", [0, 400, 500])

@@ -1,20 +1,24 @@
 """An embedder behind any OpenAI-compatible endpoint. The defaults are text-embedding-v4's."""
 
 import hashlib
+import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from minutebook_indexing.errors import ModelUnavailable
+from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_indexing.models import EmbedderSpec, ModelCard, Unit, Vectors
 from minutebook_indexing.pacing import Pacer
-from minutebook_indexing.provider import Provider, Rejected
+from minutebook_indexing.provider import Misconfigured, Provider, Rejected
 from minutebook_indexing.retry_cache import RetryCache
 from minutebook_indexing.tokens import count_tokens
+
+logger = logging.getLogger(__name__)
 
 # About 30,000 vectors of 1,024 dimensions: several of the largest Adds.
 _CACHE_BYTES = 128 * 2**20
@@ -23,6 +27,7 @@ _CACHE_ENTRY_BYTES = 400
 _SPECIAL_TOKENS = 8
 # A service that rejects even this is rejecting us, not an input.
 _HARMLESS_TEXT = "hello"
+_PROBE_SECONDS = 5
 
 _Embedded = dict[str, Vectors]
 
@@ -85,6 +90,16 @@ class HostedEmbedder(Unit):
         batches = list(self._batches([text for text in dict.fromkeys(inputs) if text not in found]))
         found |= self._embed_batch(batches[0], bulk=False) if len(batches) == 1 else self._embed_batches(batches)
         return np.array([found[text] for text in inputs], np.float32).reshape(len(inputs), self.dimensions)
+
+    def probe(self) -> None:
+        """Learn at start of a model that does not exist, which would fail every request. An outage stops nothing."""
+        once = Provider(self.model, self.base_url, self.api_key_env, min(self.timeout, _PROBE_SECONDS), Pacer())
+        try:
+            once.post("/embeddings", self._body([_HARMLESS_TEXT]), partial(self._read, 1), retry=False)
+        except Misconfigured as error:
+            raise ConfigurationError(f"embedder: {error}") from None
+        except ModelUnavailable as error:
+            logger.warning("the embedder does not answer yet", extra={"reason": str(error)})
 
     def _fitted(self, text: str) -> str:
         """The provider's tokenizer is unknown, but no token is shorter than a byte."""
@@ -150,16 +165,18 @@ class HostedEmbedder(Unit):
             return np.zeros((1, self.dimensions), np.float32)
 
     def _request(self, texts: list[str], bulk: bool) -> Vectors:
+        read, tokens = partial(self._read, len(texts)), sum(map(count_tokens, texts))
+        return self._provider.post("/embeddings", self._body(texts), read, tokens=tokens, bulk=bulk)
+
+    def _body(self, texts: list[str]) -> dict[str, object]:
         # DashScope documents floats only; the SDK's default is base64.
         body: dict[str, object] = {"input": texts, "encoding_format": "float"}
-        if self.send_dimensions:
-            body["dimensions"] = self.dimensions
-        tokens = sum(map(count_tokens, texts))
-        vectors = self._provider.post(
-            "/embeddings", body, lambda answer: _unit_vectors(answer, len(texts)), tokens=tokens, bulk=bulk
-        )
+        return body | {"dimensions": self.dimensions} if self.send_dimensions else body
+
+    def _read(self, count: int, answer: Any) -> Vectors:
+        vectors = _unit_vectors(answer, count)
         if (length := vectors.shape[1]) != self.dimensions:
-            raise ModelUnavailable(f"{self.model} returns {length} dimensions: set the embedder's dimensions to that")
+            raise Misconfigured(f"{self.model} returns {length} dimensions: set the embedder's dimensions to that")
         return vectors
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, Literal
@@ -14,7 +15,9 @@ from minutebook_indexing.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.images import Picture, decode
 from minutebook_indexing.messages import Image, Message, Note
 from minutebook_indexing.models import History, Warn
-from minutebook_indexing.provider import Rejected
+from minutebook_indexing.provider import Misconfigured, Rejected
+
+logger = logging.getLogger(__name__)
 
 _PRODUCER = "caption model"
 # The provider scales a picture down to this before the model sees it, so more is only upload time.
@@ -41,10 +44,16 @@ class Captions(ChatUnit):
 
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
         def describe(images: list[Image]) -> Iterator[str]:
-            for caption in self._workers.map(self._caption_once, images):
-                if not caption:
-                    warn(f"{self.model} refused to caption an image; it is stored without a caption")
-                yield caption
+            captions = self._workers.map(self._caption_once, images)
+            for _ in images:
+                try:
+                    if (caption := next(captions, None)) == "":
+                        warn(f"{self.model} refused to caption an image; it is stored without a caption")
+                except Misconfigured as error:  # every retry would fail alike, and the images would never be stored
+                    logger.warning("no caption was made", extra={"reason": str(error)})
+                    warn(f"{error}; images are stored without captions")
+                    caption = None
+                yield caption or ""
 
         return note_images(messages, history, describe, _PRODUCER, f"{self.model}/{self.prompt_name}")
 
