@@ -3,9 +3,10 @@
 The names in `__all__` are public and stay. Everything else may change in any release.
 """
 
+from minutebook_indexing import telemetry as _telemetry  # noqa: F401  (before any library that it silences)
 from minutebook_indexing.columns import Columns
 from minutebook_indexing.cues import Cue
-from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
 from minutebook_indexing.memory import Lender, Memory, Postings, Scores, Signal
 from minutebook_indexing.messages import Evidence, Image, Message, Note, Summary
 from minutebook_indexing.models import (
@@ -41,6 +42,7 @@ __all__ = [
     "Lender",
     "Memory",
     "Message",
+    "ModelBusy",
     "ModelCard",
     "ModelUnavailable",
     "Note",

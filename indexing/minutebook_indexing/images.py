@@ -3,10 +3,10 @@
 import hashlib
 import io
 import math
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import PIL.Image
@@ -18,14 +18,18 @@ from minutebook_indexing.messages import Image
 
 Picture = PIL.Image.Image
 Size = tuple[int, int]
+T = TypeVar("T")
+U = TypeVar("U")
 
 # Pillow reads many more, some by running another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
 CONTRACT_TYPES = ("image/jpeg", "image/png", "image/webp")
 # Each row costs memory too, so a thread of a picture can be a bomb within any pixel count. JPEG has this limit.
 _MAX_SIDE = 65_535
-# A decoded image takes four bytes a pixel, whatever the size of its file.
-_DECODING = threading.BoundedSemaphore(2)
+# Whatever the size of its file, an image takes four bytes a pixel, and four times that while a WebP is decoded.
+# So large ones take turns, and in one thread, since the allocator keeps what a thread has freed for that thread.
+_SMALL_PIXELS = 4_200_000
+_SMALL_DECODERS, _LARGE_DECODER = ThreadPoolExecutor(2, "decode"), ThreadPoolExecutor(1, "decode-large")
 _UPRIGHT = {
     2: Transpose.FLIP_LEFT_RIGHT,
     3: Transpose.ROTATE_180,
@@ -65,16 +69,21 @@ class UnreadableImage(Exception):
 
 def inspect(data: bytes, max_pixels: int) -> Image:
     """Return the image under its true media type, having proved that it decodes."""
-    with _opened(data) as picture:
-        width, height = picture.size
+
+    def check(size: Size) -> None:
+        width, height = size
         if width * height > max_pixels:
             raise UnreadableImage(f"it has {width} x {height} pixels, over the limit of {max_pixels:,}")
         if max(width, height) > _MAX_SIDE:
             raise UnreadableImage(f"it has {width} x {height} pixels, over the limit of {_MAX_SIDE:,} a side")
+
+    def prove(picture: Picture) -> Image:
         picture.draft(None, (1, 1))
         picture.load()
         # Phones write MPO: a JPEG with further frames after it.
         return Image(data, "image/jpeg" if picture.format == "MPO" else f"image/{picture.format}".lower())
+
+    return _with_picture(data, prove, check)
 
 
 def decode(image: Image, max_pixels: int, max_side: int) -> Picture:
@@ -124,12 +133,18 @@ def likeness(fingerprint: bytes, others: NDArray[np.uint8]) -> NDArray[np.float3
     return np.asarray(np.maximum(0, 1 - distance / _UNRELATED_DISTANCE), np.float32)
 
 
-@contextmanager
-def _opened(data: bytes) -> Iterator[Picture]:
-    """Hold one of the decoding places, with the header read and the pixels not yet."""
+def _with_picture(data: bytes, use: Callable[[Picture], T], check: Callable[[Size], None] = lambda size: None) -> T:
+    """Give `use` the picture, with its header read and its pixels not yet, in one of the threads that decode."""
+
+    def opened(work: Callable[[Picture], U]) -> U:
+        with PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+            return work(picture)
+
     try:
-        with _DECODING, PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
-            yield picture
+        size = _SMALL_DECODERS.submit(opened, lambda picture: picture.size).result()
+        check(size)
+        decoders = _SMALL_DECODERS if math.prod(size) <= _SMALL_PIXELS else _LARGE_DECODER
+        return decoders.submit(opened, use).result()
     except (UnreadableImage, MemoryError):
         raise
     except PIL.UnidentifiedImageError:
@@ -141,16 +156,17 @@ def _opened(data: bytes) -> Iterator[Picture]:
 
 
 def _resized(image: Image, choose_size: Callable[[Size], Size]) -> Picture:
-    with _opened(image.data) as picture:
+    def resize(picture: Picture) -> Picture:
         if picture.format == "TIFF":
             picture.load()  # Pillow turns a TIFF upright as it loads, which changes its size.
         size = choose_size(picture.size)
         # A JPEG decodes straight to a fraction of its size, rounded up; the box says where the picture really ends.
         draft = picture.draft(None, (max(size[0], 1024), max(size[1], 1024)))
         small = _on_white(picture).resize(size, Resampling.LANCZOS, draft[1] if draft else None, reducing_gap=4)
-        turn = _upright_turn(picture)
-    small.info.clear()
-    return small if turn is None else small.transpose(turn)
+        small.info.clear()
+        return small if (turn := _upright_turn(picture)) is None else small.transpose(turn)
+
+    return _with_picture(image.data, resize)
 
 
 def _upright_turn(picture: Picture) -> Transpose | None:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from minutebook_indexing.cores import cores
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_indexing.lazy import Lazy
 from minutebook_indexing.models import ModelCard, Unit
@@ -53,8 +54,10 @@ class TorchUnit(Unit):
 
     def _load(self) -> Any:
         import sentence_transformers
+        import torch
         from transformers.utils import logging
 
+        torch.set_num_threads(min(torch.get_num_threads(), cores()))
         logging.disable_progress_bar()
         load = getattr(sentence_transformers, self.model_class)
         source = str(self._folder) if self._folder.is_dir() else self.model

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import PositiveInt
 
+from minutebook_indexing.cores import cores
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.models import EmbedderSpec, ModelCard, Unit, Vectors
 
@@ -40,7 +41,7 @@ class OnnxEmbedder(Unit):
     scripts: tuple[str, ...] = ("Latin",)
     """The Unicode scripts that the model reads well. Empty means all."""
     threads: PositiveInt | None = None
-    """Texts embedded at once. By default, one a core."""
+    """Texts embedded at once. By default, one a core, within a container's quota."""
 
     @cached_property
     def card(self) -> ModelCard:
@@ -95,6 +96,7 @@ class OnnxEmbedder(Unit):
     def _session(self) -> Any:
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before this package
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(self._path(self.file), options, providers=["CPUExecutionProvider"])
@@ -105,5 +107,4 @@ class OnnxEmbedder(Unit):
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return ThreadPoolExecutor(self.threads or cores, "embed")
+        return ThreadPoolExecutor(self.threads or cores(), "embed")

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -14,6 +13,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from minutebook_indexing.cores import cores
 from minutebook_indexing.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.images import decode
@@ -45,7 +45,7 @@ _SAMPLE_LINES = 2
 # Lines whose middles are within this share of their height stand in one row.
 _ROW_SLACK = 0.6
 # Half the cores stay free for text requests, and each reader takes some 400 MB.
-_READERS = min(4, max(1, (os.cpu_count() or 1) // 2))
+_MOST_READERS = 4
 
 
 class _Box(NamedTuple):
@@ -75,7 +75,7 @@ class Ocr(Unit):
 
     def model_post_init(self, context: Any) -> None:
         self._engine = Lazy(_load_engine)
-        self._readers = ThreadPoolExecutor(_READERS, "ocr")
+        self._readers = ThreadPoolExecutor(min(_MOST_READERS, max(1, cores() // 2)), "ocr")
         self._read_once = once_an_image(self._try_reading)
 
     @cached_property
@@ -122,8 +122,10 @@ def _load_engine() -> Any:
         "Rec.rec_batch_num": 1,
     }
     try:
+        import onnxruntime
         from rapidocr import RapidOCR
 
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before this package
         engine = RapidOCR(params=settings)
         # Its models load lazily. A fault in one must show here, not pass for a fault of some image.
         blank = np.zeros((_MIN_SIDE, _MIN_SIDE, 3), np.uint8)
