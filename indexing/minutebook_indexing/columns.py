@@ -1,5 +1,6 @@
 """One user's passages as arrays. A passage's number, its place in arrival order, indexes them all."""
 
+from collections.abc import Set
 from functools import cached_property
 
 import numpy as np
@@ -7,18 +8,24 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.cues import Cue
 from minutebook_indexing.passages import Kind
+from minutebook_indexing.speakers import Labels
 from minutebook_indexing.traits import TRAITS
 
 Numbers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 NONE = -1
 """Stands where there is no such passage."""
+SHORT_REPLY_TOKENS = 20
+"""An answer this short ("Two, both tabbies.") means little without its question."""
+BARE_REPLY_TOKENS = 8
+"""A turn this short ("Sure, do that.") needs the turn before it, question or not."""
 
 
 class Columns:
     """Read-only, and shared between searches until the user's next Add."""
 
-    def __init__(self, records: bytes) -> None:
+    def __init__(self, records: bytes, earlier: "Columns | None" = None) -> None:
+        """`earlier` is the same user at another moment, whose work on the speakers' labels is not done again."""
         self.traits = np.frombuffer(records, TRAITS)
         """The stored fields: see `traits.TRAITS`."""
         self.day: NDArray[np.float64] = self.traits["day"].copy()
@@ -27,6 +34,7 @@ class Columns:
         self.kind: NDArray[np.uint8] = self.traits["kind"].copy()
         self.opens: Mask = self.traits["opens"].copy()
         self._cues: NDArray[np.uint16] = self.traits["cues"].copy()
+        self._labels: Labels = Labels() if earlier is None else earlier._labels
 
     def __len__(self) -> int:
         return len(self.traits)
@@ -78,6 +86,29 @@ class Columns:
     @cached_property
     def _speakers(self) -> tuple[NDArray[np.bytes_], Numbers]:
         return np.unique(self.traits["speaker"], return_inverse=True)
+
+    def spoken_by(self, terms: Set[str]) -> Mask | None:
+        """The passages of the speakers whom these terms name, or None if they name nobody."""
+        labels = self.traits["speaker"]
+        self._labels.catch_up(labels)
+        named = np.isin(labels, found) if (found := self._labels.named_by(terms)) else None
+        return named if named is not None and named.any() else None
+
+    @cached_property
+    def answers(self) -> Mask:
+        """Whether it is a reply so short that it means little without the turn before it."""
+        before, speaker = self.previous, self.traits["speaker"]
+        is_reply = (before != NONE) & self.opens & (speaker != speaker[before]) & ~self.is_tool[before]
+        longest = np.where(self.has(Cue.ASKS)[before], SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS)
+        answers: Mask = is_reply & (self.kind == Kind.PROSE) & (self.tokens <= longest)
+        return answers
+
+    @cached_property
+    def wording(self) -> Numbers:
+        """A number, below the count of passages, that is equal for those in which one speaker says the very same."""
+        said = self.traits["wording"]
+        # "Yes." to another question is another statement.
+        return np.unique(np.where(self.answers, said ^ (said[self.previous] >> 1), said), return_inverse=True)[1]
 
     @cached_property
     def is_tool(self) -> Mask:

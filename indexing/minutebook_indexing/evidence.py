@@ -42,9 +42,11 @@ def write_evidence(
     ranking: Ranking, memory: Memory, style: EvidenceStyle, top_k: int, budget: int, explain: bool
 ) -> list[Evidence]:
     """The best passages as at most `top_k` items within the budget, best first."""
-    ranked = scales.best(ranking.scores, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
-    choose = grouping.singly if style.style == "raw" else grouping.merged
-    groups = choose(ranked, memory.columns, top_k, budget)
+    columns, depth = memory.columns, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k)
+    if style.style == "raw":
+        groups = grouping.singly(scales.best(ranking.scores, depth), columns, top_k, budget)
+    else:
+        groups = grouping.merged(scales.best_distinct(ranking.scores, columns, depth), columns, top_k, budget)
     writer = _Writer(groups, memory, style)
     items: list[Evidence] = []
     for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):

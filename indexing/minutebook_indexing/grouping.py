@@ -9,10 +9,6 @@ from minutebook_indexing.columns import NONE, Columns, Numbers
 from minutebook_indexing.cues import Cue
 from minutebook_indexing.passages import Kind
 
-SHORT_REPLY_TOKENS = 20
-"""An answer this short ("Two, both tabbies.") means little without its question."""
-BARE_REPLY_TOKENS = 8
-"""A turn this short ("Sure, do that.") needs the turn before it, question or not."""
 NEAR_TOKENS = 400
 """A passage joins an item that it touches unless that would move it far up the ranking. Far is more than this many
 tokens, plus as many as stand before the item. Otherwise the first item would swallow its whole session."""
@@ -59,7 +55,7 @@ def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[G
     """Items of touching passages, in the order of each one's best. No text is chosen twice."""
     groups: list[Group] = []
     home: dict[int, Group] = {}
-    said: dict[int, int] = {}
+    said: set[int] = set()
     spent = misses = 0
     facts = _facts(columns, ranked)
     for number in ranked.tolist():
@@ -67,7 +63,6 @@ def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[G
             continue
         cost, wording, before, after, answers, pictured, header = facts[number]
         if wording in said:
-            home[said[wording]].repeats.setdefault(said[wording], []).append(number)
             continue
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
@@ -95,12 +90,25 @@ def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[G
         if group is None:
             groups.append(group := Group(number, spent))
         spent += cost
-        said |= members
+        said.update(members)
         for member in members.values():
             group.members.append(member)
             home[member] = group
         _bridge(group, [home[other] for other in (before, after) if other in home], groups, home)
+    _note_repeats(home, columns)
     return groups
+
+
+def _note_repeats(home: dict[int, Group], columns: Columns) -> None:
+    """All of a chosen passage's copies, however low they rank."""
+    chosen = np.array(list(home), np.intp)
+    shown_as = np.full(len(columns), NONE)
+    shown_as[columns.wording[chosen]] = chosen
+    shown_as = shown_as[columns.wording]
+    shown_as[chosen] = NONE
+    copies = np.flatnonzero(shown_as != NONE)
+    for copy, member in zip(copies.tolist(), shown_as[copies].tolist(), strict=True):
+        home[member].repeats.setdefault(member, []).append(copy)
 
 
 def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: dict[int, Group]) -> None:
@@ -109,23 +117,14 @@ def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: d
         first, second = sorted((group, other), key=lambda item: item.offset)
         if first is not second and second.offset <= 2 * first.offset + NEAR_TOKENS and second in groups:
             first.members += second.members
-            first.repeats |= second.repeats
             home.update(dict.fromkeys(second.members, first))
             groups.remove(second)
 
 
 def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int, int, bool, bool, int]]:
     """Read in one go, since picking single values out of arrays would take most of a search's time."""
-    traits, before = columns.traits[numbers], columns.previous[numbers]
-    tokens, earlier = traits["tokens"].astype(int), columns.traits[before]
-    is_reply = (before != NONE) & traits["opens"] & (traits["speaker"] != earlier["speaker"])
-    is_reply &= ~columns.is_tool[before]
-    asked = earlier["cues"] & Cue.ASKS.value != 0
-    answers = (
-        is_reply & (traits["kind"] == Kind.PROSE) & (tokens <= np.where(asked, SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS))
-    )
-    # "Yes." to another question is another statement.
-    wording = np.where(answers, traits["wording"] ^ (earlier["wording"] >> 1), traits["wording"])
+    traits, before, answers = columns.traits[numbers], columns.previous[numbers], columns.answers[numbers]
+    tokens, wording = traits["tokens"].astype(int), columns.wording[numbers]
     cost = tokens + LABEL_TOKENS + ANNOTATION_TOKENS * (traits["cues"] & Cue.RELATIVE_DATE.value != 0)
     header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers]
     rows = (cost, wording, before, columns.next[numbers], answers, columns.beside_image[numbers], header)

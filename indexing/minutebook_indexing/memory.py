@@ -1,7 +1,7 @@
 """The seam between the method and the store: what a signal may read, and what it returns."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,10 @@ class Memory(Protocol):
     def vector_sum(self) -> Vectors:
         """The sum of every passage's vector."""
 
+    @property
+    def vector_count(self) -> int:
+        """How many passages have a vector."""
+
     def postings(self, terms: Iterable[str]) -> Mapping[str, Postings]:
         """The postings of those terms that occur."""
 
@@ -50,7 +54,26 @@ class Memory(Protocol):
         """The passages that are images, and a row of each one's fingerprint."""
 
     def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
-        """Scores that do not depend on the query: computed once, and kept until the user's next Add."""
+        """Scores that do not depend on the query: computed once, and kept until the user's next Add.
+
+        Each unit has keys of its own.
+        """
+
+
+def seen_by(unit: str, memory: Memory) -> Memory:
+    """The memory as one unit gets it, so that two which choose the same key do not get each other's scores."""
+    return cast(Memory, _View(unit, memory))
+
+
+class _View:
+    def __init__(self, unit: str, memory: Memory) -> None:
+        self._unit, self._memory, self.columns = unit, memory, memory.columns
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._memory, name)
+
+    def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
+        return self._memory.remember((self._unit, key), compute)
 
 
 @runtime_checkable

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from minutebook_indexing.errors import ModelUnavailable
-from minutebook_indexing.memory import Lender, Memory, Scores, Signal
+from minutebook_indexing.memory import Lender, Memory, Scores, Signal, seen_by
 from minutebook_indexing.models import Reranker
 from minutebook_indexing.query import Query
-from minutebook_indexing.scales import best
+from minutebook_indexing.scales import best_distinct
 
 RERANKER = "reranker"
 """The name of the reranker's share, in `weights` and `explain`."""
@@ -39,14 +39,15 @@ def rank(query: Query, memory: Memory, signals: Mapping[str, Signal | Lender], w
     for name, signal in signals.items():
         if weight := weights[name]:
             unit: Any = signal  # `isinstance` on a protocol would take longer than most signals
-            scores = unit.lend(ranking.scores, query, memory) if hasattr(unit, "lend") else unit.score(query, memory)
+            own = seen_by(name, memory)
+            scores = unit.lend(ranking.scores, query, own) if hasattr(unit, "lend") else unit.score(query, own)
             ranking.add(name, weight, scores)
     return ranking
 
 
 def rerank(ranking: Ranking, query: Query, memory: Memory, reranker: Reranker, weight: float, depth: int) -> None:
     """Add the reranker's opinion of the top passages. None of them falls below a passage that it did not read."""
-    top = best(ranking.scores, depth)
+    top = best_distinct(ranking.scores, memory.columns, depth)
     texts = [passage.text for passage in memory.passages(top.tolist())]
     readable = np.array([bool(text) for text in texts])
     if not query.question or readable.sum() < 2:

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from minutebook_indexing.columns import Numbers
+from minutebook_indexing.columns import Columns, Numbers
 from minutebook_indexing.memory import Scores
 
 BACKGROUND = 50
 """Imagined passages that score 0. Without them, a match could not stand out in a memory of three."""
+MARGIN = 0.001
+"""A lender that raises a passage to another's score stops this far short. Rounding, which differs between CPUs, would
+decide a tie."""
 
 
 def standardise(scores: Scores) -> Scores:
@@ -23,3 +26,14 @@ def best(scores: Scores, count: int) -> Numbers:
         return np.argsort(-scores, kind="stable")
     numbers = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return numbers[np.argsort(-scores[numbers], kind="stable")][:count]
+
+
+def best_distinct(scores: Scores, columns: Columns, count: int) -> Numbers:
+    """The same, with only the best of the passages that say the very same: copies must not crowd out the rest."""
+    depth = count
+    while True:
+        top = best(scores, depth)
+        firsts = np.sort(np.unique(columns.wording[top], return_index=True)[1])
+        if len(firsts) >= count or len(top) == len(scores):
+            return top[firsts[:count]]
+        depth *= 4

@@ -2,6 +2,7 @@
 
 import pytest
 
+from minutebook_indexing.evidence import SHOWN_REPEATS
 from minutebook_indexing.tokens import count_tokens
 from tests.servers import message
 
@@ -83,3 +84,14 @@ def test_a_message_that_starts_with_a_blank_line_keeps_its_label_and_date(server
     server.add(user, said)
     [item] = server.search(user, "tests failed")
     assert item["content"].endswith("Run the tests\n[Tue 9 May 2023, 13:56] assistant: [tool_result] 3 failed")
+
+
+@pytest.mark.parametrize("copies", [400, 2000])
+def test_copies_crowd_out_nothing_and_are_all_counted(server, user, copies):
+    server.add(user, ["I walked the dog yesterday."] * copies)
+    server.add(user, ["The dog bit the postman."], session_id="later")
+    walked, bit = sorted(
+        (item["content"] for item in server.search(user, "Tell me about the dog")), key=lambda text: "postman" in text
+    )
+    assert bit.endswith("The dog bit the postman.")
+    assert walked.endswith(f" and {copies - 1 - SHOWN_REPEATS} more]")

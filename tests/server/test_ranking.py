@@ -1,6 +1,7 @@
 """Each signal on a small history made for it. The default profile, since the signals must work together."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
@@ -139,11 +140,16 @@ def test_a_complaint_brings_its_task_and_its_fix(server, user, tell, ask):
         ),
         trajectory("Sort the menu", "AssertionError in ui/menu.py", "sorted(entries)", "Ordered by name."),
     )
+
+    def scores(query):
+        return [item["score"] for item in server.search(user, query, top_k=6)]
+
     for query in ("ZeroDivisionError", "rate_limit.py", "zero division"):
         found = ask(query, top_k=5)
         assert "ZeroDivisionError" in found[0]
         assert "Uploads fail" in found[0]
         assert any("max(n, 1)" in item and "Uploads fail" in item for item in found)
+        assert all(first - second > 1e-4 for first, second in pairwise(scores(query)))
     assert "max(n, 1)" not in "".join(ask("ZeroDivisionError", top_k=5, weights={"fixes": 0}))
     assert "collected" not in ask("the tests fail on the menu", max_tokens=60)[0]
 

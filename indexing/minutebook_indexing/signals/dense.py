@@ -1,7 +1,5 @@
 """Meaning: the similarity of a passage's vector to the query's."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from minutebook_indexing.memory import Memory, Scores
@@ -13,12 +11,12 @@ from minutebook_indexing.scales import BACKGROUND, standardise
 class Dense(Unit):
     """Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing."""
 
-    uses_vector: ClassVar[bool] = True
+    uses_vector = True
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if query.vector is None or not len(memory.vector_sum):
             return None
-        mean = memory.vector_sum / np.float32(len(memory.columns) + BACKGROUND)
+        mean = memory.vector_sum / np.float32(memory.vector_count + BACKGROUND)
         direction = query.vector - mean
 
         def inverse_distances() -> Scores:

@@ -1,13 +1,11 @@
 """Likeness to the best hits, which know more of the subject than the question does."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.query import Query
-from minutebook_indexing.scales import BACKGROUND, best
+from minutebook_indexing.scales import BACKGROUND, best_distinct
 
 HITS = 5
 DEPTH = 300
@@ -17,15 +15,15 @@ DEPTH = 300
 class Feedback(Unit):
     """Mean cosine similarity to the best few passages: "pottery" finds "clay", though the question said "hobbies"."""
 
-    uses_vector: ClassVar[bool] = True
+    uses_vector = True
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         if query.vector is None or len(fused) < BACKGROUND or not len(memory.vector_sum):
             return None
-        top = best(fused, DEPTH)
+        top = best_distinct(fused, memory.columns, DEPTH)
         vectors = memory.vectors(top)
-        centred = (vectors - memory.vector_sum / np.float32(len(fused))) * vectors.any(axis=1, keepdims=True)
+        centred = (vectors - memory.vector_sum / np.float32(memory.vector_count)) * vectors.any(axis=1, keepdims=True)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
-        gains = np.zeros_like(fused)
-        gains[top] = centred @ centred[:HITS].mean(axis=0)
-        return gains * np.float32(query.legible)
+        gains, wording = np.zeros_like(fused), memory.columns.wording
+        gains[wording[top]] = centred @ centred[:HITS].mean(axis=0)
+        return gains[wording] * np.float32(query.legible)

@@ -10,7 +10,7 @@ from minutebook_indexing.cues import Cue, has_cue
 from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.query import SENTENCE_BREAK, Query
-from minutebook_indexing.scales import best
+from minutebook_indexing.scales import MARGIN, best_distinct
 from minutebook_indexing.speakers import split_label
 from minutebook_indexing.terms import terms
 
@@ -25,12 +25,13 @@ TERSE_TERMS = 3
 
 
 class Revisions(Unit):
-    """The same speaker's later passage that uses a hit's rare words and speaks of a change. At 1, it ties the hit."""
+    """A speaker's later passage that uses a hit's rare words and speaks of a change. At 1, it follows the hit."""
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
         revises = columns.has(Cue.REVISES) & ~columns.in_trajectory
-        later = {hit: mask for hit in best(fused, HITS).tolist() if (mask := revises & _later(hit, columns)).any()}
+        hits = best_distinct(fused, columns, HITS).tolist()
+        later = {hit: mask for hit in hits if (mask := revises & _later(hit, columns)).any()}
         if not later:
             return None
         facts = [_fact_in(passage.text, query) for passage in memory.passages(list(later))]
@@ -49,7 +50,7 @@ class Revisions(Unit):
             revisions = likely[np.array([_revises(it.text, weights) for it in memory.passages(likely.tolist())], bool)]
             if len(revisions):  # A fact may change twice: take the closest in wording, and the last.
                 chosen = revisions[[shared[revisions].argmax(), -1]]
-                gains[chosen] = np.maximum(gains[chosen], fused[hit] - fused[chosen])
+                gains[chosen] = np.maximum(gains[chosen], fused[hit] - MARGIN - fused[chosen])
         return gains
 
 

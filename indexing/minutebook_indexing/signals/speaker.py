@@ -1,16 +1,13 @@
 """Who: the speaker whom the query names, or means by "I"."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
 from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.query import Query
-from minutebook_indexing.terms import terms
 
-ROLES = ("user", "assistant", "system", "tool")
 UNASKED = 1 / 3
 """A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""
 
@@ -27,10 +24,10 @@ class Speaker(Unit):
     """1 for the passages of a speaker whom the question names."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
-        columns, asked = memory.columns, query.question_terms
-        named = np.array([any(name <= asked for name in _names(speaker)) for speaker in columns.speakers])
+        if (named := memory.columns.spoken_by(query.question_terms)) is None:
+            return None
         # In a trajectory a label is only the start of an issue's title ("Admin: crash on save").
-        return (named[columns.speaker] & ~columns.in_trajectory).astype(np.float32) if named.any() else None
+        return (named & ~memory.columns.in_trajectory).astype(np.float32)
 
 
 class UserTurns(Unit):
@@ -40,19 +37,12 @@ class UserTurns(Unit):
         if _ABOUT_ASSISTANT.search(query.question):
             return None
         columns = memory.columns
-        # Two people may be sent as "user" and "assistant". Their labels say that they are equals.
-        assistant = np.array([speaker.lower() == "assistant" for speaker in columns.speakers])
-        if not assistant.any():
-            return None
 
         def own() -> Scores:
-            return np.array(columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker], np.float32)
+            # Two people may be sent as "user" and "assistant". Their labels say that they are equals.
+            assistant = np.array([speaker.lower() == "assistant" for speaker in columns.speakers])
+            by_user = columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker]
+            return np.array(by_user & assistant.any(), np.float32)
 
-        return memory.remember("own", own) * np.float32(1 if query.is_first_person else UNASKED)
-
-
-@lru_cache(maxsize=10_000)
-def _names(speaker: str) -> tuple[frozenset[str], ...]:
-    """The terms of each word of a label: "Ana" names Ana Lopez, but one character of 李明 names nobody."""
-    words = () if speaker.lower() in ROLES else speaker.split()
-    return tuple(name for word in words if not word.endswith(".") and (name := frozenset(terms(word))))
+        scores = memory.remember("own", own)
+        return scores * np.float32(1 if query.is_first_person else UNASKED) if scores.any() else None

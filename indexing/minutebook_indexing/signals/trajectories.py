@@ -10,7 +10,7 @@ from minutebook_indexing.memory import Memory, Scores
 from minutebook_indexing.models import Unit
 from minutebook_indexing.passages import Kind
 from minutebook_indexing.query import Query
-from minutebook_indexing.scales import best
+from minutebook_indexing.scales import MARGIN, best
 
 MAX_NOISE = 2
 """An error that recurs a thousand times must still be found when it is asked for."""
@@ -77,7 +77,8 @@ class Fixes(Unit):
         for hit, place in zip(hits.tolist(), FIX_PLACES, strict=False):
             if columns.in_trajectory[hit]:
                 fixes = _fixes_of(hit, columns)
-                gains[fixes] = (min(fused[hit], fused[top[: place + 1][-1]]) - fused[fixes]).clip(0)
+                ceiling = min(fused[hit], fused[top[: place + 1][-1]])
+                gains[fixes] = (ceiling - MARGIN * np.arange(1, len(fixes) + 1) - fused[fixes]).clip(0)
         return gains
 
 

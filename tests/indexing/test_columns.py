@@ -1,0 +1,19 @@
+from minutebook_indexing import Columns, Message, speakers
+from minutebook_indexing.entries import analyse
+
+
+def records(*texts):
+    return b"".join(entry.traits for entry in analyse(b"", "s", [Message("user", (t,)) for t in texts], []).entries)
+
+
+def test_a_label_is_read_once_however_many_there_are_and_whatever_is_added(monkeypatch):
+    read = []
+    monkeypatch.setattr(speakers, "names_in", lambda label, real=speakers.names_in: read.append(label) or real(label))
+    crowd = records(*(f"Guest{n}: Hello." for n in range(300)))
+    before = Columns(crowd)
+    assert before.spoken_by({"guest7", "guest", "7", "say"}).nonzero()[0].tolist() == [7]
+    assert before.spoken_by({"guest"}) is None
+    after = Columns(crowd + records("Ana Lopez: Hello."), before)
+    assert after.spoken_by({"ana"}).nonzero()[0].tolist() == [300]
+    assert before.spoken_by({"ana"}) is None
+    assert len(read) == 301
