@@ -19,6 +19,7 @@ class Code(StrEnum):
     MODEL_UNAVAILABLE = "model_unavailable"
     INDEX_CHANGED = "index_changed"
     USER_DELETED = "user_deleted"
+    SCRIPTED_FAULT = "scripted_fault"
 
 
 class ApiError(Exception):
@@ -51,6 +52,7 @@ class IndexChanged(ApiError):
         super().__init__(503, Code.INDEX_CHANGED, reason, 30)
 
 
-class UserDeleted(ApiError):
+class EpochChanged(ApiError):
     def __init__(self) -> None:
-        super().__init__(503, Code.USER_DELETED, "the user was deleted while this request ran; try again", 1)
+        reason = "the user was deleted or reindexed while this request ran; try again"
+        super().__init__(503, Code.USER_DELETED, reason, 1)

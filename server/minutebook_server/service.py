@@ -11,7 +11,7 @@ from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.messages import Evidence, Summary
 from minutebook_indexing.method import Method
 from minutebook_indexing.models import Summariser
-from minutebook_server.errors import Invalid, UserDeleted
+from minutebook_server.errors import EpochChanged, Invalid
 from minutebook_server.metrics import stage
 from minutebook_server.settings import MIB, Settings
 from minutebook_server.store import index_record, writes
@@ -28,6 +28,8 @@ from minutebook_server.wire.add import AddRequest, read_messages
 from minutebook_server.wire.policy import Flaw, Review
 from minutebook_server.wire.results import Results, write_with_images
 from minutebook_server.wire.search import SearchRequest
+
+SEARCH_TRIES = 5
 
 
 class Service:
@@ -59,7 +61,7 @@ class Service:
             index_record.require(connection, self.recipe)
             tally = writes.lock_user(connection, write.user_id, self.recipe)
             if history.epochs - {tally.epoch}:
-                raise UserDeleted
+                raise EpochChanged
             if not _is_stored(write, writes.known_digests(connection, write), review):
                 writes.store(connection, write, batch, tally)
 
@@ -68,10 +70,7 @@ class Service:
             raise Invalid("weights cannot be overridden, since this server is frozen: leave them out")
         results = Results(as_arrays=request.is_array, explain=request.explain)
         if request.parts and request.top_k:
-            try:
-                self._find(request, review, results)
-            except UserDeleted:  # the search counts as having come just after the delete
-                results.evidence = ()
+            self._find(request, review, results)
         results.warnings = review.warnings
         return results
 
@@ -96,14 +95,21 @@ class Service:
         with stage("search_query"):
             query = self.method.read_query(request.parts, request.options, weights, review.warn)
         terms = query.terms | query.option_terms
-        with stage("search_rank"), open_memory(self.reading, self.cache, user, self.recipe, terms) as memory:
-            if memory is None:
-                return
-            results.evidence = self.method.search(query, memory, weights, top_k, budget, request.explain)
-            results.as_arrays |= memory.columns.has_images
+        for tries_left in reversed(range(SEARCH_TRIES)):
+            try:
+                with stage("search_rank"), open_memory(self.reading, self.cache, user, self.recipe, terms) as memory:
+                    if memory is None:
+                        return
+                    results.evidence = self.method.search(query, memory, weights, top_k, budget, request.explain)
+                    results.as_arrays |= memory.columns.has_images
+                    epoch = memory.epoch
+                break
+            except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
+                if not tries_left:
+                    raise
 
         if summariser := self.method.summariser:
-            summarise = partial(self._summarise, summariser, user, memory.epoch)
+            summarise = partial(self._summarise, summariser, user, epoch)
             try:
                 with stage("search_summarise"):
                     results.evidence = condensed(results.evidence, summarise, summariser.card.name, top_k, budget)
@@ -111,7 +117,8 @@ class Service:
                 review.warn(f"there are no summaries, only the verbatim evidence: {error}")
 
     def _summarise(self, summariser: Summariser, user: UUID, epoch: UUID, items: Sequence[Evidence]) -> list[Summary]:
-        key = key_of(json.dumps([repr(summariser.card), [(item.id, item.text) for item in items]]))
+        model = repr(summariser.card) + summariser.card.options
+        key = key_of(json.dumps([model, [(item.id, item.text) for item in items]]))
         kept = kept_summaries(self.reading, user, key)
         return keep_summaries(self.writing, user, epoch, key, summariser.summarise(items)) if kept is None else kept
 

@@ -47,6 +47,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(settings.host, settings.port))
         method = _method(settings)
+        method.probe()
         url = stack.enter_context(own_database(settings))
         migrate(url)
         with closing(Database(url, 1)) as database:

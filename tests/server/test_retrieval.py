@@ -9,11 +9,16 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from minutebook_server.store import snapshot
+from minutebook_indexing.method import Method
+from minutebook_server.service import Service
+from minutebook_server.settings import load_settings
+from minutebook_server.store import processor, snapshot
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.postings import BLOCK_PASSAGES
+from minutebook_server.wire.policy import Review
+from minutebook_server.wire.search import SearchRequest
 from tests.servers import message
 
 MAY_8 = 1683554160000
@@ -153,9 +158,9 @@ def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user):
 
 
 @contextmanager
-def memory_of(server, user, terms=()):
+def memory_of(server, user, terms=(), cache=None):
     ((recipe,),) = server.sql("SELECT key FROM index_record")
-    database, cache = Database(server.database_url, 1), UserCache(2**26)
+    database, cache = Database(server.database_url, 1), cache or UserCache(2**26)
     with closing(database), snapshot.open_memory(database, cache, key_of(user), recipe, terms) as memory:
         yield memory
 
@@ -175,6 +180,78 @@ def test_pgvector_s_scan_reads_what_the_resident_form_holds(server, user, monkey
     assert scanned[0] == passages
     assert (scanned[1] == vectors).all()
     assert scanned[2] == pytest.approx(similarities, abs=1e-3)
+
+
+def test_an_arm_processor_without_sve_is_asked_for_no_arithmetic(server, user, monkeypatch, tmp_path):
+    for add in history():
+        server.add(user, **add)
+    server.add(user, ["这句话没有向量"])
+    with memory_of(server, user) as memory:
+        vector = memory.vectors(np.array([7]))[0]
+        expected = memory.similarities(vector)
+
+    (tmp_path / "cpuinfo").write_text("Features\t: fp asimd evtstrm aes crc32 atomics fphp asimdhp lrcpc asimddp\n")
+    monkeypatch.setattr(processor, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr(processor.platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 0)
+    monkeypatch.setattr(snapshot, "SCANNED_AT_ONCE", 5)
+    monkeypatch.setattr(snapshot, "_SCAN", "SELECT an_illegal_instruction()")
+    with memory_of(server, user) as memory:
+        assert memory.similarities(vector) == pytest.approx(expected, abs=1e-6)
+    assert Database("postgresql://db.example.test/memories", 1).pgvector_computes
+
+
+@pytest.mark.parametrize("resident", [0, 4, 100])
+def test_a_search_one_add_behind_leaves_the_newer_cache_entry(server, user, monkeypatch, resident):
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", resident)
+    cache = UserCache(2**26)
+    server.add(user, ["heron", "苍鹭", "kettle"])
+
+    def overtaken(key):
+        del cache.get
+        server.add(user, ["teapot", "茶壶"])
+        with memory_of(server, user, cache=cache) as newer:
+            assert (len(newer.columns), newer.vector_count) == (5, 3)
+        return cache.get(key)
+
+    cache.get = overtaken
+    with memory_of(server, user, cache=cache) as older:
+        assert (len(older.columns), older.vector_count, len(older.similarities(older.vector_sum))) == (3, 2, 3)
+    assert len(cache.get(key_of(user)).columns) == 5
+
+
+def test_passages_without_a_vector_do_not_move_the_mean(server, user):
+    def gap():
+        items = server.search(user, "pet dog", explain=True, weights=words_only(server) | {"lexical": 0, "dense": 1})
+        dog, invoice, rain = (next(it["score"] for it in items if word in it["content"]) for word in words)
+        return (dog - invoice) / (dog - rain)
+
+    words = ("beagle", "invoice", "rained")
+    for text in ("My beagle chews shoes.", "The invoice is overdue.", "It rained all week."):
+        server.add(user, [text], session_id=text)
+    before = gap()
+    server.add(user, ["好的"] * 300)
+    assert gap() == pytest.approx(before, rel=1e-4)
+
+
+@pytest.mark.parametrize("meanwhile", ["reindex", "delete"])
+def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
+    server.add(user, ["The heron is grey."])
+    settings = load_settings(cache_mib=0, enrichers={"ocr": {"use": "none"}})
+    service = Service(settings, Method(settings), server.database_url)
+
+    def interrupted(key):
+        del service.cache.get
+        if meanwhile == "delete":
+            server.post("/delete", {"user_id": user})
+        else:
+            server.sql("UPDATE users SET epoch = gen_random_uuid() WHERE user_key = %(key)s", key=key)
+
+    service.cache.get = interrupted
+    request = SearchRequest(user, ("heron",), False, (), 10, None, False, {})
+    found = service.search(request, Review("standard")).evidence
+    service.disconnect()
+    assert len(found) == (meanwhile == "reindex")
 
 
 def test_postings_are_whole_across_adds_and_blocks(server, user):

@@ -19,7 +19,7 @@ KEPT_SECONDS = 3600
 """So that a user who was deleted through another process leaves this one's memory too."""
 REMEMBERED_SCORES = 32
 # Generous: the records, the columns derived from them, and the remembered scores.
-_BYTES_A_ROW = 200 + 4 * REMEMBERED_SCORES
+_BYTES_A_ROW = 220 + 4 * REMEMBERED_SCORES
 _BYTES_A_PASSAGE = 400
 _BYTES_A_CHARACTER = 2
 _BYTES_A_USER = 10_000
@@ -31,6 +31,7 @@ class Resident:
 
     epoch: UUID
     columns: Columns
+    vector_count: int
     passages: list[Passage] | None = None
     vectors: Vectors | None = None
     remembered: dict[Hashable, Scores] = field(default_factory=dict)
@@ -53,7 +54,10 @@ class UserCache:
     def put(self, user: UUID, resident: Resident) -> None:
         if (size := resident.size()) <= self._users.maxsize:
             with self._lock:
-                self._users[user] = resident, size
+                # A search that began before the last Add may finish loading after one that began later.
+                kept, _ = self._users.get(user, (resident, size))
+                if kept.epoch != resident.epoch or len(kept.columns) <= len(resident.columns):
+                    self._users[user] = resident, size
 
     def drop(self, user: UUID) -> None:
         with self._lock:

@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, exc, make_url
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.errors import DatabaseUnavailable
+from minutebook_server.store.processor import pgvector_computes
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ def make_engine(url: str, connections: int, **driver: Any) -> Engine:
 class Database:
     def __init__(self, url: str, connections: int) -> None:
         self._engine = make_engine(url, connections, cursor_factory=_BinaryCursor)
+        self.pgvector_computes = pgvector_computes(self._engine.url)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:

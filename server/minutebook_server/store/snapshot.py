@@ -19,7 +19,7 @@ from minutebook_indexing.memory import Postings, Scores
 from minutebook_indexing.models import Vectors
 from minutebook_indexing.passages import Passage
 from minutebook_indexing.speakers import LABEL_CHARS, split_label
-from minutebook_server.errors import IndexChanged, UserDeleted
+from minutebook_server.errors import EpochChanged, IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.cache import REMEMBERED_SCORES, Resident, UserCache
 from minutebook_server.store.database import Database
@@ -28,6 +28,8 @@ from minutebook_server.store.keys import id_text
 RESIDENT_VALUES = 4_000_000
 """A user whose vectors hold more numbers than this stays in Postgres, where pgvector scans them."""
 RESIDENT_PASSAGES = 10_000
+SCANNED_AT_ONCE = 2000
+"""Where pgvector cannot compute, a large user's vectors are fetched this many at a time."""
 
 _HEAD = f"""
     SELECT epoch, recipe, passages, vector_sum, found.terms, found.entries FROM users,
@@ -42,6 +44,7 @@ _TRAITS = f"SELECT string_agg(traits, '' ORDER BY number) FROM passages WHERE {_
 _PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer FROM passages WHERE "
 _SESSIONS = f"SELECT number, session_id FROM requests WHERE {_CHOSEN}"
 _VECTORS = "SELECT string_agg(int4send(number) || halfvec_send(vector), '') FROM vectors WHERE "
+_VECTOR_COUNT = f"SELECT count(*) FROM vectors WHERE {_NEW}"
 _SCAN = (
     f"SELECT string_agg(int4send(number) || float8send(vector <#> %(vector)s::halfvec), '') FROM vectors WHERE {_SEEN}"
 )
@@ -66,14 +69,14 @@ def open_memory(
         yield None
         return
     with ExitStack() as stack:
-        yield Snapshot(lambda: stack.enter_context(database.transaction(snapshot=True)), cache, user, head, terms)
+        yield Snapshot(database, stack, cache, user, head, terms)
 
 
 class Snapshot:
     def __init__(
-        self, begin: Callable[[], Connection], cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]
+        self, database: Database, stack: ExitStack, cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]
     ) -> None:
-        self._begin, self._user = begin, user
+        self._database, self._stack, self._user = database, stack, user
         self._connection: Connection | None = None
         self.epoch: UUID = head.epoch
         self._count: int = head.passages
@@ -83,11 +86,10 @@ class Snapshot:
 
         known = cache.get(user)
         if known is None or known.epoch != self.epoch or len(known.columns) != self._count:
-            usable = known is not None and known.epoch == self.epoch and len(known.columns) < self._count
-            known = self._load(known if usable else None)
+            known = self._load(known if known is not None and known.epoch == self.epoch else None)
             cache.put(user, known)
         self._resident = known
-        self.columns = known.columns
+        self.columns, self.vector_count = known.columns, known.vector_count
 
     def postings(self, terms: Iterable[str]) -> Mapping[str, Postings]:
         terms = list(terms)
@@ -104,6 +106,10 @@ class Snapshot:
             return np.zeros(self._count, np.float32)
         if self._resident.vectors is not None:
             return self._resident.vectors @ np.asarray(vector, np.float32)
+        if not self._database.pgvector_computes:
+            pages = np.split(np.arange(self._count), range(SCANNED_AT_ONCE, self._count, SCANNED_AT_ONCE))
+            read = (self._read_vectors(_NEW, page, known=int(page[0]), count=int(page[-1]) + 1) for page in pages)
+            return np.concatenate([vectors @ np.asarray(vector, np.float32) for vectors in read])
         scanned = np.frombuffer(self._read(_SCAN, vector=str(vector.tolist())).scalar() or b"", _SCANNED)
         scores = np.zeros(self._count, np.float32)
         scores[scanned["number"]] = -scanned["negated"]
@@ -123,7 +129,13 @@ class Snapshot:
         patterns = [f"%{prefix.translate(_LIKE_ESCAPES)}%" for prefix in prefixes]
         starts, mask = tuple(prefixes), np.zeros(self._count, bool)
         length = LABEL_CHARS + max(map(len, prefixes), default=0)
-        for number, text in self._read(_OPENINGS, length=length, patterns=patterns):
+        held = self._resident.passages
+        openings: Iterable[Any] = (
+            ((number, it.text[:length]) for number, it in enumerate(held) if any(map(it.text.__contains__, starts)))
+            if held
+            else self._read(_OPENINGS, length=length, patterns=patterns)
+        )
+        for number, text in openings:
             mask[number] = text.lstrip().startswith(starts) or split_label(text)[1].startswith(starts)
         return mask & self.columns.opens
 
@@ -141,19 +153,25 @@ class Snapshot:
                 remembered[key] = scores
         return scores
 
-    def _load(self, earlier: Resident | None) -> Resident:
-        """Read only what was added since an earlier search."""
-        known = 0 if earlier is None else len(earlier.columns)
-        records = b"" if earlier is None else earlier.columns.traits.tobytes()
-        resident = Resident(self.epoch, Columns(records + self._read(_TRAITS, known=known).scalar_one()))
-        if self._count > RESIDENT_PASSAGES or self._count * len(self.vector_sum) > RESIDENT_VALUES:
+    def _load(self, other: Resident | None) -> Resident:
+        """Read only what another search of this epoch has not. That one may be an Add ahead of this one."""
+        fits = self._count <= RESIDENT_PASSAGES and self._count * len(self.vector_sum) <= RESIDENT_VALUES
+        if other is None or (fits and other.passages is None):
+            other = Resident(self.epoch, Columns(b""), 0)
+        known = min(len(other.columns), self._count)
+        records = other.columns.traits[:known].tobytes() + (self._read(_TRAITS, known=known).scalar() or b"")
+        ends = sorted((len(other.columns), self._count))
+        between = self._read(_VECTOR_COUNT, known=ends[0], count=ends[1]).scalar_one()
+        vector_count = other.vector_count + (between if known < self._count else -between)
+        resident = Resident(self.epoch, Columns(records, other.columns), vector_count)
+        if not fits:
             return resident
 
         added = self._read_passages(_NEW, known=known)
-        resident.passages = [*((earlier and earlier.passages) or ()), *(added[number] for number in sorted(added))]
+        resident.passages = [*(other.passages or [])[:known], *(added[number] for number in sorted(added))]
         resident.vectors = np.zeros((self._count, len(self.vector_sum)), np.float32)
-        if earlier and earlier.vectors is not None and earlier.vectors.size:
-            resident.vectors[:known] = earlier.vectors
+        if other.vectors is not None and other.vectors.size and len(self.vector_sum):
+            resident.vectors[:known] = other.vectors[:known]
         resident.vectors[known:] = self._read_vectors(_NEW, np.arange(known, self._count), known=known)
         return resident
 
@@ -177,8 +195,8 @@ class Snapshot:
     def _connect(self) -> Connection:
         """No `cached_property`, since in Python 3.11 all searches would wait on its one lock."""
         if self._connection is None:
-            connection = self._begin()
+            connection = self._stack.enter_context(self._database.transaction(snapshot=True))
             if connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalar() != self.epoch:
-                raise UserDeleted
+                raise EpochChanged
             self._connection = connection
         return self._connection
