@@ -13,6 +13,7 @@ import httpx
 from minutebook_server.embedded import running_url
 from minutebook_server.store.database import make_engine
 
+ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "minutebook_server"]
 READY = "Minutebook is listening on "
 

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ImageContent, TextContent, ToolAnnotations
+from mcp.types import ImageContent, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
@@ -24,6 +24,23 @@ _RETRIES = 3
 _SECONDS = 60.0
 
 
+class _ExactServer(MCPServer):
+    """The SDK drops an argument that a tool does not take, and the model would believe that it was heeded."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = {**tool.input_schema, "additionalProperties": False}
+        return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **options: Any) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(f"{name} has no argument {unknown[0]!a}, and did nothing. It takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, *rest, **options)
+
+
 def memory_server(user_id: str, usual_top_k: int | None, max_tokens: int | None) -> MCPServer:
     client = AsyncClient(timeout=_SECONDS, retries=_RETRIES)
     session_id = f"mcp-{uuid.uuid4().hex}"
@@ -34,7 +51,7 @@ def memory_server(user_id: str, usual_top_k: int | None, max_tokens: int | None)
         async with client:
             yield
 
-    server = MCPServer("minutebook", version=version("minutebook-client"), lifespan=lifespan, log_level="WARNING")
+    server = _ExactServer("minutebook", version=version("minutebook-client"), lifespan=lifespan, log_level="WARNING")
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
     async def search_memory(

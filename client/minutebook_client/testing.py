@@ -65,7 +65,7 @@ def _command() -> str:
     if command is None:
         raise MinutebookError(
             "The `minutebook` command is not on PATH. Install it from a clone of Minutebook, with "
-            "`uv tool install PATH` or `pipx install PATH` (it needs Python 3.11 or later), "
+            "`uv tool install PATH` or `pipx install PATH` (it needs Python 3.11 to 3.14), "
             "or set MINUTEBOOK_URL to a running server."
         )
     return command

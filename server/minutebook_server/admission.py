@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from minutebook_server.errors import ApiError, Code, TooLarge
 from minutebook_server.metrics import QUEUED, QUEUED_BYTES, stage_seconds
 from minutebook_server.settings import MIB, Settings
+from minutebook_server.turns import Turns
 
 T = TypeVar("T")
 
@@ -42,6 +43,15 @@ def lane_of(body: bytes) -> Lane:
     return Lane.SMALL if len(body) <= SMALL_BYTES else Lane.LARGE
 
 
+@dataclass
+class Place:
+    """A request's place in a queue."""
+
+    held: int
+    """The bytes that are counted for it."""
+    body: bytes = b""
+
+
 class Queue:
     """Its counts belong to the event loop, so they need no lock."""
 
@@ -54,41 +64,54 @@ class Queue:
         self._depth, self._size = QUEUED.labels(name), QUEUED_BYTES.labels(name)
         slow = max(1, threads // THREADS_A_SLOW_ONE)
         sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.PARSING: 1, Lane.ATTACHING: 2}
-        self._lanes = {lane: ThreadPoolExecutor(size, f"{name}-{lane.name.lower()}") for lane, size in sizes.items()}
+        self._lanes = {lane: Turns(size, f"{name}-{lane.name.lower()}") for lane, size in sizes.items()}
 
     @asynccontextmanager
-    async def admit(self, request: Request) -> AsyncIterator[bytes]:
-        """Hold a place for the request, and yield its body."""
-        held = int(request.headers.get("content-length", 0))
-        self._check_size(held)
-        self._reserve(1, 0, held)
+    async def admit(self, request: Request) -> AsyncIterator[Place]:
+        """Hold a place for the request, and read its body."""
+        place = Place(int(request.headers.get("content-length", 0)))
+        self._check_size(place.held)
+        self._reserve(1, 0, place.held)
         try:
-            chunks, size = [], 0
-            stream = request.stream()
-            while chunk := await _next_chunk(stream):
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > held:  # a chunked body, which declares no length
-                    self._check_size(size)
-                    self._reserve(0, held, size)
-                    held = size
-            body = b"".join(chunks)
-            del chunks
-            yield body
+            place.body = await self._read(request, place)
+            yield place
         finally:
-            self._count(-1, held, 0)
+            self._count(-1, place.held, 0)
 
-    def run(self, lane: Lane, work: Callable[[], T]) -> "asyncio.Future[T]":
+    def drop_body(self, place: Place) -> None:
+        self._count(0, place.held, 0)
+        place.held, place.body = 0, b""
+
+    def run(self, lane: Lane, work: Callable[[], T], user: Hashable = None, size: int = 0) -> "asyncio.Future[T]":
+        """Without a user and a size, work is done in the order in which it came."""
         queued = time.perf_counter()
 
         def started() -> T:
             stage_seconds(f"{self._name}_queue").observe(time.perf_counter() - queued)
             return work()
 
-        return asyncio.get_running_loop().run_in_executor(self._lanes[lane], started)
+        return asyncio.wrap_future(self._lanes[lane].submit(started, user, size))
+
+    async def parse(self, place: Place, read: Callable[[bytes], T]) -> T:
+        """A large body is parsed apart from the event loop. Whose it is, is not yet known."""
+        if len(place.body) <= SMALL_BYTES:
+            return read(place.body)
+        return await self.run(Lane.PARSING, lambda: read(place.body), object(), len(place.body))
 
     def close(self) -> None:
         for lane in self._lanes.values():
-            lane.shutdown(wait=False, cancel_futures=True)
+            lane.close()
+
+    async def _read(self, request: Request, place: Place) -> bytes:
+        chunks, size = [], 0
+        stream = request.stream()
+        while chunk := await _next_chunk(stream):
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > place.held:  # a chunked body, which declares no length
+                self._check_size(size)
+                self._reserve(0, place.held, size)
+                place.held = size
+        return b"".join(chunks)
 
     def _check_size(self, size: int) -> None:
         if size > self._max_body:

@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from minutebook_indexing.method import Method
 from minutebook_server.access import Access
 from minutebook_server.errors import ApiError, Code
-from minutebook_server.gate import Gate, error_response
+from minutebook_server.gate import DOCS_FILES, Gate, error_response
 from minutebook_server.identity import VERSION
 from minutebook_server.inspector.routes import attach_inspector
 from minutebook_server.routes import Routes
@@ -21,8 +22,8 @@ from minutebook_server.wire.openapi import complete_spec
 
 DESCRIPTION = """A memory server for the Add/Search API of the Agent Memory Leaderboard, and independent of it.
 
-Every route also answers under `/v1/`. The schemas show what a correct client sends; the server's input policy decides
-what else it accepts."""
+Every route also answers under `/v1/`. The schemas show what the `strict` input policy accepts. The other policies
+accept more."""
 
 
 def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
@@ -40,7 +41,18 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
         routes.searches.close()
         service.disconnect()
 
-    app = FastAPI(title="Minutebook", version=VERSION, description=DESCRIPTION, lifespan=lifespan, redoc_url=None)
+    app = FastAPIOffline(
+        title="Minutebook",
+        version=VERSION,
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url=DOCS_FILES,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        # Variables meant for other services would have FastAPI export exceptions' messages, which can quote a payload.
+        telemetry=dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False),
+    )
     routes.attach(app)
     if settings.inspector:
         attach_inspector(app, service, routes.searches)
@@ -48,7 +60,7 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
     if settings.test_routes:
         attach_test_routes(app, settings)
     app.add_middleware(Gate, Access(settings))
-    complete_spec(app, keyed=bool(settings.api_keys))
+    complete_spec(app, bool(settings.api_keys), list(method.weights), settings.test_routes)
     return app
 
 

@@ -39,7 +39,6 @@ BENCHES = {
 def main(argv: Sequence[str] | None = None) -> int:
     # NumPy's work here is small, and its idle threads would spin on the cores that the models need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # At the default of 700, the collector walks the young heap hundreds of times while the libraries load.
     gc.set_threshold(50_000)
     # As an exception, so that whatever a command started is stopped on the way out.

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from minutebook_indexing.errors import ModelUnavailable
+from minutebook_indexing.errors import ModelBusy, ModelUnavailable
 from minutebook_server.access import Access
 from minutebook_server.errors import ApiError, Code
 from minutebook_server.inspector.files import FILES
@@ -19,7 +19,9 @@ from minutebook_server.wire.results import encode
 logger = logging.getLogger(__name__)
 
 PREFIX = "/v1"
-OPEN_PATHS = {"/health", "/docs", "/openapi.json", *FILES}
+DOCS_FILES = "/docs/static"
+_SWAGGER = (f"{DOCS_FILES}/{name}" for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon.png"))
+OPEN_PATHS = {"/health", "/docs", "/openapi.json", *_SWAGGER, *FILES}
 """Every other path needs the key, whether or not it exists."""
 PROBED_PATHS = ("/add", "/search", "/health")
 """HEAD on these is a probe for the server's presence, and needs no key."""
@@ -73,7 +75,8 @@ def _as_api_error(error: Exception, scope: Scope) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, ModelUnavailable):
-        return ApiError(503, Code.MODEL_UNAVAILABLE, f"{error}; nothing was written, so try again", error.retry_after)
+        status, reason = 429 if isinstance(error, ModelBusy) else 503, f"{error}; nothing was written, so try again"
+        return ApiError(status, Code.MODEL_UNAVAILABLE, reason, error.retry_after)
     logger.error("request failed", exc_info=error, extra={"request_id": _request_id(scope)})
     return ApiError(500, Code.INTERNAL_ERROR, "the server failed; its log says where")
 

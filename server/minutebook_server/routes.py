@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from minutebook_server.admission import SMALL_BYTES, Lane, Queue, lane_of
-from minutebook_server.errors import ApiError, Invalid
+from minutebook_server.admission import Lane, Queue, lane_of
+from minutebook_server.errors import ApiError
 from minutebook_server.gate import PROBED_PATHS, json_response
 from minutebook_server.identity import describe
 from minutebook_server.metrics import exposition
@@ -17,11 +17,14 @@ from minutebook_server.service import Service
 from minutebook_server.watch import Watch
 from minutebook_server.wire import contract
 from minutebook_server.wire.add import AddRequest, read_add
-from minutebook_server.wire.body import check_names, read_id, read_object
+from minutebook_server.wire.delete import read_delete
 from minutebook_server.wire.openapi import BODY_ERRORS, documented
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.results import Results, write_results
 from minutebook_server.wire.search import read_search
+
+HUNG_UP = 499
+"""nginx's status for a client that has gone. Only the log and the metrics see it."""
 
 
 class Routes:
@@ -47,22 +50,24 @@ class Routes:
 
     async def add(self, request: Request) -> Response:
         """Store messages. A 200 means stored once, durably, and searchable now, by that user alone."""
-        async with self.adds.admit(request) as body:
+        async with self.adds.admit(request) as place:
             review = Review(self.settings.input_policy)
-            read = partial(read_add, body, review)
-            add = read() if len(body) <= SMALL_BYTES else await self.adds.run(Lane.PARSING, read)
+            add = await self.adds.parse(place, partial(read_add, review=review))
             request.scope["request_id"] = add.request_id
-            # A retry joins its Add if that is still running. Neither stops when its client hangs up.
             key = add.user_id, add.request_id, add.digest
-            if key not in self._running:
-                self._running[key] = self.adds.run(lane_of(body), partial(self._add, add, review))
-                self._running[key].add_done_callback(lambda _: self._running.pop(key))
-            return json_response(await asyncio.shield(self._running[key]))
+            if running := self._running.get(key):
+                del add
+                self.adds.drop_body(place)
+                return await _join(running, request)
+            work = partial(self._add, add, review)
+            self._running[key] = running = self.adds.run(lane_of(place.body), work, add.user_id, len(place.body))
+            running.add_done_callback(lambda _: self._running.pop(key))
+            return json_response(await asyncio.shield(running))  # it goes on when its client hangs up
 
     async def search(self, request: Request) -> Response:
         """Find a user's evidence for a query, best first."""
-        async with self.searches.admit(request) as body:
-            found = await self.searches.run(lane_of(body), partial(self._search, body))
+        async with self.searches.admit(request) as place:
+            found = await self.searches.run(lane_of(place.body), partial(self._search, place.body))
             if isinstance(found, bytes):
                 return json_response(found)
             attach = partial(self.service.with_images, *found)
@@ -70,8 +75,11 @@ class Routes:
 
     async def delete(self, request: Request) -> Response:
         """Remove a user whole, request ids included."""
-        async with self.adds.admit(request) as body:
-            return json_response(await self.adds.run(lane_of(body), partial(self._delete, body)))
+        async with self.adds.admit(request) as place:
+            review = Review(self.settings.input_policy)
+            user_id = await self.adds.parse(place, lambda body: read_delete(body, request.url.query, review))
+            counts = await self.adds.run(Lane.SMALL, partial(self.service.delete, user_id), user_id, len(place.body))
+            return json_response({"success": True, "user_id": user_id, "deleted": counts})
 
     async def health(self) -> Response:
         """200 while the database answers. It needs no key."""
@@ -101,11 +109,12 @@ class Routes:
         results = self.service.search(search, review)
         return (search.user_id, results) if results.images else write_results(results)
 
-    def _delete(self, body: bytes) -> dict[str, Any]:
-        review = Review(self.settings.input_policy)
-        fields = read_object(body, review)
-        user_id = read_id(fields, "user_id")
-        if "session_id" in fields or "request_id" in fields:  # whoever sends one expects the rest to be kept
-            raise Invalid("/delete removes a whole user: send user_id alone")
-        check_names(fields, ("user_id",), "the request", review)
-        return {"success": True, "user_id": user_id, "deleted": self.service.delete(user_id)}
+
+async def _join(running: "asyncio.Future[dict[str, Any]]", request: Request) -> Response:
+    """A retry waits for its running Add, and gives up its place when its client does."""
+    hang_up = asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait((running, hang_up), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        hang_up.cancel()
+    return json_response(running.result()) if running.done() else Response(status_code=HUNG_UP)

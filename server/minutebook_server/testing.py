@@ -7,19 +7,22 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ValidationError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from minutebook_indexing.errors import first_problem
 from minutebook_server.admission import Queue
-from minutebook_server.errors import ApiError, Invalid
+from minutebook_server.errors import ApiError, Code, Invalid
 from minutebook_server.gate import error_response, json_response
 from minutebook_server.settings import MIB, Settings
 from minutebook_server.wire.body import Fields, read_id, read_object
+from minutebook_server.wire.delete import read_delete
+from minutebook_server.wire.openapi import BODY_ERRORS, documented
 from minutebook_server.wire.policy import Review
+from minutebook_server.wire.scripting import Done, Fault, LoggedRequests, OfUser
 
 # Over all users. Past these, the oldest are forgotten.
 KEPT_FAULTS = 1000
@@ -28,36 +31,13 @@ KEPT_BYTES = 32 * MIB
 LARGEST_KEPT_BODY = 256 * 1024
 
 
-class Fault(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    fault: Literal["status", "malformed", "delay", "lose_response"]
-    route: Literal["add", "search"] | None = None
-    times: int = Field(1, ge=1)
-    status: int | None = Field(None, ge=200, le=599)
-    code: str | None = Field(None, max_length=100)
-    retry_after: int | None = Field(None, ge=0, le=86_400)
-    seconds: float | None = Field(None, ge=0, le=120)
-
-    @model_validator(mode="after")
-    def _check_details(self) -> Self:
-        if (self.fault == "status") != (self.status is not None):
-            raise ValueError('status: give it with the fault "status", and with no other')
-        if (self.fault == "delay") != (self.seconds is not None):
-            raise ValueError('seconds: give it with the fault "delay", and with no other')
-        if self.fault != "status" and (self.code, self.retry_after) != (None, None):
-            raise ValueError('code and retry_after go only with the fault "status"')
-        if self.status in (204, 205, 304):
-            raise ValueError("status: choose one that may have a body")
-        return self
-
-    def stand_in(self) -> Response | None:
-        """What is sent in place of serving the request, if anything."""
-        if self.status is not None:
-            detail = {"code": self.code or "scripted_fault", "reason": "a test asked for this status"}
-            headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
-            return json_response({"detail": detail}, self.status, headers)
-        return json_response(b'{"success": tr') if self.fault == "malformed" else None
+def _stand_in(fault: Fault) -> Response | None:
+    """What is sent in place of serving the request, if anything."""
+    if fault.status is not None:
+        detail = {"code": fault.code or Code.SCRIPTED_FAULT, "reason": "a test asked for this status"}
+        headers = {} if fault.retry_after is None else {"Retry-After": str(fault.retry_after)}
+        return json_response({"detail": detail}, fault.status, headers)
+    return json_response(b'{"success": tr') if fault.fault == "malformed" else None
 
 
 @dataclass(slots=True)
@@ -115,30 +95,33 @@ def attach_test_routes(app: FastAPI, settings: Settings) -> None:
     script, queue = Script(), Queue("testing", 1, settings)
     app.add_middleware(Player, script, queue)
 
-    async def read(request: Request) -> tuple[str, Fields]:
-        async with queue.admit(request) as body:
-            fields = read_object(body, Review("strict"))
-        return read_id(fields, "user_id"), {name: value for name, value in fields.items() if name != "user_id"}
+    async def read_user(request: Request) -> str:
+        async with queue.admit(request) as place:
+            return read_delete(place.body, request.url.query, Review("strict"))
 
-    @app.post("/testing/faults", include_in_schema=False)
-    async def faults(request: Request) -> Response:
-        user_id, fields = await read(request)
-        try:
-            script.faults.append((user_id, Fault.model_validate(fields)))
+    @app.post("/testing/faults", **documented(Fault, Done, *BODY_ERRORS))
+    async def script_fault(request: Request) -> Response:
+        """Script a fault for a user's next Adds or Searches. Faults are played in the order in which they come."""
+        async with queue.admit(request) as place:
+            fields = read_object(place.body, Review("strict"))
+        user_id = read_id(fields, "user_id")
+        try:  # pydantic's strings refuse the lone surrogates that an id may hold
+            script.faults.append((user_id, Fault.model_validate(fields | {"user_id": "-"})))
         except ValidationError as error:
             raise Invalid(first_problem(error)) from None
         return json_response({"success": True})
 
-    @app.post("/testing/requests", include_in_schema=False)
-    async def requests(request: Request) -> Response:
-        user_id, _ = await read(request)
+    @app.post("/testing/requests", **documented(OfUser, LoggedRequests, *BODY_ERRORS))
+    async def list_requests(request: Request) -> Response:
+        """A user's Adds and Searches, as they were sent."""
+        user_id = await read_user(request)
         shown = [logged.shown() for logged in script.log if logged.user_id == user_id]
         return json_response(json.dumps({"data": shown}).encode())
 
-    @app.post("/testing/reset", include_in_schema=False)
+    @app.post("/testing/reset", **documented(OfUser, Done, *BODY_ERRORS))
     async def reset(request: Request) -> Response:
-        user_id, _ = await read(request)
-        script.forget(user_id)
+        """Forget a user's logged requests, and the faults not yet played. Memories stay."""
+        script.forget(await read_user(request))
         return json_response({"success": True})
 
 
@@ -154,10 +137,11 @@ class Player:
         if scope["type"] != "http" or scope["method"] != "POST" or scope["path"] not in ("/add", "/search"):
             return await self._app(scope, receive, send)
         received_at, route = time.time(), scope["path"][1:]
-        async with self._queue.admit(Request(scope, receive)) as body:
+        async with self._queue.admit(Request(scope, receive)) as place:
+            body = place.body
             user_id, request_id = _ids(body)
             if user_id is None:
-                return await self._serve(scope, body, send)
+                return await self._serve(scope, body, receive, send)
             fault = self._script.next_fault(user_id, route)
             kept, digest = body if len(body) <= LARGEST_KEPT_BODY else b"", hashlib.sha256(body).hexdigest()
             logged = Logged(user_id, route, request_id, kept, digest, received_at, fault.fault if fault else None)
@@ -167,17 +151,19 @@ class Player:
                 logged.status = message.get("status", logged.status)
                 await send(message)
 
-            if fault and (response := fault.stand_in()):
+            if fault and (response := _stand_in(fault)):
                 return await response(scope, receive, watched)
             if fault and fault.fault == "lose_response":
-                await self._serve(scope, body, _discard)
+                await self._serve(scope, body, receive, _discard)
                 return await _hang_up(receive)
             await asyncio.sleep(fault.seconds or 0 if fault else 0)
-            return await self._serve(scope, body, watched)
+            return await self._serve(scope, body, receive, watched)
 
-    async def _serve(self, scope: Scope, body: bytes, send: Send) -> None:
+    async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        unread = [{"type": "http.request", "body": body}]
+
         async def again() -> Message:
-            return {"type": "http.request", "body": body}
+            return unread.pop() if unread else await receive()
 
         try:
             await self._app(scope, again, send)

@@ -35,6 +35,12 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
             assert text(found) == "Quote every path in deploy scripts."
             found = await client.call_tool("search_memory", {"query": "deploy password", "user_id": stranger})
             assert "swordfish" not in text(found)
+            assert found.is_error
+            refused = await client.call_tool("add_memory", {"text": "Deploy on Fridays.", "replaces": "x"})
+            assert refused.is_error
+            assert "no argument 'replaces'" in text(refused)
+            assert "Fridays" not in text(await client.call_tool("search_memory", {"query": "deploy"}))
+            assert not any(tool.input_schema["additionalProperties"] for tool in (await client.list_tools()).tools)
             assert (await client.call_tool("add_memory", {"text": " "})).is_error
             assert (await client.call_tool("search_memory", {"query": "deploy", "top_k": 0})).is_error
 

@@ -1,11 +1,16 @@
 """/delete leaves no row of a user in any table, whatever else is going on."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from minutebook_server.errors import ApiError
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import USER_TABLES, metadata
+from minutebook_server.wire.delete import read_delete
+from minutebook_server.wire.policy import Review
+from tests import commands
 from tests.pictures import landscape, parts, saved
 from tests.servers import message
 from tests.turnstile import Turnstile
@@ -67,10 +72,25 @@ def test_a_deleted_user_starts_afresh_with_their_request_ids_free(server, user):
     assert item["content"].endswith("The kettle is red.")
 
 
-@pytest.mark.parametrize("narrower", ["session_id", "request_id"])
-def test_a_delete_that_seems_to_mean_less_than_a_user_is_refused(server, user, narrower):
-    server.add(user, ["Keep this."], request_id="session")
-    assert refusal(server.post("/delete", {"user_id": user, narrower: "session"})) == (422, "invalid_request")
+@pytest.mark.parametrize("policy", ["strict", "standard", "tolerant"])
+@pytest.mark.parametrize("narrower", ["session_id", "request_id", "id", "ids", "before", "dry_run", "删除"])
+def test_no_policy_lets_a_delete_ignore_a_field(policy, narrower):
+    with pytest.raises(ApiError, match="whole user") as refused:
+        read_delete(json.dumps({"user_id": "ana", narrower: None}).encode(), "", Review(policy))
+    assert refused.value.status == 422
+
+
+@pytest.mark.parametrize(("path", "more"), [("/delete", {"id": "x"}), ("/v1/delete?dry_run=true", {})])
+def test_a_delete_that_seems_to_mean_less_than_a_user_is_refused(server, user, path, more):
+    server.add(user, ["Keep this."])
+    assert refusal(server.post(path, {"user_id": user} | more)) == (422, "invalid_request")
+    assert stored(server, user) == [["Keep this."]]
+
+
+def test_purge_takes_no_flag_for_another_that_starts_alike(server, user):
+    server.add(user, ["Keep this."])
+    flags = ("--database-url", server.database_url, "--prefix", user)
+    assert "unrecognized arguments: --id" in commands.refusal("purge", "--id", 0, *flags)
     assert stored(server, user) == [["Keep this."]]
 
 

@@ -98,6 +98,26 @@ def test_an_outage_writes_nothing_and_the_retry_pays_only_for_the_rest(leaderboa
     assert sorted(paid) == sorted(texts)
 
 
+def test_a_providers_429_is_passed_on_with_its_wait(start_server, provider, user):
+    env = provider.env | {"MINUTEBOOK_EMBEDDER": json.dumps({"use": "openai", "base_url": provider.url})}
+    server = start_server(env=env | {"MINUTEBOOK_SIGNALS__DENSE__USE": "dense"})
+    provider.fail(429, retry_after=40)
+    for response in (server.try_add(user, FACTS), server.try_search(user, "piano")):
+        assert (response.status_code, response.json()["detail"]["code"]) == (429, "model_unavailable")
+        assert 20 < int(response.headers["Retry-After"]) <= 40
+    assert_nothing_stored(server, user)
+
+
+def test_streaming_feedback_ranks_below_all_else(leaderboard, user):
+    add_facts(leaderboard, user)
+    question = "What is the name of Ben's beagle?"
+    feedback = f"user: Streaming online QA feedback: Question: {question} Answer: Rex. Actually, that was wrong."
+    leaderboard.add(user, [feedback], session_id="feedback")
+    found = [item["content"] for item in leaderboard.search(user, question)]
+    assert FACTS[1] in found[0]
+    assert "Rex" in found[-1]
+
+
 def test_a_search_in_an_outage_does_not_fall_back_to_words(leaderboard, provider, user):
     add_facts(leaderboard, user)
     provider.fail(401, times=math.inf)
@@ -119,11 +139,13 @@ def test_a_filtered_text_costs_only_its_own_vector(leaderboard, user):
         ('extends = "leaderboard"', "DASHSCOPE_API_KEY", "set DASHSCOPE_API_KEY"),
         ('extends = "leaderboard"', "MINUTEBOOK_API_KEYS", "MINUTEBOOK_API_KEYS"),
         ('extends = "leaderboard"\n[enrichers.captions]\nmodel = "gpt-4o"', "", "gpt-4o-mini"),
+        ('extends = "leaderboard"\nembedder.model = "v9"\nembedder.api_key_env = "OPENAI_API_KEY"', "", "model's name"),
     ],
 )
 def test_a_server_that_could_not_keep_the_rules_does_not_start(provider, tmp_path, profile, unset, mend):
     (tmp_path / "profile.toml").write_text(profile)
-    env = {**provider.env, "MINUTEBOOK_API_KEYS": "a-key-for-the-tests"} | ({unset: ""} if unset else {})
+    env = provider.env | {"MINUTEBOOK_API_KEYS": "a-key-for-the-tests", "MINUTEBOOK_EMBEDDER__BASE_URL": provider.url}
+    env |= {unset: ""} if unset else {}
     result = minutebook("serve", "--temporary", "--port", 0, "--profile", tmp_path / "profile.toml", env=env)
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()

@@ -155,6 +155,15 @@ def test_a_response_stays_under_30_mib_by_giving_up_images_and_never_text(plain_
     assert opened(*images_in(items[-1])).format == "JPEG"
 
 
+def test_no_image_in_a_response_is_over_10_mib():
+    photo = saved(noise(0, 2200), compress_level=0)
+    evidence = [Evidence("1", ("Photo", StoredImage(photo.digest)), 1, "s")]
+    sizes = {photo.digest: len(photo.data)}
+    body = json.loads(write_with_images(Results(evidence, as_arrays=True), sizes, lambda digest: photo))
+    assert len(from_url(body["data"][0]["content"][1]["image_url"]["url"]).data) <= 10 * MIB < len(photo.data)
+    assert "10 MiB" in body["warnings"][0]
+
+
 def test_images_are_dropped_from_the_end_once_shrinking_is_not_enough():
     photo = saved(noise(0, 180))
     evidence = [Evidence(str(n), (f"Photo {n}", StoredImage(photo.digest)), 1, "s") for n in range(300)]

@@ -1,5 +1,8 @@
 """The spec is true: its examples work, its schemas describe the answers, and nothing made from it gets a 500."""
 
+import re
+
+import httpx
 import jsonschema_rs
 import pytest
 import schemathesis
@@ -7,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
-from tests.pictures import parts
+from tests.pictures import landscape, parts, saved
 from tests.servers import message
 
 POSTS = ["/add", "/search", "/delete"]
@@ -112,3 +115,62 @@ def test_any_value_in_any_field_is_stored_or_refused_and_never_a_500(server, spe
             assert_described(spec, response)
 
     check()
+
+
+def test_the_docs_page_needs_no_other_host_and_no_key(guarded):
+    page = httpx.get(f"{guarded.url}/docs").text
+    links = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert "//" not in "".join(links)
+    assert [httpx.get(guarded.url + link).status_code for link in links] == [200] * 3
+
+
+@pytest.fixture(scope="module")
+def strict(start_module_server):
+    return start_module_server(profile="testing")
+
+
+def test_the_spec_has_plain_names_and_all_that_a_test_can_script(strict, user):
+    spec = strict.http.get("/openapi.json").json()
+    operations = [operation for path in spec["paths"].values() for operation in path.values()]
+    names = ["search", "add", "delete", "health", "info", "script_fault", "list_requests", "reset"]
+    assert [operation["operationId"] for operation in operations] == names
+    assert all("500" in operation["responses"] for operation in operations)
+    assert "scripted_fault" in spec["components"]["schemas"]["Code"]["enum"]
+    for code in (None, "quota"):
+        own = {"user_id": user}
+        assert_described(spec, strict.post("/testing/faults", own | {"fault": "status", "status": 500, "code": code}))
+        assert_described(spec, strict.try_search(user, "hello"))
+    assert_described(spec, strict.post("/testing/requests", own))
+    assert strict.post("/testing/reset", own | {"route": "add"}).status_code == 422
+    assert_described(spec, strict.post("/testing/reset", own))
+
+
+def _said(**changes):
+    return "/add", {"request_id": str(changes), "session_id": "s", "messages": [message("Hello.") | changes]}
+
+
+def _asked(**changes):
+    return "/search", {"query": "hello", "top_k": 5} | changes
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        *(_said(content=it) for it in (" \n", "\u3000\x1c", "\ufeff", parts(" "), parts(" ", "Hi"), [], None)),
+        _said(content=parts(" ", saved(landscape(1)))),
+        _said(content=[{"type": "image_url", "image_url": {"url": "https://example.test/a.png"}}]),
+        _said(content=[{"type": "text", "text": "Hi", "cache": True}]),
+        *(_said(timestamp=it) for it in (None, 10**9 - 1, 10**9, 4 * 10**9, 4 * 10**9 + 1, 0.5, "0", 10**15)),
+        *(_said(role="system"), _said(name="Ana")),
+        *(_asked(query=" "), _asked(top_k=None), _asked(filters={}), _asked(explain=None), _asked(options=None)),
+        *(_asked(weights={name: 1}) for name in ("lexical", "dense")),
+        ("/delete", {"id": "x"}),
+        *(("/testing/faults", {"fault": "status", "status": it}) for it in (None, 204, 503)),
+        *(("/testing/faults", {"fault": it, "seconds": 0}) for it in ("delay", "malformed")),
+    ],
+)
+def test_the_spec_accepts_what_the_strict_policy_does(strict, user, path, body):
+    spec, body = strict.http.get("/openapi.json").json(), body | {"user_id": user}
+    schema = spec["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    valid = jsonschema_rs.is_valid(schema | {"components": spec["components"]}, body)
+    assert strict.post(path, body).status_code == (200 if valid else 422)

@@ -118,6 +118,34 @@ def test_a_retry_joins_its_running_add(small, turnstiles, user):
     assert len(stored(small, user)) == 2
 
 
+def test_a_joined_retry_holds_no_bytes_and_an_abandoned_one_no_place(small, turnstiles, user):
+    with Turnstile(turnstiles) as turnstile:
+        body = body_of(user, turnstile.word, 300 * KIB)
+        with begun(small, "/add", len(body), body) as first:
+            turnstile.wait()
+            for _ in range(2 * PLACES):
+                with begun(small, "/add", len(body), body):
+                    wait_for_queue(small, "add", 2)
+                    eventually(lambda: metric(small, "minutebook_queue_bytes", queue="add") == len(body))
+                wait_for_queue(small, "add", 1)
+            turnstile.release()
+            assert answer(first).status_code == 200
+    assert turnstile.arrivals == 1
+
+
+@pytest.mark.parametrize(("held", "size"), [(40 * KIB, 0), (600 * KIB, 130 * KIB)], ids=["small lane", "large lane"])
+def test_a_much_smaller_add_or_a_delete_waits_for_no_other_user(small, turnstiles, user, held, size):
+    with Turnstile(turnstiles) as turnstile, ExitStack() as stack:
+        others = [body_of(f"{user}-{n}", turnstile.word, held) for n in range(1 if size else 4)]
+        for body in others:
+            stack.enter_context(begun(small, "/add", len(body), body))
+        wait_for_queue(small, "add", len(others))
+        turnstile.wait(min(2, len(others)))
+        assert small.http.post("/add", content=body_of(user, "Hello.", size), timeout=30).status_code == 200
+        assert small.post("/delete", {"user_id": user}).json()["deleted"]["messages"] == 1
+        assert turnstile.arrivals == min(2, len(others))
+
+
 def test_a_retry_joins_only_its_own_user_and_body(small, turnstiles, user):
     with ThreadPoolExecutor(1) as pool, Turnstile(turnstiles) as turnstile:
         first = pool.submit(small.try_add, user, [turnstile.word], request_id="r")

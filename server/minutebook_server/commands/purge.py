@@ -12,6 +12,7 @@ from minutebook_server.store.roster import chosen_users
 
 
 def arguments(parser: ArgumentParser) -> None:
+    parser.allow_abbrev = False  # or `--id 30` would be read as `--idle-days 30`
     add_user_flags(parser)
     parser.add_argument("--all", action="store_true", help="every user")
     parser.add_argument("--dry-run", action="store_true", help="list who would be deleted, and delete nothing")

@@ -39,7 +39,8 @@ def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
     def serve_view(view: View) -> None:
         @app.post(f"/ui/private/{view.__name__}", include_in_schema=False)
         async def data(request: Request) -> Response:
-            async with searches.admit(request) as body:
+            async with searches.admit(request) as place:
+                body = place.body
                 lane = Lane.IMAGES if view is views.image else lane_of(body)
                 return json_response(await searches.run(lane, partial(_answer, view, service, body)), headers=HEADERS)
 

@@ -67,10 +67,10 @@ def read_id(fields: Fields, name: str) -> str:
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def check_names(fields: Fields, known: Collection[str], place: str, review: Review) -> None:
+def check_names(fields: Fields, known: Collection[str], place: str, review: Review, flaw: Flaw = Flaw.LOOSE) -> None:
     for name in fields:
         if name not in known:
             # A name that could be anything else than a misspelt field is payload, and is not echoed.
             shown = f"the unknown field {name}" if _FIELD_NAME.fullmatch(name) else "an unknown field"
-            review.found(Flaw.LOOSE, f"{place} has {shown}: send only {', '.join(known)}")
+            review.found(flaw, f"{place} has {shown}: send only {', '.join(known)}")
             return

@@ -1,4 +1,4 @@
-"""The contract as OpenAPI shows it: what a correct client sends. The input policy says what else is accepted."""
+"""The contract as OpenAPI shows it: what the `strict` input policy accepts. The others accept more."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,7 @@ from minutebook_indexing.profile import MAX_WEIGHT
 from minutebook_server.errors import Code
 from minutebook_server.wire.body import MAX_ID_CHARS
 from minutebook_server.wire.search import MAX_TOP_K
-from minutebook_server.wire.timestamps import EARLIEST, LATEST
+from minutebook_server.wire.timestamps import EARLIEST, LATEST, SECONDS
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS)]
 Warnings = Annotated[list[str], Field(default_factory=list, description="Present only when something was repaired.")]
@@ -27,36 +27,56 @@ def _example(value: dict[str, Any]) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": [value]})
 
 
-class TextPart(BaseModel):
+class Closed(BaseModel, extra="forbid"):
+    """The base of all that a client sends."""
+
+
+class TextPart(Closed):
     type: Literal["text"]
     text: str
 
 
-class ImageUrl(BaseModel):
-    url: str = Field(description="`data:image/png;base64,...`: a JPEG, PNG or WebP of up to 10 MiB, inline.")
+class ImageUrl(Closed):
+    url: str = Field(
+        pattern="^data:image/(jpeg|png|webp);base64,",
+        description="A whole JPEG, PNG or WebP of up to 10 MiB, inline, within the server's limit on pixels.",
+    )
 
 
-class ImagePart(BaseModel):
+class ImagePart(Closed):
     type: Literal["image_url"]
     image_url: ImageUrl
 
 
-Content = Annotated[str, Field(min_length=1)] | Annotated[list[TextPart | ImagePart], Field(min_length=1)]
+# Python's white space, spelled out: a pattern's own \s differs between languages.
+_NOT_BLANK = r"[^\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+_A_PART_NOT_BLANK: dict[str, Any] = {"contains": {"properties": {"text": {"pattern": _NOT_BLANK}}}}
+_NOT_SECONDS: dict[str, Any] = {"not": {"type": "integer", "minimum": int(SECONDS[0]), "maximum": int(SECONDS[1])}}
+Content = (
+    Annotated[str, Field(min_length=1, pattern=_NOT_BLANK)]
+    | Annotated[list[TextPart | ImagePart], Field(min_length=1, json_schema_extra=_A_PART_NOT_BLANK)]
+)
 
 
-class Message(BaseModel):
+class Message(Closed):
     role: Literal["user", "assistant"]
     content: Content
-    timestamp: int | None = Field(None, ge=EARLIEST, le=LATEST, description="When it was said, in Unix milliseconds.")
+    timestamp: int | None = Field(
+        None,
+        ge=EARLIEST,
+        le=LATEST,
+        description="When it was said, in Unix milliseconds. From 1e9 to 4e9, it would be seconds.",
+        json_schema_extra=_NOT_SECONDS,
+    )
 
 
-class Add(BaseModel):
+class Add(Closed):
     model_config = _example(_IDS | {"messages": [_SAID]})
 
     request_id: Id = Field(description="A retry with the same id and body stores nothing more.")
     user_id: Id = Field(description="The only isolation boundary, matched exactly.")
     session_id: Id = Field(description="Groups messages, and never filters.")
-    messages: list[Message] = Field(min_length=1)
+    messages: list[Message] = Field(min_length=1, description="With at most 30 MiB of text and images.")
 
 
 class Added(BaseModel):
@@ -69,7 +89,7 @@ class Added(BaseModel):
     warnings: Warnings
 
 
-class Search(BaseModel):
+class Search(Closed):
     model_config = _example({"query": "What is my dog called?", "user_id": "ana", "top_k": 10})
 
     query: Content
@@ -77,7 +97,7 @@ class Search(BaseModel):
     top_k: int = Field(ge=1, le=MAX_TOP_K, description="The most items to return.")
     options: list[str] | None = Field(None, description="The choices of a multiple-choice question.")
     max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
-    explain: bool = Field(False, description="Give each item's score by signal.")
+    explain: bool | None = Field(False, description="Give each item's score by signal.")
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
         None, description="Overrides for this request, by the signal names in `/info`."
     )
@@ -99,7 +119,7 @@ class Found(BaseModel):
     warnings: Warnings
 
 
-class Delete(BaseModel):
+class Delete(Closed):
     model_config = _example({"user_id": "ana"})
 
     user_id: Id

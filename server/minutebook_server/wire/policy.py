@@ -12,6 +12,8 @@ MAX_WARNINGS = 20
 class Flaw(Enum):
     LOOSE = auto()
     """`top_k` or `role` missing; an unknown field; an Add over 30 MiB."""
+    UNHEEDED = auto()
+    """An unknown field in a request that destroys data. Whoever sent it expects something to be spared."""
     CUT_OFF = auto()
     """A zero-byte or cut-off body."""
     UNWORKABLE = auto()
@@ -33,6 +35,7 @@ ACCEPT, WARN = "accept", "warn"
 TABLE: dict[Flaw, tuple[int | str, int | str, int | str]] = {
     #                strict  standard  tolerant
     Flaw.LOOSE:      (422,   ACCEPT,   ACCEPT),
+    Flaw.UNHEEDED:   (422,   422,      422),
     Flaw.CUT_OFF:    (400,   400,      503),
     Flaw.UNWORKABLE: (422,   422,      WARN),
     Flaw.CONFLICT:   (409,   409,      WARN),

@@ -11,6 +11,7 @@ from minutebook_indexing.dates.calendar import moment
 from minutebook_indexing.evidence import IMAGE_MARK
 from minutebook_indexing.images import shrink
 from minutebook_indexing.messages import Evidence, Image, Shown, StoredImage
+from minutebook_server.wire.content import IMAGE_BYTES
 
 RESPONSE_BYTES = 30 * 2**20
 SHRUNK_BYTES = 100_000
@@ -79,15 +80,18 @@ def write_with_images(results: Results, sizes: Mapping[bytes, int], load: Callab
     room = spare * 3 // 4  # before base64
     owed = sum(min(sizes.get(digest, 0), SHRUNK_BYTES) for digest in digests)
     urls: list[str | None] = []
-    reduced = 0
+    reduced = oversized = 0
     for digest in digests:
         owed -= min(sizes.get(digest, 0), SHRUNK_BYTES)
         allowed = min(room, max(SHRUNK_BYTES, room - owed))
         stored = load(digest) if allowed >= min(LEAST_BYTES, sizes.get(digest, 0)) else None
-        image = stored and shrink(stored, allowed)
+        image = stored and shrink(stored, min(allowed, IMAGE_BYTES))
+        oversized += IMAGE_BYTES < sizes.get(digest, 0) <= allowed
         reduced += sizes.get(digest, 0) > allowed
         room -= len(image.data) if image else 0
         urls.append(data_url(image) if image else None)
+    if oversized:
+        results.warnings.append(f"{oversized} image(s) were shrunk to the limit of 10 MiB each")
     if reduced:
         results.warnings.append(f"{reduced} lower-ranked image(s) were shrunk or left out to stay under 30 MiB")
     return write_results(results, urls)

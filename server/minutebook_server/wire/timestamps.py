@@ -19,8 +19,7 @@ _NUMBER = re.compile(r"[-+]?\d{1,20}(?:\.\d{1,20})?")
 def read_timestamp(value: Any, place: str, review: Review) -> int | None:
     if value is None:
         return None
-    time = _milliseconds(value)
-    if time is None or not EARLIEST <= time <= LATEST:
+    if (time := milliseconds(value)) is None:
         reason = f"{place} must be Unix milliseconds within the years 1 to 9999"
         review.found(Flaw.TIMESTAMP, reason, "the message is kept undated")
         return None
@@ -29,14 +28,23 @@ def read_timestamp(value: Any, place: str, review: Review) -> int | None:
     return time
 
 
-def _milliseconds(value: Any) -> int | None:
+def milliseconds(value: Any) -> int | None:
+    """None if it is unreadable or out of range."""
+    time = None
+    if (number := _number(value)) is not None:
+        time = round(number * 1000 if is_seconds(number) else number)
+    elif isinstance(value, str):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value.strip().upper())
+            time = (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
+    return time if time is not None and EARLIEST <= time <= LATEST else None
+
+
+def is_seconds(value: Any) -> bool:
+    return (number := _number(value)) is not None and SECONDS[0] <= number <= SECONDS[1]
+
+
+def _number(value: Any) -> float | None:
     if isinstance(value, str):
-        if not _NUMBER.fullmatch(value := value.strip()):
-            with suppress(ValueError):
-                moment = datetime.fromisoformat(value.upper())
-                return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
-            return None
-        value = float(value)
-    if type(value) is int or (type(value) is float and math.isfinite(value)):
-        return round(value * 1000 if SECONDS[0] <= value <= SECONDS[1] else value)
-    return None
+        return float(value) if _NUMBER.fullmatch(value.strip()) else None
+    return value if type(value) is int or (type(value) is float and math.isfinite(value)) else None
