@@ -14,23 +14,30 @@ from pydantic import (
     BeforeValidator,
     Field,
     PlainValidator,
-    StrictInt,
+    PositiveInt,
+    TypeAdapter,
     ValidationError,
 )
 
+from minutebook_indexing.dates.calendar import moment
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.images import UnreadableImage, inspect
 from minutebook_indexing.messages import Message, Note, Part, storable
+from minutebook_indexing.models import Warn
 from minutebook_server.store.archive import Deletion, KeptSummaries
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import MAX_ID_CHARS
-from minutebook_server.wire.timestamps import EARLIEST, LATEST
+from minutebook_server.wire.timestamps import is_seconds, milliseconds
 
 Record = Write | KeptSummaries | Deletion
 
 FORMAT, VERSION = "minutebook-export", 1
 HEADER = {"type": "header", "format": FORMAT, "version": VERSION}
 END = {"type": "end"}
+_SECONDS_WARNING = (
+    "here and below, a timestamp from 1e9 to 4e9 is read as seconds, as in an Add; "
+    "write a time in January or February 1970 as ISO 8601 text"
+)
 
 
 def line_of(fields: dict[str, Any]) -> str:
@@ -44,7 +51,7 @@ def fields_of(record: Record) -> dict[str, Any]:
     if isinstance(record, KeptSummaries):
         return {"type": "summaries", **vars(record)}
     named = {name: getattr(record, name) for name in ("user_id", "request_id", "session_id", "digest", "received_at")}
-    messages = [{"role": it.role, "timestamp": it.time, "content": _content(it)} for it in record.messages]
+    messages = [{"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)} for it in record.messages]
     return {"type": "add", **named, "messages": messages, "notes": [vars(note) for note in record.notes]}
 
 
@@ -52,6 +59,11 @@ def _spelled(value: datetime | UUID | bytes) -> str:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
     return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _timestamp(time: int | None) -> int | str | None:
+    """A time in early 1970 is spelled out, since as a number it would be read as seconds."""
+    return _spelled(moment(time)) if time is not None and milliseconds(time) != time else time
 
 
 def _content(message: Message) -> str | list[dict[str, Any]]:
@@ -70,9 +82,9 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def read_records(lines: Iterable[bytes], max_pixels: int) -> Iterator[Record]:
+def read_records(lines: Iterable[bytes], max_pixels: int, warn: Warn) -> Iterator[Record]:
     """The records of one export, or of several joined. The first flaw ends it, and is named with its line."""
-    number, is_open, opened = 0, False, False
+    number, is_open, opened, warned = 0, False, False, False
     for number, line in enumerate(lines, 1):
         try:
             if not (text := line.decode("utf-8-sig").strip()):
@@ -87,7 +99,10 @@ def read_records(lines: Iterable[bytes], max_pixels: int) -> Iterator[Record]:
             elif kind == "end":
                 is_open = False
             else:
-                yield _record(kind, fields, max_pixels)
+                record = _record(kind, fields, max_pixels)
+                if isinstance(record, Write) and not warned and (warned := _has_seconds(fields)):
+                    warn(f"Line {number:,}: {_SECONDS_WARNING}")
+                yield record
         except (ValueError, RecursionError, OverflowError, UnreadableImage) as error:
             raise ConfigurationError(f"Line {number:,}: {_problem(error)}") from None
     if not opened:
@@ -99,8 +114,16 @@ def read_records(lines: Iterable[bytes], max_pixels: int) -> Iterator[Record]:
 def _check_header(fields: dict[str, Any]) -> None:
     if fields.get("format") != FORMAT:
         raise ValueError("this is not the header of an export: give a file that `minutebook export` wrote")
-    if fields.get("version") != VERSION:
-        raise ValueError(f"the header's version is not the number {VERSION}: the file needs a later Minutebook")
+    try:
+        version = TypeAdapter(PositiveInt).validate_python(fields.get("version"))
+    except ValidationError:
+        raise ValueError(f"the header's version must be a whole number, such as {VERSION}") from None
+    if version > VERSION:
+        raise ValueError(f"the header's version is above {VERSION}: the file needs a later Minutebook")
+
+
+def _has_seconds(add: dict[str, Any]) -> bool:
+    return any(is_seconds(message.get("timestamp")) for message in add["messages"])
 
 
 def _problem(error: Exception) -> str:
@@ -135,6 +158,13 @@ def _text(value: str) -> str:
     return value
 
 
+def _time(value: Any) -> int:
+    """As an Add reads it, except that an unreadable one is an error: the file can be mended."""
+    if (time := milliseconds(value)) is None:
+        raise ValueError("it must be Unix milliseconds or an ISO 8601 time, within the years 1 to 9999")
+    return time
+
+
 def _as_parts(content: Any) -> Any:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
@@ -167,7 +197,7 @@ class _Part(_Line):
 
 class _Message(_Line):
     role: _Text
-    timestamp: Annotated[StrictInt, Field(ge=EARLIEST, le=LATEST)] | None = None
+    timestamp: Annotated[int, PlainValidator(_time)] | None = None
     content: Annotated[list[_Part], Field(min_length=1), BeforeValidator(_as_parts)]
 
 

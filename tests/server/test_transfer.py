@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from minutebook_server.store.schema import USER_TABLES
-from tests.commands import output, records, refusal
+from tests.commands import attempt, output, records, refusal
 from tests.pictures import landscape, parts, saved, sign
 from tests.servers import COMMAND, message
 from tests.standin import StandIn
@@ -143,9 +143,12 @@ def test_export_overwrites_nothing_and_names_an_unknown_user(source, tmp_path):
         "\ufeff" + VERSION_1.replace("\n", " \r\n\r\n"),
         VERSION_1.replace("\\u00fc", "ü").rstrip(),
         VERSION_1 + VERSION_1,
+        VERSION_1.replace('"version": 1', '"version": "1"'),
+        VERSION_1.replace(str(MAY), str(MAY // 1000)),
+        VERSION_1.replace(str(MAY), '"2023-05-08T15:56:00+02:00"'),
         "".join(line * (1 + ('"add"' in line)) for line in VERSION_1.splitlines(keepends=True)),
     ],
-    ids=["as written", "from Windows", "from jq", "joined", "lines repeated"],
+    ids=["as written", "from Windows", "from jq", "joined", "quoted version", "seconds", "ISO time", "lines repeated"],
 )
 def test_version_1_is_read_and_written(text, into, tmp_path):
     (file := tmp_path / "file").write_bytes(text.encode())
@@ -161,6 +164,7 @@ def test_version_1_is_read_and_written(text, into, tmp_path):
         ('{"type": "end"}', VERSION_1, "Line 5: a new export begins"),
         ('cycle."}], "notes": []}', "cy", "Line 3: this is not one whole JSON object"),
         ('"cy"', "7", 'Line 3: "user_id"'),
+        ('"timestamp": null', '"timestamp": "secret"', 'Line 3: "messages.0.timestamp"'),
         ('"01bb"', '"xyz"', 'Line 3: "digest"'),
         ("06.000000Z", "06", 'Line 3: "received_at"'),
         ("I cycle.", "secret\\u0000", 'Line 3: "messages.0.content.0.text"'),
@@ -181,6 +185,22 @@ def test_a_flaw_is_named_with_its_line_and_a_second_run_completes_the_import(old
     assert without_deletions(output("export", "-", *into)) == without_deletions(VERSION_1)
 
 
+def test_seconds_are_not_converted_in_silence_and_early_1970_survives_an_export(into, tmp_path):
+    (file := tmp_path / "file").write_text(VERSION_1.replace('null, "content', '"1970-01-20", "content'))
+    assert not attempt("import", file, *into).stderr
+    file.write_text(exported := output("export", "-", *into))
+    output("purge", "--all", *into)
+    output("import", file, *into)
+    assert "1970-01-20T00:00:00" in exported
+    assert without_deletions(output("export", "-", *into)) == without_deletions(exported)
+
+    file.write_text(VERSION_1.replace(str(MAY), str(MAY // 1000)))
+    assert (
+        "Line 2: here and below, a timestamp from 1e9 to 4e9 is read as seconds"
+        in attempt("import", file, *into).stderr
+    )
+
+
 def test_a_user_who_is_cut_off_is_not_imported_in_part(into, tmp_path):
     header, bo, cy, *_ = VERSION_1.splitlines(keepends=True)
     (file := tmp_path / "file").write_text(header + bo + "".join(cy.replace("r1", f"r{n}") for n in range(20)))
@@ -195,10 +215,11 @@ def test_a_user_who_is_cut_off_is_not_imported_in_part(into, tmp_path):
         (b"", "empty"),
         (b'{"user_id": "ana"}\n', "not the header"),
         (VERSION_1.replace('"version": 1', '"version": 2').encode(), "a later Minutebook"),
+        (VERSION_1.replace('"version": 1', '"version": "one"').encode(), "must be a whole number"),
         (gzip.compress(VERSION_1.encode()), "decompress"),
         (VERSION_1.encode("utf-16"), "UTF-8"),
     ],
-    ids=["missing", "empty", "no export", "later version", "gzip", "UTF-16"],
+    ids=["missing", "empty", "no export", "later version", "no version", "gzip", "UTF-16"],
 )
 def test_the_wrong_file_makes_no_database(content, cause, tmp_path):
     if content is not None:

@@ -15,6 +15,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
+from minutebook_bench.terminal import note
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_server.commands.choosing import counted
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
@@ -37,7 +38,7 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     settings = settings_from(args)
     with _opened(args.file) as file:
-        records = read_records(file, settings.max_image_pixels)
+        records = read_records(file, settings.max_image_pixels, note)
         records = chain(list(islice(records, 1)), records)  # so that the wrong file makes no database
         indexer = Indexer(settings)
         with shared_database(settings, create=True) as database, closing(Progress(None)) as progress:
