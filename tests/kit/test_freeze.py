@@ -215,3 +215,20 @@ def test_a_wrong_file_is_explained_and_no_sheet_is_lost():
     with pytest.raises(ConfigurationError, match="--force"):
         run()
     assert Path("frozen.md").read_text() == "Filled in by hand."
+
+
+def test_it_advises_of_an_address_that_is_not_the_providers_and_of_ocr(monkeypatch):
+    def advice():
+        return [one["detail"] for one in freeze()["findings"] if one["code"] in ("foreign_address", "open_weight_ocr")]
+
+    monkeypatch.setenv("OPENAI_API_KEY", "secret-of-openai")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    write("mine.toml", f"{LEADERBOARD}[enrichers.captions]")
+    assert advice() == []
+
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:9/secret/v1")
+    write("mine.toml", 'extends = "leaderboard"\nembedder.base_url = "http://127.0.0.1:9/v1"\n[enrichers.captions]')
+    embedder, ocr, captions = advice()
+    assert "text-embedding-v4 at 127.0.0.1, which is not Alibaba Cloud's" in embedder
+    assert "open-weight" in ocr
+    assert "gpt-4o-mini at localhost, which is not OpenAI's" in captions

@@ -1,9 +1,14 @@
 """What would keep an entry out of the open-source division, or put its run at risk."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from minutebook_indexing.chat import ChatUnit, openai_url
+from minutebook_indexing.enrichers.ocr import Ocr
 from minutebook_indexing.method import Method, is_one_of
+from minutebook_indexing.models import ModelCard
 from minutebook_server.freeze.changes import Changes
 from minutebook_server.settings import Settings
 
@@ -11,6 +16,11 @@ GENERATIVE_MODEL = "gpt-4o-mini"
 EMBEDDING_MODEL = "text-embedding-v4"
 PROBLEM, ADVICE = "problem", "advice"
 NAMED_FILES = 5
+_OPENAI_MODELS = r"gpt-|o\d|text-embedding-(3|ada)"
+_PROVIDERS = (
+    (_OPENAI_MODELS, "OpenAI", r"(\w+\.)?api\.openai\.com"),
+    (r"text-embedding-v\d", "Alibaba Cloud", r"(([\w-]+\.)?dashscope(-\w+)?|[\w.-]+\.maas)\.aliyuncs\.com"),
+)
 
 
 class Finding(NamedTuple):
@@ -35,10 +45,34 @@ def of_models(method: Method) -> Iterator[Finding]:
     elif method.embedder.card.name != EMBEDDING_MODEL:
         yield Finding(PROBLEM, "embedding_model", f"The embedder is {method.embedder.card.name}. {rule}")
 
+    for place, card in method.cards.items():
+        unit, host = method.units[place], host_of(method.units[place], card)
+        for names, provider, hosts in _PROVIDERS:
+            if host and re.match(names, card.name) and not re.fullmatch(hosts, host):
+                detail = (
+                    f"{place} calls {card.name} at {host}, which is not {provider}'s address. Nothing shows that the "
+                    "model there is that one: use the provider's own, or declare the service to the organisers."
+                )
+                yield Finding(ADVICE, "foreign_address", detail)
+        if isinstance(unit, Ocr):
+            detail = (
+                f"{place} runs PP-OCR, an open-weight model that the rules on models do not name. Declare it, and "
+                f'have the organisers confirm that it is allowed; or set {place}.use = "none".'
+            )
+            yield Finding(ADVICE, "open_weight_ocr", detail)
+
     for place in method.units:
         if place.startswith(("enrichers.", "reranker")) and place not in method.cards:
             detail = f"{place} declares no model. If it runs one, give it a `card`, or this sheet is incomplete."
             yield Finding(ADVICE, "undeclared_model", detail)
+
+
+def host_of(unit: object, card: ModelCard) -> str | None:
+    """Only the host of a unit's address, since the rest may hold a secret."""
+    address = getattr(unit, "base_url", None)
+    if isinstance(unit, ChatUnit) or (card.revision == "hosted" and re.match(_OPENAI_MODELS, card.name)):
+        address = openai_url(address)
+    return urlsplit(str(address or "").strip()).hostname
 
 
 def of_changes(changes: Changes, described: Sequence[str]) -> Iterator[Finding]:

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from minutebook_indexing.enrichers.captions import Captions
 from minutebook_indexing.enrichers.ocr import Ocr
@@ -94,16 +93,11 @@ def _models(method: Method) -> list[dict[str, Any]]:
             "unit": place,
             **asdict(card),
             "prompt_sha256": sha256(card.prompt) if card.prompt else "",
-            "service": _service(method.units[place], card.revision),
+            "service": findings.host_of(method.units[place], card)
+            or ("outside service" if card.revision == "hosted" else "local"),
         }
         for place, card in method.cards.items()
     ]
-
-
-def _service(unit: object, revision: str) -> str:
-    """Only the host of an address, since the rest may hold a secret."""
-    address = getattr(unit, "base_url", None) or ""
-    return urlsplit(str(address).strip()).hostname or ("outside service" if revision == "hosted" else "local")
 
 
 def _limits(settings: Settings) -> dict[str, int]:
