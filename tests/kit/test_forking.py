@@ -20,9 +20,19 @@ from tests.standin import FILTERED, OPENAI_KEY, StandIn
 
 OWN_UNITS = """
 import numpy as np
-from minutebook_indexing import EmbedderSpec, ModelCard
+from minutebook_indexing import EmbedderSpec, ModelCard, Unit
 
-class Animals:
+class Sevens(Unit):
+    uses_vector = True
+
+    def score(self, query, memory):
+        return memory.remember("events", lambda: np.full(len(memory.columns), 7 * query.vector.sum(), np.float32))
+
+class Typed(Unit):
+    uses_vector: bool = True
+    score = Sevens.score
+
+class Animals(Unit):
     card = ModelCard("animals", "1")
     spec = EmbedderSpec(dimensions=2, max_tokens=100)
 
@@ -42,6 +52,8 @@ embedder.use = "own_units:Animals"
 reranker = {use = "own_units:Favourite", word = "marzipan", weight = 100}
 enrichers.ocr.use = "none"
 evidence.style = "raw"
+signals.sevens.use = "own_units:Sevens"
+signals.typed.use = "own_units:Typed"
 """
 
 
@@ -117,6 +129,10 @@ def test_the_tutorials_enricher_stores_facts_beside_the_messages(fork, provider,
 def test_the_tutorials_enricher_tells_an_outage_from_a_refusal(fork, provider, user):
     provider.fail(500)
     assert fork.try_add(user, ["Lost."]).status_code == 503
+    provider.fail(429)
+    assert fork.try_add(user, ["Lost."]).status_code == 429
+    provider.fail(404)
+    assert "NotFoundError" in fork.add(f"{user}-2", ["Kept."])["warnings"][0]
     assert "no facts were extracted" in fork.add(user, [FILTERED])["warnings"][0]
     assert [item["content"] for item in fork.search(user, "lost")] == [FILTERED]
 
@@ -126,6 +142,12 @@ def test_an_own_embedder_and_reranker_rank(fork, user):
     assert fork.search(user, "mammal")[0]["content"] == "An otter."
     fork.add(user, ["Some marzipan."])
     assert fork.search(user, "mammal")[0]["content"] == "Some marzipan."
+
+
+def test_a_unit_gets_the_querys_vector_and_remembers_under_keys_of_its_own(fork, user):
+    fork.add(user, ["I saw an otter yesterday."])
+    (item,) = fork.search(user, "otter", explain=True)
+    assert (item["explain"]["events"], item["explain"]["sevens"], item["explain"]["typed"]) == (0.5, 7, 7)
 
 
 def test_a_frozen_server_is_its_sheet_and_refuses_weights(fork, folder, user):
@@ -156,6 +178,7 @@ def test_another_version_stops_before_it_opens_the_database(frozen, folder, tmp_
         ("signals.mine", "elsewhere:Phrases", {}, "No module named 'elsewhere'.*PYTHONPATH"),
         ("signals.mine", "phrases:Phrase", {}, "has no attribute 'Phrase'"),
         ("signals.mine", "unfinished:Phrases", {}, r"unfinished.py, line 1"),
+        ("signals.mine", "untyped:Phrases", {}, "non-annotated attribute .*depth"),
         ("signals.mine", "phrases:Phrases", {"deep": 1}, "signals.mine.deep: there is no such setting"),
         ("signals.mine", "phrases:Phrases", {"depth": "far"}, "signals.mine.depth: .* valid integer"),
         ("reranker", "own_units:Favourite", {}, "reranker: .* missing .* 'word'"),
@@ -165,6 +188,7 @@ def test_another_version_stops_before_it_opens_the_database(frozen, folder, tmp_
 )
 def test_a_mistake_in_naming_a_unit_is_explained(folder, monkeypatch, place, use, table, error):
     (folder / "unfinished.py").write_text("class Phrases(")
+    (folder / "untyped.py").write_text("from minutebook_indexing import Unit\nclass Phrases(Unit):\n    depth = 3")
     monkeypatch.syspath_prepend(folder)
     with pytest.raises(ConfigurationError, match=error):
         build(place, use, table)
