@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 
 # Renews the settings reference, after a change to a setting, a built-in unit or a profile.
 docs: install
-	$(BIN)/python -m minutebook_server.reference > docs/settings.md
+	$(BIN)/python -m minutebook_server.config.reference > docs/settings.md
 
 # The `models` extra: sentence-transformers, with torch.
 models: install

@@ -15,8 +15,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
-from minutebook_server.embedded import embedded_postgres
 from minutebook_server.store.database import make_engine
+from minutebook_server.store.embedded import embedded_postgres
 from tests.servers import Server
 
 settings.register_profile(

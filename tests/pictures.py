@@ -11,7 +11,7 @@ import PIL.Image
 from PIL import ImageDraw
 from PIL.ExifTags import Base as ExifTag
 
-from minutebook_indexing.messages import Image
+from minutebook_indexing.data.messages import Image
 
 CHINESE_SIGN = Image((Path(__file__).parent / "data" / "chinese-sign.png").read_bytes(), "image/png")
 """Says 青松图书馆, then 周一闭馆 Closed. It is a file because few machines have a Chinese font."""

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import httpx
 
-from minutebook_server.embedded import running_url
 from minutebook_server.store.database import make_engine
+from minutebook_server.store.embedded import running_url
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "minutebook_server"]

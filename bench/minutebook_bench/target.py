@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import httpx
 
+from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
 
 Json = dict[str, Any]
@@ -24,14 +25,7 @@ AUTH_SCHEMES = ("bearer", "token", "x-api-key")
 TOP_K = 100
 ADD_MESSAGES = 20
 ADD_WORDS = 2000
-RETRIES = 32
-LONGEST_WAIT = 60.0
-REQUEST_SECONDS = 1800.0
-SEARCH_RETRIED = frozenset({408, 425, 429, 500, 502, 503, 504})
-ADD_RETRIED = SEARCH_RETRIED | {409, 524}
 
-# Without Retry-After the wait doubles between these, so 32 retries outlast a restart of two minutes.
-_FIRST_PAUSE, _LAST_PAUSE = 0.1, 5.0
 _CONNECT_SECONDS = 10.0
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -62,8 +56,8 @@ class Target:
         key: str | None = None,
         auth: str = "bearer",
         *,
-        timeout: float = REQUEST_SECONDS,
-        retries: int = RETRIES,
+        timeout: float = retrying.REQUEST_SECONDS,
+        retries: int = retrying.RETRIES,
         on_attempt: Callable[[Attempt], None] = lambda attempt: None,
     ) -> None:
         self.url = tidy_url(url)
@@ -109,7 +103,6 @@ class Target:
     def post(self, path: str, body: object, retried: frozenset[int]) -> httpx.Response:
         """Send the same body until its status is not in `retried` or the retries are spent."""
         for attempt in range(self._retries):
-            pause = min(_FIRST_PAUSE * 2**attempt, _LAST_PAUSE)
             try:
                 response = self.send("POST", path, body)
             except httpx.RequestError:
@@ -117,8 +110,8 @@ class Target:
             else:
                 if response.status_code not in retried:
                     return response
-                asked = response.headers.get("Retry-After", "").strip()
-            if self._given_up.wait(min(float(asked), LONGEST_WAIT) if asked.isdecimal() else pause):
+                asked = response.headers.get("Retry-After", "")
+            if self._given_up.wait(retrying.pause(asked, attempt, jitter=False)):
                 raise RequestFailed(f"{self.url}{path} was given up.", None)
         try:
             return self.send("POST", path, body)
@@ -130,10 +123,10 @@ class Target:
         self._given_up.set()
 
     def add(self, body: Json) -> Json:
-        return self.read(self.post("/add", body, ADD_RETRIED))
+        return self.read(self.post("/add", body, retrying.ADD_RETRIED))
 
     def search(self, body: Json) -> Json:
-        return self.read(self.post("/search", body, SEARCH_RETRIED))
+        return self.read(self.post("/search", body, retrying.SEARCH_RETRIED))
 
     def read(self, response: httpx.Response) -> Json:
         """The JSON object of a 200. Anything else is a `RequestFailed`."""

@@ -2,17 +2,15 @@
 
 import os
 import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from minutebook_bench.common import launching
 from minutebook_bench.errors import BenchError
 from minutebook_bench.terminal import printable
 
-_READY = "Minutebook is listening on "
-_STOP_SECONDS = 30
+PROGRAM = (sys.executable, "-m", "minutebook_server")
 # Settings that describe the user's real server. The others, such as a model's key, are inherited.
 _WITHHELD = {
     f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE", "FROZEN")
@@ -22,30 +20,16 @@ _WITHHELD = {
 @contextmanager
 def throwaway_server(profile: str, key: str | None = None) -> Iterator[str]:
     """Yield the URL of a fresh server on loopback, which asks for `key` if there is one. Afterwards it is gone."""
-    command = [sys.executable, "-m", "minutebook_server", "serve", "--temporary", "--port=0", f"--profile={profile}"]
     environment = {name: value for name, value in os.environ.items() if name.upper() not in _WITHHELD}
     if key:
         environment["MINUTEBOOK_API_KEYS"] = key
-    with (
-        _unwinding_on_signals(),
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, text=True
-        ) as server,
-    ):
-        try:
-            url = next((line[len(_READY) :].strip() for line in server.stdout or () if line.startswith(_READY)), None)
-            if url is None:
-                log.seek(0)
-                last = log.read().strip().rpartition("\n")[2]
-                raise BenchError(f"The server did not start: {printable(last, 500)}")
-            yield url
-        finally:
-            server.terminate()
-            try:
-                server.wait(_STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                server.kill()
+    flags = ["--temporary", f"--profile={profile}"]
+    try:
+        with _unwinding_on_signals(), launching.launched(PROGRAM, flags, environment) as server:
+            yield server.url
+    except launching.NotStarted as error:
+        last = str(error).rpartition("\n")[2]
+        raise BenchError(f"The server did not start: {printable(last, 500)}") from None
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from typing import cast
 
 import httpx
 
+from minutebook_client.common.retrying import REQUEST_SECONDS, RETRIES
 from minutebook_client.messages import AnyMessage, Content, Json
-from minutebook_client.protocol import REQUEST_SECONDS, RETRIES, Call, Outcome, Protocol, T
+from minutebook_client.protocol import Call, Outcome, Protocol, T
 from minutebook_client.results import Evidence, Receipt
 
 

@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import json
 import logging
-import random
-import time
 import uuid
 from collections.abc import Generator, Iterable, Mapping
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar, Union
 
 import httpx
 
+from minutebook_client.common.retrying import ADD_RETRIED, SEARCH_RETRIED, pause
 from minutebook_client.errors import ContractError, MinutebookError, StatusError, UnreachableError
 from minutebook_client.messages import AnyMessage, Content, Json, Message, encode_content, encode_message, split_history
 from minutebook_client.results import Evidence, Receipt, decode_evidence, within_budget
@@ -26,18 +24,9 @@ T = TypeVar("T")
 Outcome = Union[httpx.Response, httpx.RequestError]
 Call = Generator[Union[httpx.Request, float], Any, T]
 
-# The leaderboard's own figures.
-RETRIES = 32
-LONGEST_WAIT = 60.0
-REQUEST_SECONDS = 1800.0
-SEARCH_RETRIED = frozenset({408, 425, 429, 500, 502, 503, 504})
-ADD_RETRIED = SEARCH_RETRIED | {409, 524}
-
 PERMANENT_CONFLICT = "request_conflict"
 """The code of a 409 for a known request id with another body, which no waiting mends."""
 
-# Without Retry-After the wait doubles between these, so 32 retries outlast a restart of a minute or two.
-_FIRST_PAUSE, _LAST_PAUSE = 0.2, 5.0
 _PROMPT_SECONDS = 10.0
 _REASON_CHARACTERS = 500
 
@@ -138,9 +127,10 @@ class Protocol:
                 outcome.status_code not in retried or _explanation(outcome)[0] == PERMANENT_CONFLICT
             ):
                 break
-            pause = _pause(outcome, attempt)
-            log.warning("%s Retry %d in %.1f s.", self._summary(path, outcome), attempt + 1, pause)
-            yield pause
+            asked = outcome.headers.get("Retry-After", "") if isinstance(outcome, httpx.Response) else ""
+            seconds = pause(asked, attempt, jitter=True)
+            log.warning("%s Retry %d in %.1f s.", self._summary(path, outcome), attempt + 1, seconds)
+            yield seconds
             outcome = yield request
         return self._read(path, outcome)
 
@@ -202,13 +192,3 @@ def _explanation(response: httpx.Response) -> tuple[str | None, str]:
     if isinstance(detail, dict) and "reason" in detail:
         return str(detail["code"]) if "code" in detail else None, str(detail["reason"])
     return None, detail if isinstance(detail, str) else response.text.strip() or response.reason_phrase
-
-
-def _pause(outcome: Outcome, attempt: int) -> float:
-    asked = outcome.headers.get("Retry-After", "").strip() if isinstance(outcome, httpx.Response) else ""
-    if asked.replace(".", "", 1).isdecimal():
-        return min(float(asked), LONGEST_WAIT)
-    if date := parsedate_tz(asked):
-        return min(max(mktime_tz(date) - time.time(), 0.0), LONGEST_WAIT)
-    # The jitter keeps workers that failed together from coming back together.
-    return min(_FIRST_PAUSE * 2.0 ** min(attempt, 10), _LAST_PAUSE) * random.uniform(0.5, 1)

@@ -5,10 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
-import subprocess
 import sysconfig
-import tempfile
-import threading
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,16 +13,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from minutebook_client import Client, Evidence, MinutebookError, Receipt, StatusError
+from minutebook_client.common.launching import NotStarted, launched
 from minutebook_client.messages import AnyMessage, Content, Json
 
 __all__ = ["LoggedRequest", "Sandbox", "Server", "throwaway_server"]
 
 Route = Literal["add", "search"]
 
-_READY = "Minutebook is listening on "
 _START_SECONDS = 300
 """Enough for a profile that must first download its models."""
-_STOP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -40,23 +36,12 @@ def throwaway_server(profile: str = "testing") -> Iterator[Server]:
     key = secrets.token_urlsafe()
     # Such settings describe the user's real server, whose database a test must never touch.
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("MINUTEBOOK_")}
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        process = subprocess.Popen(
-            [_command(), "serve", "--temporary", "--port=0", f"--profile={profile}"],
-            env={**environment, "MINUTEBOOK_API_KEYS": key},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-        )
-        with process:
-            try:
-                if (url := _announced_url(process)) is None:
-                    log.seek(0)
-                    raise MinutebookError(f"Minutebook did not start.\n{log.read()[-2000:]}")
-                yield Server(url, key)
-            finally:
-                _stop(process)
+    environment["MINUTEBOOK_API_KEYS"] = key
+    try:
+        with launched([_command()], ["--temporary", f"--profile={profile}"], environment, _START_SECONDS) as server:
+            yield Server(server.url, key)
+    except NotStarted as error:
+        raise MinutebookError(f"Minutebook did not start.\n{error}") from None
 
 
 def _command() -> str:
@@ -69,23 +54,6 @@ def _command() -> str:
             "or set MINUTEBOOK_URL to a running server."
         )
     return command
-
-
-def _announced_url(process: subprocess.Popen[str]) -> str | None:
-    deadline = threading.Timer(_START_SECONDS, _stop, [process])
-    deadline.start()
-    try:
-        return next((line[len(_READY) :].strip() for line in process.stdout or () if line.startswith(_READY)), None)
-    finally:
-        deadline.cancel()
-
-
-def _stop(process: subprocess.Popen[str]) -> None:
-    process.terminate()
-    try:
-        process.wait(_STOP_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
 
 
 @dataclass(frozen=True)

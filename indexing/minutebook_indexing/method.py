@@ -7,29 +7,33 @@ from typing import Any
 
 import regex
 
-from minutebook_indexing.embedding import LEGIBLE, embed_passages, embed_query, legible, script_pattern
-from minutebook_indexing.entries import Batch, analyse
+from minutebook_indexing.add.analyse import Batch, analyse
+from minutebook_indexing.add.embed import embed_passages
+from minutebook_indexing.add.recipe import recipe_of
+from minutebook_indexing.data.images import fingerprint
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, storable
+from minutebook_indexing.data.query import Query
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_indexing.evidence import write_evidence
-from minutebook_indexing.images import fingerprint
-from minutebook_indexing.memory import Lender, Memory, Signal
-from minutebook_indexing.messages import Evidence, Image, Message, Note, Part, storable
-from minutebook_indexing.models import (
+from minutebook_indexing.profile.tables import NO_UNIT, MethodProfile, UnitTable
+from minutebook_indexing.profile.units import build
+from minutebook_indexing.protocols import (
     Embedder,
     Enricher,
     HasModel,
     History,
     ImageReader,
+    Lender,
     ModelCard,
     Reranker,
+    Signal,
     Summariser,
     Warn,
 )
-from minutebook_indexing.profile import NO_UNIT, MethodProfile, UnitTable
-from minutebook_indexing.query import Query, read
-from minutebook_indexing.ranking import RERANKER, rank, rerank
-from minutebook_indexing.recipe import recipe_of
-from minutebook_indexing.units import build
+from minutebook_indexing.search.rank import RERANKER, rank, rerank
+from minutebook_indexing.search.read import embed_query, read
+from minutebook_indexing.search.write import write_evidence
+from minutebook_indexing.text.scripts import LEGIBLE, legible, script_pattern
 
 QUERY_IMAGES = 8
 """Only this many of a query's images are looked at."""

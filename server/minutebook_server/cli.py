@@ -33,6 +33,7 @@ BENCHES = {
     "answers": ("minutebook_bench.answers.command", "how well a reader model answers from it"),
     "load": ("minutebook_bench.load.command", "success and latency under a scored run's traffic"),
     "ocr": ("minutebook_bench.ocr.command", "how well text in images is found"),
+    "speed": ("minutebook_server.commands.speed.command", "this server's speed and size, against their limits"),
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
-import minutebook_indexing.usage  # noqa: F401  (the count of model tokens)
+import minutebook_indexing.models.provider  # noqa: F401  (the count of model tokens)
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 100, 300)

@@ -11,6 +11,7 @@ import pytest
 from minutebook_bench.check import access, command, images, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
+from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
 from tests.bench import broken
 from tests.bench.broken import FAIL, KEY, WARN
@@ -24,7 +25,7 @@ REVIEWS = {name for name, check in CHECKS.items() if check.test.__module__ == re
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(probe, "PAUSES", (0.01, 0.01))
-    monkeypatch.setattr(probe, "LONGEST_WAIT", 0.01)
+    monkeypatch.setattr(retrying, "pause", lambda *_, **__: 0.01)
     monkeypatch.delenv("MINUTEBOOK_API_KEY", raising=False)
 
 

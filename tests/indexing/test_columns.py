@@ -1,5 +1,6 @@
-from minutebook_indexing import Columns, Message, speakers
-from minutebook_indexing.entries import analyse
+from minutebook_indexing import Columns, Message
+from minutebook_indexing.add.analyse import analyse
+from minutebook_indexing.text import speakers
 
 
 def records(*texts):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minutebook_indexing.dates.named import named_dates
-from minutebook_indexing.dates.relative import annotate
+from minutebook_indexing.text.dates.named import named_dates
+from minutebook_indexing.text.dates.relative import annotate
 
 MONDAY = date(2023, 5, 8)
 

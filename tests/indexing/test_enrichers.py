@@ -6,10 +6,10 @@ import PIL.Image
 import pytest
 from PIL import ImageDraw
 
-from minutebook_indexing.enrichers.captions import Captions
-from minutebook_indexing.enrichers.ocr import Ocr
+from minutebook_indexing.add.enrichers.captions import Captions
+from minutebook_indexing.add.enrichers.ocr import Ocr
+from minutebook_indexing.data.messages import Message
 from minutebook_indexing.errors import ModelUnavailable
-from minutebook_indexing.messages import Message
 from tests.pictures import CHINESE_SIGN, from_url, landscape, opened, saved, sign
 from tests.standin import Refusal, StandIn
 

@@ -1,6 +1,6 @@
 from minutebook_indexing import Message
-from minutebook_indexing.entries import EMBEDDED_OF_TOOL_OUTPUT, analyse
-from minutebook_indexing.recipe import recipe_of
+from minutebook_indexing.add.analyse import EMBEDDED_OF_TOOL_OUTPUT, analyse
+from minutebook_indexing.add.recipe import recipe_of
 
 
 def test_only_the_start_of_each_tool_result_is_embedded():

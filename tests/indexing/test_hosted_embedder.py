@@ -7,9 +7,9 @@ from email.utils import formatdate
 import numpy as np
 import pytest
 
-from minutebook_indexing import pacing
-from minutebook_indexing.embedders.hosted import HostedEmbedder
 from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
+from minutebook_indexing.models import pacing
+from minutebook_indexing.models.embedders.hosted import HostedEmbedder
 from tests.standin import DASHSCOPE_KEY, FILTERED, StandIn, vector
 
 TEXTS = [f"note number {n}" for n in range(35)]
@@ -181,10 +181,10 @@ def test_a_setting_that_cannot_work_is_refused_at_once(embedder, monkeypatch, ta
 def test_heavy_packages_wait_for_first_use(provider):
     script = """
 import sys
-from minutebook_indexing import rerankers, summaries
-from minutebook_indexing.embedders import hosted, transformer
-from minutebook_indexing.enrichers import captions, ocr
-for unit in hosted.HostedEmbedder, summaries.Summaries, captions.Captions, ocr.Ocr:
+from minutebook_indexing.models import rerankers, summariser
+from minutebook_indexing.models.embedders import hosted, transformer
+from minutebook_indexing.add.enrichers import captions, ocr
+for unit in hosted.HostedEmbedder, summariser.Summaries, captions.Captions, ocr.Ocr:
     unit().card
 print({"openai", "rapidocr", "cv2", "torch"} & set(sys.modules))
 """

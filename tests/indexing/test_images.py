@@ -2,7 +2,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from minutebook_indexing.images import (
+from minutebook_indexing.data.images import (
     FINGERPRINT_BYTES,
     UnreadableImage,
     decode,

@@ -29,7 +29,7 @@ def test_threads_follow_a_containers_quota(tmp_path):
     container = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys/fs/cgroup && exec "$@"', tmp_path]
     if sys.platform != "linux" or subprocess.run([*container, "true"], capture_output=True).returncode:
         pytest.skip("needs the right to mount")
-    script = "from minutebook_indexing.embedders.onnx import OnnxEmbedder; print(OnnxEmbedder()._pool._max_workers)"
+    script = "from minutebook_indexing.models.embedders.onnx import OnnxEmbedder as E; print(E()._pool._max_workers)"
     assert python(script, *container) == "1"
 
 
@@ -38,7 +38,7 @@ def test_large_images_together_take_little_more_memory_than_one():
     script = """
 import io, re, PIL.Image
 from concurrent.futures import ThreadPoolExecutor
-from minutebook_indexing.images import fingerprint, inspect
+from minutebook_indexing.data.images import fingerprint, inspect
 PIL.Image.new("RGB", (3000, 3000), "white").save(file := io.BytesIO(), "WEBP", lossless=True, method=0)
 
 def peak(count):

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minutebook_indexing import Image, Kind, Message, Note
-from minutebook_indexing.passages import PASSAGE_TOKENS, cut, slices
-from minutebook_indexing.speakers import split_label
-from minutebook_indexing.tokens import count_tokens
+from minutebook_indexing.add.cut import cut
+from minutebook_indexing.text.slices import PASSAGE_TOKENS, slices
+from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.tokens import count_tokens
 
 
 def cuts(*texts, role="user"):

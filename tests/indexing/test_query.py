@@ -1,7 +1,7 @@
 import pytest
 
-from minutebook_indexing.embedding import legible
-from minutebook_indexing.query import WINDOWS, read
+from minutebook_indexing.search.read import WINDOWS, read
+from minutebook_indexing.text.scripts import legible
 
 FILLER = "The committee reviewed the quarterly figures at length. " * 4000
 

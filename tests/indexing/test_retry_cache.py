@@ -3,8 +3,9 @@ import weakref
 
 import numpy as np
 
-from minutebook_indexing import Image, retry_cache
-from minutebook_indexing.enrichers.image_notes import once_an_image
+from minutebook_indexing import Image
+from minutebook_indexing.add.enrichers.image_notes import once_an_image
+from minutebook_indexing.models import retry_cache
 
 
 def test_a_sweep_frees_what_an_idle_cache_holds_too_long(monkeypatch):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from minutebook_indexing.data.messages import Evidence, Summary
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
-from minutebook_indexing.grounding import is_grounded
-from minutebook_indexing.messages import Evidence, Summary
-from minutebook_indexing.summaries import Summaries
+from minutebook_indexing.models.summariser import Summaries
+from minutebook_indexing.text.grounding import is_grounded
 from tests.standin import StandIn
 
 PIANO = "[Mon 8 May 2023] Ana: I paid $1,200 for a piano in Lisbon, and took twenty-five lessons."

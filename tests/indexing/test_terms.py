@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minutebook_indexing import terms
-from minutebook_indexing.terms import MAX_TERM_CHARS
+from minutebook_indexing.text.terms import MAX_TERM_CHARS
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from minutebook_indexing.embedders.transformer import TransformerEmbedder
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_indexing.rerankers import CrossEncoderReranker
+from minutebook_indexing.models.embedders.transformer import TransformerEmbedder
+from minutebook_indexing.models.rerankers import CrossEncoderReranker
 
 pytestmark = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the models extra")
 

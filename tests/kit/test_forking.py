@@ -11,10 +11,10 @@ import pytest
 import minutebook_indexing
 from minutebook_bench.recall import command as recall
 from minutebook_indexing import ConfigurationError, ModelUnavailable
-from minutebook_indexing.ranking import Ranking
-from minutebook_indexing.units import build
-from minutebook_server import serving
+from minutebook_indexing.profile.units import build
+from minutebook_indexing.search.rank import Ranking
 from minutebook_server.commands import freeze, serve
+from minutebook_server.process import serving
 from tests.kit.pages import FILES, TUTORIAL, run_command, save_tutorial
 from tests.standin import FILTERED, OPENAI_KEY, StandIn
 

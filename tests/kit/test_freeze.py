@@ -13,10 +13,10 @@ import pytest
 
 from minutebook_indexing import ConfigurationError
 from minutebook_indexing.method import Method
-from minutebook_server import sources
 from minutebook_server.commands import freeze as command
+from minutebook_server.config.settings import load_settings
+from minutebook_server.freeze import sources
 from minutebook_server.freeze.guard import require_frozen
-from minutebook_server.settings import load_settings
 from tests.kit.pages import profile_in, run_command, save_tutorial
 
 PACKAGES = ("minutebook_indexing", "minutebook_server", "minutebook_configs")

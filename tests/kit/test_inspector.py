@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from minutebook_indexing.method import Method
-from minutebook_server.app import create_app
-from minutebook_server.settings import load_settings
+from minutebook_server.config.settings import load_settings
+from minutebook_server.web.app import create_app
 from minutebook_server.wire.results import data_url
 from tests.pictures import landscape, saved
 from tests.servers import COMMAND, Server, message

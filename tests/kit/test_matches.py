@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minutebook_indexing import terms
-from minutebook_server.inspector.matches import Matcher
+from minutebook_server.web.inspector.matches import Matcher
 
 
 def split(query, text):

@@ -1,5 +1,5 @@
-from minutebook_server.reference import reference
-from minutebook_server.settings import Settings
+from minutebook_server.config.reference import reference
+from minutebook_server.config.settings import Settings
 from tests.kit.pages import DOCS
 
 

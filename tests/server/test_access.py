@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from minutebook_indexing import ConfigurationError
-from minutebook_server.access import check_exposure
-from minutebook_server.settings import load_settings
+from minutebook_server.config.settings import load_settings
+from minutebook_server.web.access import check_exposure
 from tests.servers import message, minutebook
 from tests.turnstile import KEYS
 from tests.wire import answer, begun, refusal, rows_of

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from minutebook_indexing.tokens import count_tokens
+from minutebook_indexing.text.tokens import count_tokens
 from tests.pictures import parts
 from tests.servers import message
 from tests.wire import reason, refusal, rows_of, stored

@@ -18,8 +18,8 @@ import pytest
 from sqlalchemy import make_url
 
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server.embedded import default_data_dir, embedded_postgres, running_url
-from minutebook_server.embedded.log import MAX_LOG_BYTES, PostgresLog
+from minutebook_server.store.embedded import default_data_dir, embedded_postgres, running_url
+from minutebook_server.store.embedded.log import MAX_LOG_BYTES, PostgresLog
 
 ROOT = os.geteuid() == 0
 NOBODY = 65534
@@ -29,7 +29,7 @@ needs_root = pytest.mark.skipif(not ROOT, reason="only root can act as another u
 SERVER = """
 import os, signal, sys
 from pathlib import Path
-from minutebook_server.embedded import embedded_postgres
+from minutebook_server.store.embedded import embedded_postgres
 if uid := int(sys.argv[2]):
     os.setgroups([]); os.setgid(uid); os.setuid(uid)
 signal.signal(signal.SIGINT, lambda *_: print("draining", flush=True))

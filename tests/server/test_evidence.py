@@ -2,8 +2,8 @@
 
 import pytest
 
-from minutebook_indexing.evidence import SHOWN_REPEATS
-from minutebook_indexing.tokens import count_tokens
+from minutebook_indexing.search.write import SHOWN_REPEATS
+from minutebook_indexing.text.tokens import count_tokens
 from tests.servers import message
 
 MONDAY = 1683554160000  # 8 May 2023, 13:56 UTC

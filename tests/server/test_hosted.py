@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from minutebook_indexing.tokens import count_tokens
+from minutebook_indexing.text.tokens import count_tokens
 from tests.pictures import from_url, landscape, parts, saved
 from tests.servers import message, minutebook
 from tests.standin import DASHSCOPE_KEY, FILTERED, Refusal, StandIn

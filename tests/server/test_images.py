@@ -5,8 +5,8 @@ from itertools import groupby
 
 import pytest
 
-from minutebook_indexing.messages import Evidence, StoredImage
-from minutebook_server.outbox import PLACES
+from minutebook_indexing.data.messages import Evidence, StoredImage
+from minutebook_server.web.outbox import PLACES
 from minutebook_server.wire.results import Results, write_with_images
 from tests.pictures import CHINESE_SIGN, claiming, from_url, landscape, noise, opened, parts, saved, sign
 from tests.servers import eventually, message, minutebook

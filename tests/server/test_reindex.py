@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from minutebook_server.commands import indexer
+from minutebook_server.service import indexer
 from minutebook_server.store.keys import key_of
 from tests.commands import attempt, output, refusal
 from tests.pictures import landscape, parts, saved

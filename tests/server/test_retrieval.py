@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from minutebook_indexing.method import Method
-from minutebook_server.service import Service
-from minutebook_server.settings import load_settings
+from minutebook_server.config.settings import load_settings
+from minutebook_server.service.search import find
+from minutebook_server.service.state import Service
 from minutebook_server.store import processor, snapshot
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
@@ -249,7 +250,7 @@ def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
 
     service.cache.get = interrupted
     request = SearchRequest(user, ("heron",), False, (), 10, None, False, {})
-    found = service.search(request, Review("standard")).evidence
+    found = find(service, request, Review("standard")).evidence
     service.disconnect()
     assert len(found) == (meanwhile == "reindex")
 

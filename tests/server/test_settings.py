@@ -7,9 +7,9 @@ import pytest
 
 from minutebook_indexing import ConfigurationError
 from minutebook_indexing.method import Method
+from minutebook_indexing.profile.files import built_in_profiles
 from minutebook_server.commands.flags import settings_from
-from minutebook_server.profiles import built_in_profiles
-from minutebook_server.settings import load_settings
+from minutebook_server.config.settings import load_settings
 from tests.servers import minutebook
 
 PROFILE = """# Zoë's

@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server import testing
-from minutebook_server.profiles import built_in_profiles, read_profile
-from minutebook_server.settings import load_settings
+from minutebook_indexing.profile.files import built_in_profiles, read_profile
+from minutebook_server.config.settings import load_settings
+from minutebook_server.web import faults as testing
 from tests.servers import eventually
 
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from minutebook_server.turns import Turns
+from minutebook_server.web.turns import Turns
 
 
 def order_of(*jobs):

@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
 from minutebook_bench.check.exchange import Exchange, without_key
-from minutebook_bench.check.findings import Breach, Doubt, NotExercised, advised, required
+from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import BUSY, Probe, holds, said
 from minutebook_bench.target import ADD_MESSAGES, TOP_K
 

@@ -2,31 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from minutebook_bench.check.exchange import Exchange, without_key
+from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
+from minutebook_bench.check.exchange import without_key
+from minutebook_bench.check.probe import Probe
 from minutebook_bench.terminal import printable
 
-if TYPE_CHECKING:
-    from minutebook_bench.check.probe import Probe
-
 Status = Literal["pass", "warn", "fail"]
-
-
-class Breach(Exception):
-    """The server broke the rule, as these exchanges show."""
-
-    def __init__(self, reason: str, *evidence: Exchange) -> None:
-        super().__init__(reason)
-        self.evidence = evidence
-
-
-class Doubt(Breach):
-    """The server may have broken the rule. Never worse than a warning."""
-
-
-class NotExercised(Exception):
-    """The server gave no occasion to test the rule."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +22,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Check:
-    test: Callable[["Probe"], None]
+    test: Callable[[Probe], None]
     required: bool
 
     @property
@@ -50,7 +33,7 @@ class Check:
     def rule(self) -> str:
         return " ".join((self.test.__doc__ or "").split())
 
-    def run(self, probe: "Probe") -> Finding:
+    def run(self, probe: Probe) -> Finding:
         try:
             self.test(probe)
         except NotExercised as why:
@@ -64,11 +47,11 @@ class Check:
         return Finding(self.name, "pass", self.rule)
 
 
-def required(test: Callable[["Probe"], None]) -> Check:
+def required(test: Callable[[Probe], None]) -> Check:
     """The leaderboard requires this, so a breach fails."""
     return Check(test, required=True)
 
 
-def advised(test: Callable[["Probe"], None]) -> Check:
+def advised(test: Callable[[Probe], None]) -> Check:
     """Entrants have lost runs or points to this, so a breach warns."""
     return Check(test, required=False)

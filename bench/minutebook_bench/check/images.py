@@ -5,8 +5,9 @@ import io
 
 from PIL import Image
 
+from minutebook_bench.check.breaches import Breach, NotExercised
 from minutebook_bench.check.exchange import Exchange, parts_of
-from minutebook_bench.check.findings import Breach, NotExercised, required
+from minutebook_bench.check.findings import required
 from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.target import Json
 

@@ -2,7 +2,8 @@
 
 import re
 
-from minutebook_bench.check.findings import Breach, advised, required
+from minutebook_bench.check.breaches import Breach
+from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS
 from minutebook_bench.target import ADD_MESSAGES

@@ -9,11 +9,12 @@ from typing import TypeVar
 
 import httpx
 
+from minutebook_bench.check.breaches import Breach
 from minutebook_bench.check.endpoints import Endpoint, Endpoints
 from minutebook_bench.check.exchange import Exchange
-from minutebook_bench.check.findings import Breach
 from minutebook_bench.check.prose import Fact, Prose
-from minutebook_bench.target import ADD_RETRIED, LONGEST_WAIT, RETRIES, SEARCH_RETRIED, TOP_K, Json, key_header
+from minutebook_bench.common import retrying
+from minutebook_bench.target import TOP_K, Json, key_header
 
 TIMESTAMP = 1_683_554_160_000  # 2023-05-08T13:56:00Z
 
@@ -21,7 +22,7 @@ TIMESTAMP = 1_683_554_160_000  # 2023-05-08T13:56:00Z
 PAUSES = (0.25, 0.5, 1.0, 2.0)
 _TIMED_OUT = "no answer within --timeout"
 BUSY = frozenset({429, 503})
-_RETRIED = {"add": ADD_RETRIED, "search": SEARCH_RETRIED, "health": frozenset[int](), "delete": BUSY}
+_RETRIED = {"add": retrying.ADD_RETRIED, "search": retrying.SEARCH_RETRIED, "health": frozenset[int](), "delete": BUSY}
 _HINTS = {
     202: "An Add must be finished when it answers.",
     401: "Check --key and --auth.",
@@ -76,7 +77,7 @@ class Probe:
     def call(self, route: str, body: Json, *, other_key: str | None = None) -> Exchange:
         """The last attempt, whatever its status."""
         deadline = time.monotonic() + self.endpoints.timeout
-        for retries in range(RETRIES + 1):
+        for retries in range(retrying.RETRIES + 1):
             exchange = self.attempt(route, body, other_key=other_key)
             exchange.retries, pause = retries, _pause_after(exchange, retries)
             if pause is None or time.monotonic() + pause > deadline or self._stopping.wait(pause):
@@ -128,10 +129,10 @@ class Probe:
 def _pause_after(exchange: Exchange, retries: int) -> float | None:
     """The seconds until the next attempt, or None if this one is the last."""
     dropped = exchange.status is None and exchange.error != _TIMED_OUT
-    if retries == RETRIES or not (dropped or exchange.status in _RETRIED[exchange.route]):
+    if retries == retrying.RETRIES or not (dropped or exchange.status in _RETRIED[exchange.route]):
         return None
     if exchange.retry_after.isdecimal():
-        return min(float(exchange.retry_after), LONGEST_WAIT)
+        return retrying.pause(exchange.retry_after, retries, jitter=False)
     if retries < len(PAUSES):
         return PAUSES[retries]
     return PAUSES[-1] if exchange.status in BUSY else None

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from minutebook_bench.check.findings import Breach, Check, required
+from minutebook_bench.check.breaches import Breach
+from minutebook_bench.check.findings import Check, required
 from minutebook_bench.check.probe import Probe, holds, said
 from minutebook_bench.check.prose import Fact
 from minutebook_bench.check.writes import copies, require_once

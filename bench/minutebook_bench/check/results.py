@@ -3,8 +3,9 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+from minutebook_bench.check.breaches import Breach, NotExercised
 from minutebook_bench.check.exchange import Exchange
-from minutebook_bench.check.findings import Breach, NotExercised, advised, required
+from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import TIMESTAMP, Probe, said
 from minutebook_bench.check.prose import Fact
 from minutebook_bench.target import TOP_K

@@ -5,11 +5,12 @@ from collections import Counter
 from datetime import datetime
 from itertools import pairwise
 
+from minutebook_bench.check.breaches import Breach, NotExercised
 from minutebook_bench.check.exchange import Exchange
-from minutebook_bench.check.findings import Breach, NotExercised, advised, required
+from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.replies import add_fault, search_fault
-from minutebook_bench.target import LONGEST_WAIT
+from minutebook_bench.common import retrying
 
 PROXY_SECONDS = 100.0
 
@@ -77,7 +78,7 @@ def retry_after(probe: Probe) -> None:
     if not refusals:
         raise NotExercised("no request got a 429.")
     for refusal in refusals:
-        if not refusal.retry_after.isdecimal() or float(refusal.retry_after) > LONGEST_WAIT:
+        if not refusal.retry_after.isdecimal() or float(refusal.retry_after) > retrying.LONGEST_WAIT:
             raise Breach("A 429 has no Retry-After of 0 to 60 seconds.", refusal)
 
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from functools import partial
 
+from minutebook_bench.check.breaches import Breach
 from minutebook_bench.check.exchange import Exchange
-from minutebook_bench.check.findings import Breach, advised, required
+from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, accepted, holds, said
 from minutebook_bench.check.prose import Fact
 from minutebook_bench.check.replies import add_fault
-from minutebook_bench.target import ADD_RETRIED, Json
+from minutebook_bench.common import retrying
+from minutebook_bench.target import Json
 
 _WRITERS = 16  # the fewest that the leaderboard uses
 _RACERS, _RACES = 6, 3
@@ -78,7 +80,7 @@ def idempotency_race(probe: Probe) -> None:
         once = copies(probe.find(probe.add(probe.new_id(), messages), fact), fact)
         body = probe.add_body(probe.new_id(), messages)
         for racer in probe.at_once(partial(_race, probe, fact), [body] * _RACERS):
-            retried = racer.status is None or racer.status in ADD_RETRIED
+            retried = racer.status is None or racer.status in retrying.ADD_RETRIED
             settled = probe.submit(body) if retried else accepted(racer)
         require_once(probe, settled, fact, once)
 

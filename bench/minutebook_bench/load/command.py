@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 
 from minutebook_bench.check.options import duration
+from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
 from minutebook_bench.load.audit import audit, remove
 from minutebook_bench.load.clients import Address
@@ -16,7 +17,7 @@ from minutebook_bench.load.drive import drive
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import MIX, Traffic
 from minutebook_bench.outputs import require_writable
-from minutebook_bench.target import REQUEST_SECONDS, SEARCH_RETRIED, Json, Target, key_arguments, key_from, tidy_url
+from minutebook_bench.target import Json, Target, key_arguments, key_from, tidy_url
 from minutebook_bench.terminal import note
 
 # Each client is a thread and a socket, and a process often has 1,024 files. The leaderboard uses up to 64 and 256.
@@ -34,7 +35,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     default_mix = ",".join(f"{kind}={share}" for kind, share in MIX.items())
     add("--mix", type=_mix, default=MIX, metavar="LIST", help=f"shares of the users (default: {default_mix})")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same text (default: 0)")
-    add("--timeout", type=duration, default=REQUEST_SECONDS, metavar="TIME", help="for one attempt (default: 30m)")
+    add(
+        "--timeout",
+        type=duration,
+        default=retrying.REQUEST_SECONDS,
+        metavar="TIME",
+        help="for one attempt (default: 30m)",
+    )
     add(
         "--wait",
         type=duration,
@@ -79,7 +86,7 @@ def _first_contact(address: Address, traffic: Traffic) -> Json:
             response = target.send("POST", "/search", {"query": "Hello?", "user_id": traffic.user(0).id, "top_k": 1})
         except httpx.RequestError as error:
             raise BenchError(f"{target.url}/search gave no answer ({type(error).__name__}).") from error
-        if response.status_code not in SEARCH_RETRIED:
+        if response.status_code not in retrying.SEARCH_RETRIED:
             target.read(response)
         return target.info()
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from minutebook_bench.terminal import table
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server.settings import LONGEST_DAYS
+from minutebook_server.config.settings import LONGEST_DAYS
 from minutebook_server.store.database import Database
 from minutebook_server.store.roster import Selection, User, chosen_users, days_ago
 

@@ -13,7 +13,7 @@ from minutebook_bench.target import Target
 from minutebook_bench.terminal import note
 from minutebook_bench.throwaway import throwaway_server
 from minutebook_server.commands.flags import add_profile_flag, settings_from
-from minutebook_server.inspector.sample import USERS, sample_adds
+from minutebook_server.web.inspector.sample import USERS, sample_adds
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from minutebook_indexing.models import HasModel
-from minutebook_indexing.profile import NO_UNIT
-from minutebook_indexing.units import build
+from minutebook_indexing.profile.tables import NO_UNIT
+from minutebook_indexing.profile.units import build
+from minutebook_indexing.protocols import HasModel
 from minutebook_server.commands.flags import add_profile_flag, settings_from
 
 

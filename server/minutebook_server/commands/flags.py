@@ -6,10 +6,11 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server.embedded import default_data_dir, embedded_postgres, holds_database, running_url
-from minutebook_server.profiles import built_in_profiles
-from minutebook_server.settings import Settings, load_settings
+from minutebook_indexing.profile.files import built_in_profiles
+from minutebook_server.config.settings import Settings, load_settings
+from minutebook_server.process.database import own_database
 from minutebook_server.store.database import Database
+from minutebook_server.store.embedded import default_data_dir, holds_database, running_url
 from minutebook_server.store.migrate import migrate
 
 
@@ -30,16 +31,6 @@ def settings_from(args: Namespace) -> Settings:
     settings = load_settings(**flags)
     # A flag wins over a variable, even over one for the other kind of database.
     return settings.model_copy(update={"database_url": None}) if flags.get("data_dir") else settings
-
-
-@contextmanager
-def own_database(settings: Settings) -> Iterator[str]:
-    """The URL of the outside database, or of an embedded one that runs until the block ends."""
-    if settings.database_url:
-        yield settings.database_url.get_secret_value()
-    else:
-        with embedded_postgres(settings.data_dir or default_data_dir()) as url:
-            yield url
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from minutebook_server.commands.flags import add_profile_flag, settings_from
 from minutebook_server.freeze.findings import PROBLEM
 from minutebook_server.freeze.markdown import as_markdown
 from minutebook_server.freeze.sheet import gather
-from minutebook_server.sources import Sources
+from minutebook_server.freeze.sources import Sources
 
 
 def arguments(parser: ArgumentParser) -> None:

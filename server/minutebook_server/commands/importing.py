@@ -18,10 +18,10 @@ from sqlalchemy import Connection
 from minutebook_bench.terminal import note
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_server.commands.choosing import counted
+from minutebook_server.commands.export_format import Record, read_records
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.commands.indexer import Indexer, Progress
 from minutebook_server.errors import ApiError
-from minutebook_server.export_format import Record, read_records
+from minutebook_server.service.indexer import Indexer, Progress
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.archive import Deletion, KeptSummaries, restore_deletion, restore_summaries
 from minutebook_server.store.database import Database

@@ -10,7 +10,7 @@ from minutebook_bench.terminal import note
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.choosing import counted
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.commands.indexer import Indexer, Progress
+from minutebook_server.service.indexer import Indexer, Progress
 from minutebook_server.store import index_record, rebuilding
 from minutebook_server.store.roster import Selection, chosen_users
 

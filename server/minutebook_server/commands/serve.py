@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from
-from minutebook_server.serving import serve
+from minutebook_server.process.serving import serve
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_indexing.profile import MethodProfile
+from minutebook_indexing.profile.files import built_in_profiles, read_profile
+from minutebook_indexing.profile.tables import MethodProfile
+from minutebook_server.config.settings import Settings
+from minutebook_server.freeze.identity import Facts, flatten
 from minutebook_server.freeze.repository import Repository
-from minutebook_server.identity import Facts, flatten
-from minutebook_server.profiles import built_in_profiles, read_profile
-from minutebook_server.settings import Settings
-from minutebook_server.sources import OUR_PACKAGES, SUFFIXES, home_of
+from minutebook_server.freeze.sources import OUR_PACKAGES, SUFFIXES, home_of
 
 _METHOD_TABLES = set(MethodProfile.model_fields) - {"generative_models"}
 _ORIGINAL_BRANCHES = ("upstream/HEAD", "upstream/main")

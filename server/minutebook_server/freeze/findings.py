@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from minutebook_indexing.chat import ChatUnit, openai_url
-from minutebook_indexing.enrichers.ocr import Ocr
+from minutebook_indexing.add.enrichers.ocr import Ocr
 from minutebook_indexing.method import Method, is_one_of
-from minutebook_indexing.models import ModelCard
+from minutebook_indexing.models.chat import ChatUnit, openai_url
+from minutebook_indexing.protocols import ModelCard
+from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.changes import Changes
-from minutebook_server.settings import Settings
 
 GENERATIVE_MODEL = "gpt-4o-mini"
 EMBEDDING_MODEL = "text-embedding-v4"

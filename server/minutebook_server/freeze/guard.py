@@ -5,8 +5,8 @@ from pathlib import Path
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import Method
-from minutebook_server.identity import Facts, fingerprint, shaping
-from minutebook_server.settings import Settings
+from minutebook_server.config.settings import Settings
+from minutebook_server.freeze.identity import Facts, fingerprint, shaping
 
 NAMED_CHANGES = 6
 SHOWN_CHARS = 50

@@ -9,17 +9,17 @@ from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
-from minutebook_indexing.enrichers.captions import Captions
-from minutebook_indexing.enrichers.ocr import Ocr
+from minutebook_indexing.add.enrichers.captions import Captions
+from minutebook_indexing.add.enrichers.ocr import Ocr
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import Method
+from minutebook_indexing.profile.files import built_in_profiles
+from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.freeze import findings
 from minutebook_server.freeze.changes import find_changes
+from minutebook_server.freeze.identity import VERSION, fingerprint, sha256, shaping
 from minutebook_server.freeze.repository import Repository, find_repository
-from minutebook_server.identity import VERSION, fingerprint, sha256, shaping
-from minutebook_server.profiles import built_in_profiles
-from minutebook_server.settings import MIB, Settings
-from minutebook_server.sources import OUR_PACKAGES, Sources, files_of, installed, is_installed
+from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of, installed, is_installed
 from minutebook_server.wire.content import IMAGE_BYTES
 from minutebook_server.wire.results import RESPONSE_BYTES
 from minutebook_server.wire.search import MAX_TOP_K

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
 
-from minutebook_indexing.messages import Image, Message, Note
+from minutebook_indexing.data.messages import Image, Message, Note
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import id_text, key_of
 from minutebook_server.store.schema import deletions, summaries

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import RowMapping
 
-from minutebook_indexing.columns import Columns
+from minutebook_indexing.data.columns import Columns
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import id_bytes
 

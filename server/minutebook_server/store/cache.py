@@ -10,10 +10,9 @@ from uuid import UUID
 
 from cachetools import TTLCache
 
-from minutebook_indexing.columns import Columns
-from minutebook_indexing.memory import Scores
-from minutebook_indexing.models import Vectors
-from minutebook_indexing.passages import Passage
+from minutebook_indexing.data.arrays import Scores, Vectors
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.passages import Passage
 
 KEPT_SECONDS = 3600
 """So that a user who was deleted through another process leaves this one's memory too."""

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import Row
 
-from minutebook_indexing.messages import Image, Message, Note
+from minutebook_indexing.data.messages import Image, Message, Note
 from minutebook_server.store.database import Database
 
 _EPOCH = "SELECT epoch FROM users WHERE user_key = %(user)s"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from minutebook_indexing.messages import Image
+from minutebook_indexing.data.messages import Image
 from minutebook_server.store.database import Database
 
 _SIZES = "SELECT digest, octet_length(data) FROM images WHERE user_key = %(user)s AND digest = ANY(%(digests)s)"

@@ -7,8 +7,8 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy import Connection
 
-from minutebook_indexing.entries import Batch
-from minutebook_indexing.memory import Postings
+from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.data.memory import Postings
 
 BLOCK_PASSAGES = 512
 """An Add rewrites only a term's last row, so its cost does not grow with the user."""

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import Connection, delete, exists, select, update
 
-from minutebook_indexing.entries import Batch
+from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.store import index_record, schema
 from minutebook_server.store.archive import writes_of

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, CursorResult, Row
 
-from minutebook_indexing.columns import Columns, Mask, Numbers
-from minutebook_indexing.memory import Postings, Scores
-from minutebook_indexing.models import Vectors
-from minutebook_indexing.passages import Passage
-from minutebook_indexing.speakers import LABEL_CHARS, split_label
+from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.memory import Postings
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.text.speakers import LABEL_CHARS, split_label
 from minutebook_server.errors import EpochChanged, IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.cache import REMEMBERED_SCORES, Resident, UserCache

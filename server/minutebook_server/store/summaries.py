@@ -6,7 +6,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from minutebook_indexing.messages import Summary
+from minutebook_indexing.data.messages import Summary
 from minutebook_server.store.database import Database
 
 KEPT_A_USER = 1000

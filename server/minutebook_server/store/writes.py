@@ -12,8 +12,8 @@ from uuid import UUID, uuid4
 import numpy as np
 from sqlalchemy import Connection
 
-from minutebook_indexing.entries import Batch
-from minutebook_indexing.messages import Message, Note
+from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.data.messages import Message, Note
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.keys import id_bytes, key_of

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from minutebook_indexing.messages import Message
-from minutebook_indexing.passages import count_events
+from minutebook_indexing.add.cut import count_events
+from minutebook_indexing.data.messages import Message
 from minutebook_server.errors import Invalid, TooLarge
 from minutebook_server.wire.body import Fields, as_json, check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts, read_text

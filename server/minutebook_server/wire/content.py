@@ -5,8 +5,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from minutebook_indexing.images import CONTRACT_TYPES, UnreadableImage, inspect
-from minutebook_indexing.messages import Image, Part, storable
+from minutebook_indexing.data.images import CONTRACT_TYPES, UnreadableImage, inspect
+from minutebook_indexing.data.messages import Image, Part, storable
 from minutebook_server.wire.body import as_json, check_names
 from minutebook_server.wire.policy import Flaw, Review
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from minutebook_indexing.profile import MAX_WEIGHT
+from minutebook_indexing.profile.tables import MAX_WEIGHT
 from minutebook_server.errors import Code
 from minutebook_server.wire.body import MAX_ID_CHARS
 from minutebook_server.wire.search import MAX_TOP_K

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from minutebook_indexing.dates.calendar import moment
-from minutebook_indexing.evidence import IMAGE_MARK
-from minutebook_indexing.images import shrink
-from minutebook_indexing.messages import Evidence, Image, Shown, StoredImage
+from minutebook_indexing.data.images import shrink
+from minutebook_indexing.data.messages import Evidence, Image, Shown, StoredImage
+from minutebook_indexing.search.write import IMAGE_MARK
+from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.wire.content import IMAGE_BYTES
 
 RESPONSE_BYTES = 30 * 2**20

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from minutebook_indexing.messages import Part
-from minutebook_indexing.profile import MAX_WEIGHT
+from minutebook_indexing.data.messages import Part
+from minutebook_indexing.profile.tables import MAX_WEIGHT
 from minutebook_server.errors import Invalid
 from minutebook_server.wire.body import check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts

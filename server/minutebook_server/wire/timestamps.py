@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from minutebook_indexing.dates.calendar import EPOCH
+from minutebook_indexing.text.dates.calendar import EPOCH
 from minutebook_server.wire.policy import Flaw, Review
 
 EARLIEST, LATEST = -62_135_596_800_000, 253_402_300_799_999

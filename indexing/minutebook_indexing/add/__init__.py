@@ -1,0 +1,1 @@
+"""An Add, step by step: enrich, cut, describe, analyse, embed. The recipe says which rules made an index."""

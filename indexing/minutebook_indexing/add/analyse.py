@@ -1,0 +1,60 @@
+"""What the index holds for the passages of one Add."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count, repeat
+
+from minutebook_indexing.add.cut import cut
+from minutebook_indexing.add.describe import traits_of
+from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.images import fingerprint
+from minutebook_indexing.data.messages import Message, Note
+from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.text.terms import terms
+
+EMBEDDED_OF_TOOL_OUTPUT = 4
+"""Only this many passages of one tool result get a vector. The rest of a dump is most of a trajectory's bytes, and is
+sought by its words."""
+
+
+@dataclass(slots=True)
+class Entry:
+    passage: Passage
+    traits: bytes
+    fingerprint: bytes | None = None
+    wants_vector: bool = True
+    vector: Vectors | None = None
+
+
+@dataclass
+class Batch:
+    """Entries and their postings, which are three flat arrays because a large Add has millions."""
+
+    entries: list[Entry] = field(default_factory=list)
+    vocabulary: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
+    posted_terms: "array[int]" = field(default_factory=lambda: array("I"))
+    posted_entries: "array[int]" = field(default_factory=lambda: array("I"))
+    posted_counts: "array[int]" = field(default_factory=lambda: array("I"))
+
+    def append(self, entry: Entry, counts: Counter[str]) -> None:
+        self.posted_terms.extend(map(self.vocabulary.__getitem__, counts))
+        self.posted_entries.extend(repeat(len(self.entries), len(counts)))
+        self.posted_counts.extend(counts.values())
+        self.entries.append(entry)
+
+
+def analyse(write_id: bytes, session_id: str, messages: Sequence[Message], notes: Sequence[Note]) -> Batch:
+    """All that needs no model."""
+    images = {image.digest: image for message in messages for image in message.images}
+    fingerprints: dict[bytes | None, bytes] = {digest: fingerprint(image) for digest, image in images.items()}
+    batch = Batch()
+    depth = 0
+    for piece in cut(write_id, session_id, messages, notes):
+        depth = depth + 1 if piece.continues and not piece.passage.text.startswith("[tool_result") else 0
+        wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
+        found = terms(piece.passage.text)
+        looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
+        batch.append(Entry(piece.passage, traits_of(piece, len(found)), looks, wants_vector), Counter(found))
+    return batch

@@ -1,0 +1,16 @@
+"""The kinds of array that the method passes around. A passage's number, its place in arrival order, indexes them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+NONE = -1
+"""Stands where there is no such passage."""
+
+
+Vectors = NDArray[np.float32]
+
+
+Scores = NDArray[np.float32]
+"""One score a passage, by passage number."""

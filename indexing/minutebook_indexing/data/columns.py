@@ -1,0 +1,142 @@
+"""One user's passages as arrays. A passage's number, its place in arrival order, indexes them all."""
+
+from collections.abc import Set
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minutebook_indexing.data.arrays import NONE, Mask, Numbers
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.traits import TRAITS
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.speakers import Labels
+
+SHORT_REPLY_TOKENS = 20
+"""An answer this short ("Two, both tabbies.") means little without its question."""
+BARE_REPLY_TOKENS = 8
+"""A turn this short ("Sure, do that.") needs the turn before it, question or not."""
+
+
+class Columns:
+    """Read-only, and shared between searches until the user's next Add."""
+
+    def __init__(self, records: bytes, earlier: "Columns | None" = None) -> None:
+        """`earlier` is the same user at another moment, whose work on the speakers' labels is not done again."""
+        self.traits = np.frombuffer(records, TRAITS)
+        """The stored fields: see `traits.TRAITS`."""
+        self.day: NDArray[np.float64] = self.traits["day"].copy()
+        self.length: NDArray[np.float32] = self.traits["length"].astype(np.float32)
+        self.tokens: NDArray[np.float32] = self.traits["tokens"].astype(np.float32)
+        self.kind: NDArray[np.uint8] = self.traits["kind"].copy()
+        self.opens: Mask = self.traits["opens"].copy()
+        self._cues: NDArray[np.uint16] = self.traits["cues"].copy()
+        self._labels: Labels = Labels() if earlier is None else earlier._labels
+
+    def __len__(self) -> int:
+        return len(self.traits)
+
+    def has(self, cue: Cue) -> Mask:
+        return (self._cues & int(cue)).astype(bool)
+
+    @cached_property
+    def session(self) -> Numbers:
+        """Sessions are numbered from 0, in the order in which they began."""
+        _, first, session = np.unique(self.traits["session"], return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(first))[session]
+
+    @cached_property
+    def message(self) -> Numbers:
+        """Messages are numbered from 0, in arrival order."""
+        return np.cumsum(self.opens) - 1
+
+    @cached_property
+    def position(self) -> Numbers:
+        """Each passage's place when sessions are laid end to end, however their Adds were interleaved."""
+        return np.argsort(np.argsort(self.session, kind="stable"))
+
+    @cached_property
+    def previous(self) -> Numbers:
+        """The passage before each in its session, or NONE."""
+        order = np.argsort(self.position)
+        previous = np.full(len(self), NONE)
+        previous[order[1:]] = np.where(np.diff(self.session[order]) == 0, order[:-1], NONE)
+        return previous
+
+    @cached_property
+    def next(self) -> Numbers:
+        """The passage after each in its session, or NONE."""
+        following = np.full(len(self), NONE)
+        has_previous = np.flatnonzero(self.previous != NONE)
+        following[self.previous[has_previous]] = has_previous
+        return following
+
+    @cached_property
+    def speakers(self) -> list[str]:
+        return [name.decode(errors="ignore") for name in self._speakers[0]]
+
+    @property
+    def speaker(self) -> Numbers:
+        """Each passage's index in `speakers`."""
+        return self._speakers[1]
+
+    @cached_property
+    def _speakers(self) -> tuple[NDArray[np.bytes_], Numbers]:
+        return np.unique(self.traits["speaker"], return_inverse=True)
+
+    def spoken_by(self, terms: Set[str]) -> Mask | None:
+        """The passages of the speakers whom these terms name, or None if they name nobody."""
+        labels = self.traits["speaker"]
+        self._labels.catch_up(labels)
+        named = np.isin(labels, found) if (found := self._labels.named_by(terms)) else None
+        return named if named is not None and named.any() else None
+
+    @cached_property
+    def answers(self) -> Mask:
+        """Whether it is a reply so short that it means little without the turn before it."""
+        before, speaker = self.previous, self.traits["speaker"]
+        is_reply = (before != NONE) & self.opens & (speaker != speaker[before]) & ~self.is_tool[before]
+        longest = np.where(self.has(Cue.ASKS)[before], SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS)
+        answers: Mask = is_reply & (self.kind == Kind.PROSE) & (self.tokens <= longest)
+        return answers
+
+    @cached_property
+    def wording(self) -> Numbers:
+        """A number, below the count of passages, that is equal for those in which one speaker says the very same."""
+        said = self.traits["wording"]
+        # "Yes." to another question is another statement.
+        return np.unique(np.where(self.answers, said ^ (said[self.previous] >> 1), said), return_inverse=True)[1]
+
+    @cached_property
+    def is_tool(self) -> Mask:
+        return np.isin(self.kind, (Kind.TOOL_USE, Kind.TOOL_RESULT))
+
+    @cached_property
+    def in_trajectory(self) -> Mask:
+        """Whether its session is an agent's work on a task, which shows in its use of tools."""
+        return np.bincount(self.session, self.is_tool)[self.session] > 0
+
+    @cached_property
+    def has_trajectories(self) -> bool:
+        return bool(self.is_tool.any())
+
+    def task_of(self, numbers: Numbers) -> Numbers:
+        """The passage that states each one's task: the first thing that a user said in its session."""
+        return self._tasks[self.session[numbers]]
+
+    @cached_property
+    def _tasks(self) -> Numbers:
+        tasks = np.flatnonzero(self.previous == NONE)
+        spoken = np.flatnonzero(self.traits["by_user"] & (self.kind == Kind.PROSE))
+        sessions, first = np.unique(self.session[spoken], return_index=True)
+        tasks[sessions] = spoken[first]
+        return tasks
+
+    @cached_property
+    def has_images(self) -> bool:
+        return bool((self.kind == Kind.IMAGE).any())
+
+    @cached_property
+    def beside_image(self) -> Mask:
+        """Whether its message holds an image."""
+        return np.bincount(self.message, self.kind == Kind.IMAGE)[self.message] > 0

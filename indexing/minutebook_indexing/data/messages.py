@@ -1,0 +1,102 @@
+"""What goes into a memory and what comes out of it."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """The text with U+FFFD for each NUL and lone surrogate, which neither Postgres nor a tokenizer accepts."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image file, exactly as it was sent."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.data).digest()
+
+
+Part = str | Image
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """Stands for an image in evidence, so that only those that are sent get loaded."""
+
+    digest: bytes
+
+
+Shown = str | StoredImage
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    parts: tuple[Part, ...]
+    time: int | None = None
+    """When it was said, in Unix milliseconds."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def images(self) -> list[Image]:
+        return [part for part in self.parts if isinstance(part, Image)]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Text that an enricher derived from messages. It is stored, indexed and shown as derived."""
+
+    text: str
+    sources: tuple[int, ...]
+    """The messages that it came from, as indexes into the Add."""
+    producer: str
+    """What made it, in the words that label it for the reader: "OCR"."""
+    version: str
+    image: bytes | None = None
+    """The digest of the image that it describes, if it describes one."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One search result."""
+
+    id: str
+    parts: tuple[Shown, ...]
+    score: float
+    session_id: str
+    time: int | None = None
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """What each signal added to the score."""
+    passages: Mapping[str, str] = field(default_factory=dict)
+    """The stored text of each passage in it, by id. Like `signals`, it is filled only for a search that explains."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def tokens(self) -> int:
+        return sum(count_tokens(part) if isinstance(part, str) else IMAGE_TOKENS for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A condensed note on evidence, with the ids of the items that it rests on."""
+
+    text: str
+    sources: tuple[str, ...]

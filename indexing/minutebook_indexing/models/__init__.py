@@ -1,0 +1,1 @@
+"""What runs a model, on this machine or at a provider."""

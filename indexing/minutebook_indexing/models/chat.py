@@ -1,0 +1,77 @@
+"""The base of units that run a hosted chat model under a versioned prompt."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib.resources import files
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from minutebook_indexing.models.pacing import Pacer
+from minutebook_indexing.models.provider import Provider
+from minutebook_indexing.protocols import ModelCard, Unit
+
+_OPENAI_URL = "https://api.openai.com/v1"
+
+
+class ChatUnit(Unit):
+    model: str = Field("gpt-4o-mini", min_length=1)
+    """The chat model."""
+    base_url: str | None = None
+    """The address of an OpenAI-compatible API. By default `OPENAI_BASE_URL`, or else OpenAI's own."""
+    api_key_env: str = "OPENAI_API_KEY"
+    """The environment variable that holds the key."""
+    timeout: float = Field(30, gt=0)
+    """Seconds to wait for an answer."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Request options to add or replace, such as `{max_completion_tokens = 2000, reasoning_effort = "low"}`."""
+    drop_options: tuple[str, ...] = ()
+    """Request options to leave out, for a model that refuses them, such as `["temperature", "max_tokens"]`."""
+
+    prompt_name: ClassVar[str]
+    """A file in prompts/. A released prompt is never edited: a change is a new file with the next number."""
+    _provider: Provider
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        # Another model named there would pass by the registration sheet and `generative_models`.
+        if ours := sorted({*self.options, *self.drop_options} & {"model", "messages", "stream"}):
+            raise ValueError(f"options: {ours[0]} cannot be changed or dropped")
+        return self
+
+    def model_post_init(self, context: Any) -> None:
+        self._provider = Provider(self.model, openai_url(self.base_url), self.api_key_env, self.timeout, Pacer())
+
+    @cached_property
+    def card(self) -> ModelCard:
+        prompt = files(__package__).joinpath("prompts", f"{self.prompt_name}.txt").read_text("utf-8")
+        changes = dict(self.options) | dict.fromkeys(self.drop_options)
+        options = json.dumps(changes, sort_keys=True) if changes else ""
+        return ModelCard(self.model, "hosted", generative=True, prompt=prompt, options=options)
+
+    def _ask(self, content: str | Sequence[Mapping[str, object]], *, retry: bool, **options: object) -> str:
+        """Return the model's reply, or "" if it declined. The prompt and the content never share a message."""
+        messages = [{"role": "system", "content": self.card.prompt}, {"role": "user", "content": content}]
+        body = {"messages": messages, "temperature": 0, **options, **self.options}
+        body = {name: value for name, value in body.items() if name not in self.drop_options}
+        return self._provider.post("/chat/completions", body, _reply_text, retry=retry)
+
+
+def openai_url(base_url: str | None) -> str:
+    """Where OpenAI's SDK would send a request."""
+    return base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or _OPENAI_URL
+
+
+def _reply_text(answer: Any) -> str:
+    choice = answer["choices"][0]
+    if choice.get("finish_reason") == "content_filter":
+        return ""
+    reply: str = choice["message"].get("content") or ""
+    return printable_line(reply)
+
+
+def printable_line(reply: str) -> str:
+    """A model's words as one line of printable text: it can write NULs and lone surrogates, which nothing stores."""
+    return "".join(filter(str.isprintable, " ".join(reply.split())))

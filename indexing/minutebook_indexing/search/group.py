@@ -1,0 +1,163 @@
+"""Chooses passages down the ranking until the budget is spent, and groups those that are shown together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import NONE, Numbers
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.text.cues import Cue
+
+NEAR_TOKENS = 400
+"""A passage joins an item that it touches unless that would move it far up the ranking. Far is more than this many
+tokens, plus as many as stand before the item. Otherwise the first item would swallow its whole session."""
+MISSES = 10
+"""After this many passages that do not fit the budget, the rest are not tried."""
+
+# What writing a passage out may add to it, in tokens, at the generous end.
+HEADER_TOKENS = 9
+TASK_TOKENS = 28
+LABEL_TOKENS = 3
+ANNOTATION_TOKENS = 8
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """The passages of one item."""
+
+    best: int
+    offset: int = 0
+    """The tokens that stood before it when it began."""
+    members: list[int] = field(default_factory=list)
+    repeats: dict[int, list[int]] = field(default_factory=dict)
+    """For a member, the passages left out because they say the very same."""
+
+    def shrink(self, share: float) -> bool:
+        """Keep that share of the members, those chosen first; at last, drop the repeats. False if nothing could go."""
+        if len(self.members) > 1:
+            del self.members[max(1, int(share * len(self.members))) :]
+            return True
+        return self.repeats.pop(self.best, None) is not None
+
+
+def singly(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[Group]:
+    """An item a passage."""
+    groups: list[Group] = []
+    for number, tokens in zip(ranked.tolist(), columns.traits["tokens"][ranked].tolist(), strict=True):
+        if len(groups) < top_k and tokens <= budget:
+            budget -= tokens
+            groups.append(Group(number, members=[number]))
+    return groups
+
+
+def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[Group]:
+    """Items of touching passages, in the order of each one's best. No text is chosen twice."""
+    groups: list[Group] = []
+    home: dict[int, Group] = {}
+    said: set[int] = set()
+    spent = misses = 0
+    facts = _facts(columns, ranked)
+    for number in ranked.tolist():
+        if number in home:
+            continue
+        cost, wording, before, after, answers, pictured, header = facts[number]
+        if wording in said:
+            continue
+
+        company = _with_images(number, columns) if pictured else [before] if answers else []
+        group = None
+        members = {wording: number}
+        for other in company:
+            other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
+            if other in home:
+                group = home[other]
+            elif other_wording not in said and other_wording not in members:
+                members[other_wording] = other
+                cost += other_cost
+        for other in (before, after):
+            if group is None and other in home and spent <= 2 * home[other].offset + NEAR_TOKENS:
+                group = home[other]
+
+        if group is None:
+            if len(groups) == top_k:
+                break
+            cost += header
+        if spent + cost > budget:
+            if (misses := misses + 1) == MISSES and groups:
+                break
+            continue
+        if group is None:
+            groups.append(group := Group(number, spent))
+        spent += cost
+        said.update(members)
+        for member in members.values():
+            group.members.append(member)
+            home[member] = group
+        _bridge(group, [home[other] for other in (before, after) if other in home], groups, home)
+    _note_repeats(home, columns)
+    return groups
+
+
+def _note_repeats(home: dict[int, Group], columns: Columns) -> None:
+    """All of a chosen passage's copies, however low they rank."""
+    chosen = np.array(list(home), np.intp)
+    shown_as = np.full(len(columns), NONE)
+    shown_as[columns.wording[chosen]] = chosen
+    shown_as = shown_as[columns.wording]
+    shown_as[chosen] = NONE
+    copies = np.flatnonzero(shown_as != NONE)
+    for copy, member in zip(copies.tolist(), shown_as[copies].tolist(), strict=True):
+        home[member].repeats.setdefault(member, []).append(copy)
+
+
+def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: dict[int, Group]) -> None:
+    """A passage that lands between two items near each other in rank makes them one."""
+    for other in touched:
+        first, second = sorted((group, other), key=lambda item: item.offset)
+        if first is not second and second.offset <= 2 * first.offset + NEAR_TOKENS and second in groups:
+            first.members += second.members
+            home.update(dict.fromkeys(second.members, first))
+            groups.remove(second)
+
+
+def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int, int, bool, bool, int]]:
+    """Read in one go, since picking single values out of arrays would take most of a search's time."""
+    traits, before, answers = columns.traits[numbers], columns.previous[numbers], columns.answers[numbers]
+    tokens, wording = traits["tokens"].astype(int), columns.wording[numbers]
+    cost = tokens + LABEL_TOKENS + ANNOTATION_TOKENS * (traits["cues"] & Cue.RELATIVE_DATE.value != 0)
+    header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers]
+    rows = (cost, wording, before, columns.next[numbers], answers, columns.beside_image[numbers], header)
+    return dict(zip(numbers.tolist(), zip(*(row.tolist() for row in rows), strict=True), strict=True))
+
+
+def _with_images(number: int, columns: Columns) -> list[int]:
+    """An image comes with its notes and the text on either side of it; any of those comes with the image."""
+
+    def step(start: int, direction: int) -> int:
+        """The nearest passage of the same message that is not a note."""
+        here = start + direction
+        while 0 <= here < len(columns) and columns.message[here] == columns.message[start]:
+            if columns.kind[here] != Kind.NOTE:
+                return here
+            here += direction
+        return NONE
+
+    def is_image(other: int) -> bool:
+        return other != NONE and bool(columns.kind[other] == Kind.IMAGE)
+
+    sides = {Kind.IMAGE: [number], Kind.NOTE: [step(number, -1)]}.get(
+        Kind(columns.kind[number]), [step(number, -1), step(number, 1)]
+    )
+    company: list[int] = []
+    for image in filter(is_image, sides):
+        captions = [other for other in (step(image, -1), step(image, 1)) if other != NONE and not is_image(other)]
+        notes = range(image + 1, len(columns))
+        stop = next((other for other in notes if columns.kind[other] != Kind.NOTE), len(columns))
+        company += [
+            image,
+            *captions,
+            *(note for note in range(image + 1, stop) if not columns.traits["continues"][note]),
+        ]
+    return [other for other in company if other != number]

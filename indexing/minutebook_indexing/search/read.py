@@ -1,0 +1,81 @@
+"""Reads a query. A long one is reduced to its question and a bounded sample."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.query import Piece
+from minutebook_indexing.models.embedding import embed
+from minutebook_indexing.protocols import Embedder, Warn
+from minutebook_indexing.text.slices import PASSAGE_TOKENS, SENTENCE_BREAK, slices
+from minutebook_indexing.text.terms import terms
+from minutebook_indexing.text.tokens import count_tokens
+
+SHORT_TOKENS = 100
+"""A query up to this size is one question."""
+WINDOWS = 4
+"""How many windows of a longer query are read beside its question: the first, the last, and some between."""
+DOCUMENT_CHARS = 8000
+"""Up to this size a query is one document, such as an issue. Beyond it, it is a question after pasted material."""
+PASTED_WEIGHT = 0.25
+"""What pasted material counts for, beside a question that counts for 1."""
+SOUGHT_CHARS = 2000
+"""The question is looked for this near to either end."""
+FEW_TERMS = 3
+"""A sentence with fewer terms than this may need the one before it: "Why?", "When did I buy it?"."""
+_ASKS = re.compile(r"[?？]\W{0,3}$|^\W*(?:question|问题)\s*[:：]", re.IGNORECASE)
+_LEANS = re.compile(r"^\W*\w+(?: \w+)?\W*$|\b(?:it|that|this|they|them|he|she|him|her|there)\b", re.IGNORECASE)
+
+
+def read(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...]]:
+    """The question in a query's text, and its pieces. `pictured` is text that was read from its images."""
+    text = text.strip()
+    if len(text) <= 4 * SHORT_TOKENS and count_tokens(text) <= SHORT_TOKENS:
+        question, pieces = text, [Piece((text,))] if text else []
+    else:
+        question = _question_in(text)
+        pieces = [Piece((question,)), Piece(_windows(text), 1 if len(text) <= DOCUMENT_CHARS else PASTED_WEIGHT)]
+    if seen := "\n".join(pictured).strip():
+        pieces.append(Piece(_windows(seen)))
+    return question, tuple(pieces)
+
+
+def _question_in(text: str) -> str:
+    """The last sentence that asks; or else a document's title, or the words that follow pasted material."""
+    opening, ending = (
+        [sentence for sentence in SENTENCE_BREAK.split(part) if sentence.strip()]
+        for part in (text[:SOUGHT_CHARS], text[-SOUGHT_CHARS:])
+    )
+    asking = [index for index, sentence in enumerate(ending) if _ASKS.search(sentence)]
+    if not asking and (len(text) <= DOCUMENT_CHARS or _ASKS.search(opening[0])):
+        return opening[0][: 4 * SHORT_TOKENS]
+    last = asking[-1] if asking else len(ending) - 1
+    first = last - 1 if last and len(terms(ending[last])) < FEW_TERMS and _LEANS.search(ending[last]) else last
+    return " ".join(ending[first : last + 1])[-4 * SHORT_TOKENS :]
+
+
+def _windows(text: str) -> tuple[str, ...]:
+    size = 4 * PASSAGE_TOKENS
+    if len(text) > DOCUMENT_CHARS:
+        starts = (index * (len(text) - size) // (WINDOWS - 1) for index in range(WINDOWS))
+        return tuple(window for start in starts if (window := text[start : start + size].strip()))
+    windows = [window for _, window in slices(text)]
+    if len(windows) > WINDOWS:
+        windows = [windows[index * (len(windows) - 1) // (WINDOWS - 1)] for index in range(WINDOWS)]
+    return tuple(windows)
+
+
+def embed_query(embedder: Embedder, pieces: Sequence[Piece], warn: Warn) -> Vectors | None:
+    """One unit vector for a query: its pieces by weight, and a piece's windows alike."""
+    windows = [window for piece in pieces for window in piece.windows]
+    if not windows:
+        return None
+    vectors = embed(embedder, embedder.spec.query_prefix, windows)
+    weights = [piece.weight / len(piece.windows) ** 0.5 for piece in pieces for _ in piece.windows]
+    total: Vectors = np.array(weights, np.float32) @ vectors
+    if not (length := float(total @ total) ** 0.5):
+        warn("the embedder refused the query, which is matched by its words")
+        return None
+    return total / np.float32(length)

@@ -1,0 +1,39 @@
+"""Puts scores of different origin on one scale, so that they can be added, and picks the best."""
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import Numbers, Scores
+from minutebook_indexing.data.columns import Columns
+
+BACKGROUND = 50
+"""Imagined passages that score 0. Without them, a match could not stand out in a memory of three."""
+MARGIN = 0.001
+"""A lender that raises a passage to another's score stops this far short. Rounding, which differs between CPUs, would
+decide a tie."""
+
+
+def standardise(scores: Scores) -> Scores:
+    """How many standard deviations each score lies above the mean."""
+    count = len(scores) + BACKGROUND
+    mean = float(scores.sum()) / count
+    variance = float(np.square(scores).sum()) / count - mean**2
+    return (scores - np.float32(mean)) * np.float32(variance**-0.5) if variance > 1e-12 else np.zeros_like(scores)
+
+
+def best(scores: Scores, count: int) -> Numbers:
+    """The top passages, best first. Of equals, the earlier comes first."""
+    if count >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    numbers = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return numbers[np.argsort(-scores[numbers], kind="stable")][:count]
+
+
+def best_distinct(scores: Scores, columns: Columns, count: int) -> Numbers:
+    """The same, with only the best of the passages that say the very same: copies must not crowd out the rest."""
+    depth = count
+    while True:
+        top = best(scores, depth)
+        firsts = np.sort(np.unique(columns.wording[top], return_index=True)[1])
+        if len(firsts) >= count or len(top) == len(scores):
+            return top[firsts[:count]]
+        depth *= 4

@@ -1,0 +1,29 @@
+"""Meaning: the similarity of a passage's vector to the query's."""
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import BACKGROUND, standardise
+
+
+class Dense(Unit):
+    """Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing."""
+
+    uses_vector = True
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        if query.vector is None or not len(memory.vector_sum):
+            return None
+        mean = memory.vector_sum / np.float32(memory.vector_count + BACKGROUND)
+        direction = query.vector - mean
+
+        def inverse_distances() -> Scores:
+            """1 / |v - mean| for each unit vector v; 0 for a passage that has no vector."""
+            along = memory.similarities(mean)
+            return np.where(along == 0, 0, np.maximum(1 - 2 * along + mean @ mean, 1e-6) ** -0.5).astype(np.float32)
+
+        cosines = (memory.similarities(direction) - direction @ mean) * memory.remember("centred", inverse_distances)
+        return standardise(cosines) * np.float32(query.legible)

@@ -1,0 +1,49 @@
+"""Who: the speaker whom the query names, or means by "I"."""
+
+import re
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+
+UNASKED = 1 / 3
+"""A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""
+
+_ABOUT_ASSISTANT = re.compile(
+    r"\b(?:did you|the assistant|your (?:advice|answer|list|recommendation|reply|response|suggestion)"
+    r"|you(?:'ve|'d| have| had)?(?: \w+ly| earlier)? (?:\w{3,}ed|said|told|gave|wrote|made|sent|showed)"
+    r"|(?:previous|earlier|last) (?:chat|conversation|discussion))"
+    r"|你.{0,4}(?:说过|说的|提到|推荐[的过了]|建议[的过了]|告诉|给我的)|助手",
+    re.IGNORECASE,
+)
+
+
+class Speaker(Unit):
+    """1 for the passages of a speaker whom the question names."""
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        if (named := memory.columns.spoken_by(query.question_terms)) is None:
+            return None
+        # In a trajectory a label is only the start of an issue's title ("Admin: crash on save").
+        return (named & ~memory.columns.in_trajectory).astype(np.float32)
+
+
+class UserTurns(Unit):
+    """1 for the user's own words, when a question is about the user and an assistant has done most of the talking."""
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        if _ABOUT_ASSISTANT.search(query.question):
+            return None
+        columns = memory.columns
+
+        def own() -> Scores:
+            # Two people may be sent as "user" and "assistant". Their labels say that they are equals.
+            assistant = np.array([speaker.lower() == "assistant" for speaker in columns.speakers])
+            by_user = columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker]
+            return np.array(by_user & assistant.any(), np.float32)
+
+        scores = memory.remember("own", own)
+        return scores * np.float32(1 if query.is_first_person else UNASKED) if scores.any() else None

@@ -1,0 +1,1 @@
+"""Tools on plain strings, which know nothing of memories."""

@@ -1,0 +1,265 @@
+"""The export file: JSON Lines, between a header and an end line. Whatever version 1 wrote must always be read."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
+
+from minutebook_indexing.data.images import UnreadableImage, inspect
+from minutebook_indexing.data.messages import Message, Note, Part, storable
+from minutebook_indexing.errors import ConfigurationError
+from minutebook_indexing.protocols import Warn
+from minutebook_indexing.text.dates.calendar import moment
+from minutebook_server.store.archive import Deletion, KeptSummaries
+from minutebook_server.store.writes import Write
+from minutebook_server.wire.body import MAX_ID_CHARS
+from minutebook_server.wire.timestamps import is_seconds, milliseconds
+
+Record = Write | KeptSummaries | Deletion
+
+FORMAT, VERSION = "minutebook-export", 1
+HEADER = {"type": "header", "format": FORMAT, "version": VERSION}
+END = {"type": "end"}
+_SECONDS_WARNING = (
+    "here and below, a timestamp from 1e9 to 4e9 is read as seconds, as in an Add; "
+    "write a time in January or February 1970 as ISO 8601 text"
+)
+
+
+def line_of(fields: dict[str, Any]) -> str:
+    """In ASCII, which carries any id, and which no terminal obeys."""
+    return json.dumps(fields, default=_spelled) + "\n"
+
+
+def fields_of(record: Record) -> dict[str, Any]:
+    if isinstance(record, Deletion):
+        return {"type": "deletion", **vars(record)}
+    if isinstance(record, KeptSummaries):
+        return {"type": "summaries", **vars(record)}
+    named = {name: getattr(record, name) for name in ("user_id", "request_id", "session_id", "digest", "received_at")}
+    messages = [{"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)} for it in record.messages]
+    return {"type": "add", **named, "messages": messages, "notes": [vars(note) for note in record.notes]}
+
+
+def _spelled(value: datetime | UUID | bytes) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _timestamp(time: int | None) -> int | str | None:
+    """A time in early 1970 is spelled out, since as a number it would be read as seconds."""
+    return _spelled(moment(time)) if time is not None and milliseconds(time) != time else time
+
+
+def _content(message: Message) -> str | list[dict[str, Any]]:
+    """As an Add carries it."""
+    if len(message.parts) == 1 and not message.images:
+        return message.text
+    return [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": f"data:{part.media_type};base64,{_base64(part.data)}"}}
+        for part in message.parts
+    ]
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def read_records(lines: Iterable[bytes], max_pixels: int, warn: Warn) -> Iterator[Record]:
+    """The records of one export, or of several joined. The first flaw ends it, and is named with its line."""
+    number, is_open, opened, warned = 0, False, False, False
+    for number, line in enumerate(lines, 1):
+        try:
+            if not (text := line.decode("utf-8-sig").strip()):
+                continue
+            fields = json.loads(text)
+            kind = fields.get("type") if isinstance(fields, dict) else None
+            if not is_open:
+                _check_header(fields if kind == "header" else {})
+                is_open = opened = True
+            elif kind == "header":
+                raise ValueError("a new export begins before the last has ended: that one was cut off")
+            elif kind == "end":
+                is_open = False
+            else:
+                record = _record(kind, fields, max_pixels)
+                if isinstance(record, Write) and not warned and (warned := _has_seconds(fields)):
+                    warn(f"Line {number:,}: {_SECONDS_WARNING}")
+                yield record
+        except (ValueError, RecursionError, OverflowError, UnreadableImage) as error:
+            raise ConfigurationError(f"Line {number:,}: {_problem(error)}") from None
+    if not opened:
+        raise ConfigurationError("The file is empty: give one that `minutebook export` wrote")
+    if is_open:
+        raise ConfigurationError(f"The file stops after line {number:,} without its end line: it was cut off")
+
+
+def _check_header(fields: dict[str, Any]) -> None:
+    if fields.get("format") != FORMAT:
+        raise ValueError("this is not the header of an export: give a file that `minutebook export` wrote")
+    try:
+        version = TypeAdapter(PositiveInt).validate_python(fields.get("version"))
+    except ValidationError:
+        raise ValueError(f"the header's version must be a whole number, such as {VERSION}") from None
+    if version > VERSION:
+        raise ValueError(f"the header's version is above {VERSION}: the file needs a later Minutebook")
+
+
+def _has_seconds(add: dict[str, Any]) -> bool:
+    return any(is_seconds(message.get("timestamp")) for message in add["messages"])
+
+
+def _problem(error: Exception) -> str:
+    """Without the value, which is a user's text."""
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        place = json.dumps(".".join(map(str, first["loc"]))[:100])
+        return f"{place}: {first['msg'].removeprefix('Value error, ')}"
+    if isinstance(error, UnicodeDecodeError):
+        return "this is not UTF-8 text: decompress the file, or save it as UTF-8"
+    if isinstance(error, json.JSONDecodeError | RecursionError):
+        return "this is not one whole JSON object: the file was cut off or reformatted, or is no export"
+    return f"an image cannot be read: {error}" if isinstance(error, UnreadableImage) else str(error)
+
+
+def _session_id(value: Any) -> str:
+    # pydantic's own strings refuse the lone surrogates that an id may hold.
+    if not isinstance(value, str) or len(value) > MAX_ID_CHARS:
+        raise ValueError(f"it must be a string of at most {MAX_ID_CHARS:,} characters")
+    return value
+
+
+def _id(value: Any) -> str:
+    if value == "":
+        raise ValueError("it cannot be empty")
+    return _session_id(value)
+
+
+def _text(value: str) -> str:
+    if storable(value) != value:
+        raise ValueError("it holds a NUL or a lone surrogate")
+    return value
+
+
+def _time(value: Any) -> int:
+    """As an Add reads it, except that an unreadable one is an error: the file can be mended."""
+    if (time := milliseconds(value)) is None:
+        raise ValueError("it must be Unix milliseconds or an ISO 8601 time, within the years 1 to 9999")
+    return time
+
+
+def _as_parts(content: Any) -> Any:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+_Id = Annotated[str, PlainValidator(_id)]
+_Text = Annotated[str, AfterValidator(_text)]
+_Hex = Annotated[str, Field(pattern="^([0-9a-fA-F]{2}){1,64}$")]
+
+
+class _Line(BaseModel, extra="forbid"):
+    """A field that is not known here would be lost, so it is refused."""
+
+
+class _Source(_Line):
+    url: str
+
+
+class _Part(_Line):
+    type: Literal["text", "image_url"]
+    text: _Text | None = None
+    image_url: _Source | None = None
+
+    def read(self, max_pixels: int) -> Part:
+        if self.type == "text" and self.text is not None:
+            return self.text
+        if self.image_url is None or not self.image_url.url.startswith("data:"):
+            raise ValueError("a part needs its text, or its image inline as data:image/png;base64,...")
+        return inspect(base64.b64decode(self.image_url.url.partition(",")[2], validate=True), max_pixels)
+
+
+class _Message(_Line):
+    role: _Text
+    timestamp: Annotated[int, PlainValidator(_time)] | None = None
+    content: Annotated[list[_Part], Field(min_length=1), BeforeValidator(_as_parts)]
+
+
+class _Note(_Line):
+    text: _Text
+    sources: Annotated[tuple[int, ...], Field(min_length=1)]
+    producer: _Text
+    version: _Text
+    image: _Hex | None = None
+
+    def read(self, messages: list[Message]) -> Note:
+        image = bytes.fromhex(self.image) if self.image else None
+        if not all(0 <= source < len(messages) for source in self.sources):
+            raise ValueError("a note's sources are not among the messages of its Add")
+        if image and all(image != shown.digest for shown in messages[max(self.sources)].images):
+            raise ValueError("a note's image is not in the last of its sources")
+        return Note(self.text, self.sources, self.producer, self.version, image)
+
+
+class _Add(_Line):
+    user_id: _Id
+    request_id: _Id
+    session_id: Annotated[str, PlainValidator(_session_id)]
+    digest: _Hex
+    received_at: AwareDatetime
+    messages: list[_Message]
+    notes: list[_Note]
+
+    def read(self, max_pixels: int) -> Write:
+        messages = [
+            Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp) for it in self.messages
+        ]
+        notes, at = [note.read(messages) for note in self.notes], self.received_at.astimezone(UTC)
+        return Write(self.user_id, self.request_id, self.session_id, bytes.fromhex(self.digest), messages, notes, at)
+
+
+class _Summary(_Line):
+    text: _Text
+    sources: list[_Text]
+
+
+class _Summaries(_Line):
+    user_id: _Id
+    key: UUID
+    notes: list[_Summary]
+    made_at: AwareDatetime
+
+
+class _Deletion(_Line):
+    id: UUID
+    deleted_at: AwareDatetime
+    cause: _Text
+    counts: dict[_Text, int]
+
+
+def _record(kind: Any, line: dict[str, Any], max_pixels: int) -> Record:
+    fields = {name: value for name, value in line.items() if name != "type"}
+    if kind == "add":
+        return _Add.model_validate(fields).read(max_pixels)
+    if kind == "summaries":
+        it = _Summaries.model_validate(fields)
+        return KeptSummaries(it.user_id, it.key, [note.model_dump() for note in it.notes], it.made_at)
+    if kind == "deletion":
+        return Deletion(**_Deletion.model_validate(fields).model_dump())
+    raise ValueError('its "type" must be add, summaries, deletion or end')

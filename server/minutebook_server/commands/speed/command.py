@@ -1,0 +1,168 @@
+"""Measure Add, Search, start-up, memory and disk against their physical limits, in one run on a quiet machine.
+
+It starts a server of its own with the default profile, and takes about 10 minutes and 3 GB of disk.
+"""
+
+import argparse
+import os
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from minutebook_bench.suites.history import History
+from minutebook_bench.suites.selection import load_suites
+from minutebook_bench.target import chunk_session, positive, text_of
+from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.messages import Message
+from minutebook_indexing.method import Method
+from minutebook_indexing.protocols import Embedder
+from minutebook_server.commands.speed.filling import Filler
+from minutebook_server.commands.speed.subject import Subject, serving
+from minutebook_server.config.settings import load_settings
+from minutebook_server.store.database import Database
+from minutebook_server.store.embedded import running_url
+from minutebook_server.store.keys import key_of
+from minutebook_server.store.schema import USER_TABLES
+
+SIZES = (600, 6000, 60_000)
+QUERIES = 100
+ADDS = 15
+SESSION_MESSAGES = 20
+CROWD_STEP = 150
+STARTS = 3
+_BARE_SCAN = "SELECT number FROM vectors WHERE user_key = %(user)s ORDER BY vector <#> %(vector)s::halfvec LIMIT 100"
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", default="locomo", help="a suite, as for `minutebook bench recall`")
+    parser.add_argument("--crowd", type=positive, default=1667, help="other users, of 600 passages each")
+
+
+def run(args: argparse.Namespace) -> None:
+    [suite] = load_suites(argparse.Namespace(data=[args.data], users=None, questions=None))
+    histories = [user.history for user in suite.users]
+    queries = [text_of(question.wire()["query"]) for question in histories[0].questions[:QUERIES]]
+    sent = [message.wire() for history in histories for message in history.messages()]
+    messages = [Message(it["role"], (text_of(it["content"]),), it.get("timestamp")) for it in sent]
+    method = Method(load_settings(profile="default"))
+    assert method.embedder
+
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary, "data")
+        with serving(folder, "default") as subject, closing(Database(running_url(folder) or "", 1)) as database:
+            vectors = measure_adds(subject, method.embedder, histories, messages)
+            measure_disk(database)
+            filler = Filler(database, method.recipe, messages, vectors)
+            for size in SIZES:
+                filler.user(str(size), size, SESSION_MESSAGES)
+            settle(database)
+            for size in SIZES:
+                measure_searches(subject, method.embedder, str(size), queries)
+            measure_scan(database, method.embedder, str(SIZES[-1]), queries)
+            measure_growth(subject, filler, sent)
+
+            filler.crowd(args.crowd, SIZES[0], CROWD_STEP)
+            settle(database)
+            measure_disk(database)
+            for name in (str(SIZES[0]), "crowd-0"):
+                measure_searches(subject, method.embedder, name, queries)
+            measure_crowd(subject, args.crowd, queries)
+            print(f"peak memory of the server: {subject.peak_bytes / 1e6:.0f} MB")
+        measure_starts("restart", [folder] * STARTS, "default")
+        measure_starts("empty folder", [Path(temporary, f"empty-{n}") for n in range(STARTS)], "lexical")
+
+
+def measure_adds(subject: Subject, embedder: Embedder, histories: list[History], messages: list[Message]) -> Vectors:
+    def ingest(user: int) -> None:
+        with subject.client() as client:
+            for number, session in enumerate(histories[user].sessions):
+                for chunk in chunk_session([message.wire() for message in session.messages]):
+                    client.add(f"suite-{user}", str(number), chunk)
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        vectors = np.concatenate(list(pool.map(embedder.embed, ([message.text] for message in messages))))
+    bare = time.perf_counter() - started
+    with ThreadPoolExecutor(len(histories)) as pool:
+        served = timed(lambda: list(pool.map(ingest, range(len(histories)))))
+    count = len(messages)
+    print(f"add: {count / served:.1f} messages/s; bare embedder {count / bare:.1f}/s; ratio {bare / served:.2f}")
+    return vectors
+
+
+def measure_searches(subject: Subject, embedder: Embedder, user: str, queries: list[str]) -> None:
+    with subject.client() as client:
+        cold = client.search(user, queries[0])
+        # In turns, so that a change in the machine's pace falls on both.
+        pairs = [(client.search(user, query), timed(partial(embedder.embed, [query]))) for query in queries]
+    warm, bare = map(median, zip(*pairs, strict=True))
+    print(f"search {user}: p50 {ms(warm)}, first {ms(cold)}; query embedding {ms(bare)}; ratio {warm / bare:.2f}")
+
+
+def measure_scan(database: Database, embedder: Embedder, user: str, queries: list[str]) -> None:
+    with database.connect() as connection:
+        values = ({"user": key_of(user), "vector": str(vector.tolist())} for vector in embedder.embed(queries))
+        scans = [timed(partial(connection.exec_driver_sql, _BARE_SCAN, each)) for each in values]
+    print(f"bare pgvector top-100 scan of {user}: p50 {ms(median(scans))}")
+
+
+def measure_growth(subject: Subject, filler: Filler, sent: list[Any]) -> None:
+    """The same Adds, to a user of 600 passages and to the largest."""
+    small, large = [], []
+    with subject.client() as client:
+        for number in range(ADDS):
+            filler.user(f"small-{number}", SIZES[0], CROWD_STEP)
+            chunk = sent[number * SESSION_MESSAGES : (number + 1) * SESSION_MESSAGES]
+            small.append(client.add(f"small-{number}", "more", chunk))
+            large.append(client.add(str(SIZES[-1]), "more", chunk))
+    ratio = median(large) / median(small)
+    print(f"add to {SIZES[0]}: p50 {ms(median(small))}; to {SIZES[-1]}: {ms(median(large))}; ratio {ratio:.2f}")
+
+
+def measure_crowd(subject: Subject, users: int, queries: list[str]) -> None:
+    """Enough different users to fill the cache, for the peak of memory."""
+    with subject.client() as client:
+        firsts = [client.search(f"crowd-{user}", queries[user % len(queries)]) for user in range(min(users, 400))]
+    print(f"first search of each crowd user: p50 {ms(median(firsts))}")
+
+
+def measure_disk(database: Database) -> None:
+    with database.connect() as connection:
+        passages = connection.exec_driver_sql("SELECT sum(passages) FROM users").scalar_one()
+        size = "SELECT pg_total_relation_size(%(name)s::regclass)"
+        sizes = {t.name: connection.exec_driver_sql(size, {"name": t.name}).scalar_one() for t in USER_TABLES}
+    shares = ", ".join(f"{name} {size // passages}" for name, size in sizes.items())
+    print(f"disk at {passages} passages: {sum(sizes.values()) // passages} bytes each ({shares})")
+
+
+def measure_starts(name: str, folders: Iterable[Path], profile: str) -> None:
+    seconds = []
+    for folder in folders:
+        with serving(folder, profile) as subject:
+            seconds.append(subject.start_seconds)
+    print(f"start, {name}, {profile}: {median(seconds):.2f} s")
+
+
+def settle(database: Database) -> None:
+    """Do now what autovacuum and the checkpointer would otherwise do during a measurement."""
+    with database.connect() as connection:
+        connection.exec_driver_sql("VACUUM ANALYZE")
+        connection.exec_driver_sql("CHECKPOINT")
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def ms(seconds: float) -> str:
+    return f"{1000 * seconds:.1f} ms"

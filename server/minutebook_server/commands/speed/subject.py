@@ -1,0 +1,77 @@
+"""The server under measurement, and a client that adds as little time as it can."""
+
+import json
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from minutebook_bench.common import launching
+from minutebook_bench.errors import BenchError
+from minutebook_bench.throwaway import PROGRAM
+
+SAMPLE_SECONDS = 0.2
+
+
+@dataclass
+class Subject:
+    address: str
+    start_seconds: float
+    peak_bytes: int = 0
+
+    @contextmanager
+    def client(self) -> Iterator["Client"]:
+        with closing(HTTPConnection(self.address)) as connection:
+            yield Client(connection)
+
+
+@dataclass
+class Client:
+    connection: HTTPConnection
+
+    def add(self, user: str, session: str, messages: Sequence[Any]) -> float:
+        ids = {"request_id": uuid.uuid4().hex, "user_id": user, "session_id": session}
+        return self._post("/add", ids | {"messages": messages})
+
+    def search(self, user: str, query: str) -> float:
+        return self._post("/search", {"user_id": user, "query": query, "top_k": 100})
+
+    def _post(self, path: str, fields: dict[str, Any]) -> float:
+        """The seconds from sending to the last byte of the answer."""
+        body = json.dumps(fields).encode()
+        started = time.perf_counter()
+        self.connection.request("POST", path, body, {"Content-Type": "application/json"})
+        response = self.connection.getresponse()
+        answer = response.read()
+        if response.status != 200:
+            raise BenchError(f"{path} answered {response.status}: {answer[:200]!r}")
+        return time.perf_counter() - started
+
+
+@contextmanager
+def serving(folder: Path, profile: str) -> Iterator[Subject]:
+    """The server prints its address once /health is 200."""
+    started, stopping = time.perf_counter(), threading.Event()
+    try:
+        with launching.launched(PROGRAM, [f"--data-dir={folder}", f"--profile={profile}"], os.environ) as server:
+            subject = Subject(server.url.rpartition("/")[2], time.perf_counter() - started)
+            threading.Thread(target=_sample, args=(psutil.Process(server.pid), subject, stopping)).start()
+            try:
+                yield subject
+            finally:
+                stopping.set()
+    except launching.NotStarted as error:
+        raise BenchError(f"The server did not start: {error}") from None
+
+
+def _sample(process: psutil.Process, subject: Subject, stopping: threading.Event) -> None:
+    while not stopping.wait(SAMPLE_SECONDS):
+        subject.peak_bytes = max(subject.peak_bytes, process.memory_info().rss)

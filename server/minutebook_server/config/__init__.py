@@ -1,0 +1,1 @@
+"""The server's settings, and the reference that is written from them."""

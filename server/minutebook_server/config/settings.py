@@ -1,0 +1,132 @@
+"""Every setting. Each comes from the profile, then a MINUTEBOOK_* variable, then a flag; the last one wins."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from minutebook_indexing.errors import ConfigurationError, first_problem
+from minutebook_indexing.profile.files import DEFAULT_PROFILE, overlay, read_profile
+from minutebook_indexing.profile.tables import MethodProfile
+from minutebook_server.config.entry import Entry
+from minutebook_server.wire.policy import PolicyName
+
+MIB = 2**20
+LONGEST_DAYS = 36_500
+
+
+class Settings(BaseSettings, MethodProfile):
+    model_config = SettingsConfigDict(
+        env_prefix="MINUTEBOOK_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    profile: str = DEFAULT_PROFILE
+    """A built-in profile's name, or the path of a TOML file."""
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to listen on. Any but loopback needs a key, or `no_auth`."""
+    port: int = Field(8000, ge=0, le=65535)
+    """The port to listen on. 0 picks a free one."""
+    workers: int = Field(1, ge=1, le=256)
+    """Server processes. The limits below apply to each."""
+    data_dir: Path | None = None
+    """Where the embedded Postgres lives: by default ~/.local/share/minutebook, or /var/lib/minutebook for root."""
+    database_url: SecretStr | None = None
+    """A Postgres with pgvector to use instead of the embedded one."""
+    api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """The keys that clients may send, separated by commas."""
+    no_auth: bool = False
+    """Serve anyone who can reach the port, with no key."""
+    require_key: bool = False
+    """Refuse to start without a key."""
+    inspector: bool = True
+    """Serve the inspector at /ui. Whoever has a key can list the users there, and read all that they stored."""
+    frozen: Path | None = None
+    """A sheet from `minutebook freeze`. The server starts only if it matches, and refuses a search's `weights`."""
+    entry: Entry = Entry()
+    """What the registration sheet says of the entrant."""
+    input_policy: PolicyName = "standard"
+    """What is done with an imperfect request."""
+    max_body_mib: int = Field(64, ge=1, le=512)
+    """A larger body gets 413."""
+    max_image_pixels: int = Field(64_000_000, ge=1, le=89_000_000)
+    """An image with more is not decoded."""
+    add_threads: PositiveInt = 4
+    """Small Adds at work at once. Raise it for a remote model, which they mostly wait for."""
+    search_threads: PositiveInt = 4
+    """Text Searches at work at once. Raise it likewise."""
+    queue_requests: PositiveInt = 512
+    """Adds held at once, waiting or at work, and as many Searches. Beyond that, 429."""
+    queue_mib: PositiveInt = 128
+    """The bodies of those Adds, and as much for Searches. Beyond that, 429."""
+    connections: int = Field(20, ge=2)
+    """Database connections, half of them for Searches. One more watches the database's health."""
+    cache_mib: int = Field(256, ge=0)
+    """Memory for the passages and vectors of users who searched lately."""
+    test_routes: bool = False
+    """Let clients script faults and read back their requests, under /testing. Only a profile can set it."""
+    retention_days: float | None = Field(None, gt=0, le=LONGEST_DAYS)
+    """Delete each user who has not written for this many days. By default, nobody is."""
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (init_settings,)  # `load_settings` lays the sources over each other
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, keys: Any) -> Any:
+        if not isinstance(keys, str):
+            return keys
+        if keys.lstrip().startswith(("[", '"', "'")):
+            raise ValueError("separate the keys with commas, without brackets or quotes")
+        if not (listed := keys.replace(",", " ").split()):
+            raise ValueError("give at least one key, or leave it unset")
+        return listed
+
+    @field_validator("api_keys")
+    @classmethod
+    def _check_keys(cls, keys: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+        if not all(key.get_secret_value().strip() for key in keys):
+            raise ValueError("a key cannot be blank")
+        return keys
+
+    @model_validator(mode="after")
+    def _check_access(self) -> Self:
+        if self.no_auth and (self.api_keys or self.require_key):
+            raise ValueError("no_auth: it cannot go with api_keys or require_key; drop one or the other")
+        if self.test_routes and self.workers > 1:
+            raise ValueError("workers: scripted faults live in one process, so test_routes needs one worker")
+        return self
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that are None were not given."""
+    try:
+        variables = _trimmed(EnvSettingsSource(Settings)())
+        if "test_routes" in variables:
+            raise ConfigurationError("test_routes: only a profile can set it; use --profile testing")
+        given = variables | {name: value for name, value in flags.items() if value is not None}
+        values = overlay(read_profile(given.get("profile", DEFAULT_PROFILE)), given)
+        if unknown := sorted(values.keys() - Settings.model_fields):  # BaseSettings would take some as its options
+            raise ConfigurationError(f"{unknown[0]}: there is no such setting")
+        return Settings(**values)
+    except ValidationError as error:
+        raise ConfigurationError(first_problem(error)) from None
+    except SettingsError as error:
+        raise ConfigurationError(f"{error}: set one key at a time, as in MINUTEBOOK_SIGNALS__DENSE__WEIGHT") from None
+
+
+def _trimmed(value: Any) -> Any:
+    """An env file saved on Windows leaves a carriage return on each value, even an empty one."""
+    if isinstance(value, dict):
+        return {name: _trimmed(inner) for name, inner in value.items() if str(inner).strip()}
+    return value.strip() if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""A server's life, from its settings to its last log line."""

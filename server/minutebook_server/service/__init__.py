@@ -1,0 +1,1 @@
+"""What the routes and commands do to a memory. All of it runs in threads."""

@@ -1,0 +1,44 @@
+"""An Add, from a request that has been read to its commit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from minutebook_server.errors import EpochChanged
+from minutebook_server.metrics import stage
+from minutebook_server.service.state import Service
+from minutebook_server.store import index_record, writes
+from minutebook_server.store.history import StoredHistory
+from minutebook_server.store.writes import Write
+from minutebook_server.wire.add import AddRequest, read_messages
+from minutebook_server.wire.policy import Flaw, Review
+
+
+def store_add(service: Service, request: AddRequest, review: Review) -> None:
+    """Returns once the messages are committed, by this call or an earlier one."""
+    messages = read_messages(request.sent, review, service.settings.max_image_pixels)
+    write = Write(request.user_id, request.request_id, request.session_id, request.digest, messages)
+    with stage("add_lookup"), service.writing.connect() as connection:
+        if _is_stored(write, writes.known_digests(connection, write), review):
+            return
+
+    # No connection is held while models run.
+    history = StoredHistory(service.writing, write.user)
+    with stage("add_enrich"):
+        write = replace(write, notes=service.method.enrich(messages, history, review.warn))
+    with stage("add_index"):
+        batch = service.method.index(write.id, write.session_id, messages, write.notes, review.warn)
+
+    with stage("add_store"), service.writing.transaction() as connection:
+        index_record.require(connection, service.recipe)
+        tally = writes.lock_user(connection, write.user_id, service.recipe)
+        if history.epochs - {tally.epoch}:
+            raise EpochChanged
+        if not _is_stored(write, writes.known_digests(connection, write), review):
+            writes.store(connection, write, batch, tally)
+
+
+def _is_stored(write: Write, digests: Sequence[bytes], review: Review) -> bool:
+    if digests and write.digest not in digests:
+        reason = "request_id is already stored with another body: give each new write a new request_id"
+        review.found(Flaw.CONFLICT, reason, "this one is stored as a further write")
+    return write.digest in digests

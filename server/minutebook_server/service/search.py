@@ -1,0 +1,80 @@
+"""A Search, from a request that has been read to its results."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from uuid import UUID
+
+from minutebook_indexing.data.messages import Evidence, Summary
+from minutebook_indexing.errors import ModelUnavailable
+from minutebook_indexing.protocols import Summariser
+from minutebook_indexing.search.summarise import condensed
+from minutebook_server.errors import EpochChanged, Invalid
+from minutebook_server.metrics import stage
+from minutebook_server.service.state import Service
+from minutebook_server.store.images import image_sizes, load_image
+from minutebook_server.store.keys import key_of
+from minutebook_server.store.snapshot import open_memory
+from minutebook_server.store.summaries import keep_summaries, kept_summaries
+from minutebook_server.wire.policy import Review
+from minutebook_server.wire.results import Results, write_with_images
+from minutebook_server.wire.search import SearchRequest
+
+SEARCH_TRIES = 5
+
+
+def find(service: Service, request: SearchRequest, review: Review) -> Results:
+    if request.weights and service.settings.frozen:
+        raise Invalid("weights cannot be overridden, since this server is frozen: leave them out")
+    results = Results(as_arrays=request.is_array, explain=request.explain)
+    if request.parts and request.top_k:
+        _find(service, request, review, results)
+    results.warnings = review.warnings
+    return results
+
+
+def with_images(service: Service, user_id: str, results: Results) -> bytes:
+    user = key_of(user_id)
+    with stage("search_images"):
+        sizes = image_sizes(service.reading, user, results.images)
+        return write_with_images(results, sizes, partial(load_image, service.reading, user))
+
+
+def _find(service: Service, request: SearchRequest, review: Review, results: Results) -> None:
+    user, weights = key_of(request.user_id), {**service.method.weights, **request.weights}
+    top_k, budget = request.top_k, request.max_tokens or service.settings.evidence.max_tokens
+    with stage("search_query"):
+        query = service.method.read_query(request.parts, request.options, weights, review.warn)
+    terms = query.terms | query.option_terms
+    for tries_left in reversed(range(SEARCH_TRIES)):
+        try:
+            with (
+                stage("search_rank"),
+                open_memory(service.reading, service.cache, user, service.recipe, terms) as memory,
+            ):
+                if memory is None:
+                    return
+                results.evidence = service.method.search(query, memory, weights, top_k, budget, request.explain)
+                results.as_arrays |= memory.columns.has_images
+                epoch = memory.epoch
+            break
+        except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
+            if not tries_left:
+                raise
+
+    if summariser := service.method.summariser:
+        summarise = partial(_summarise, service, summariser, user, epoch)
+        try:
+            with stage("search_summarise"):
+                results.evidence = condensed(results.evidence, summarise, summariser.card.name, top_k, budget)
+        except ModelUnavailable as error:
+            review.warn(f"there are no summaries, only the verbatim evidence: {error}")
+
+
+def _summarise(
+    service: Service, summariser: Summariser, user: UUID, epoch: UUID, items: Sequence[Evidence]
+) -> list[Summary]:
+    model = repr(summariser.card) + summariser.card.options
+    key = key_of(json.dumps([model, [(item.id, item.text) for item in items]]))
+    kept = kept_summaries(service.reading, user, key)
+    return keep_summaries(service.writing, user, epoch, key, summariser.summarise(items)) if kept is None else kept

@@ -1,0 +1,73 @@
+"""Watches the database from a thread of its own, so that `/health` never waits for anything.
+
+The same thread sweeps the caches, so that what a deleted user left there goes in time even on an idle server.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+
+from minutebook_indexing.models import retry_cache
+from minutebook_server.errors import ApiError, DatabaseUnavailable
+from minutebook_server.metrics import HEALTHY
+from minutebook_server.service.state import Service
+from minutebook_server.store import index_record
+from minutebook_server.store.database import Database
+
+logger = logging.getLogger(__name__)
+
+INTERVAL_SECONDS = 0.25
+SILENCE_SECONDS = 10
+"""A database that has not answered for this long counts as away."""
+
+
+class Watch:
+    def __init__(self, service: Service, url: str) -> None:
+        self._service = service
+        self._database = Database(url, 1)
+        self._problem: ApiError | None = None
+        self._answered = 0.0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
+
+    @property
+    def problem(self) -> ApiError | None:
+        if time.monotonic() - self._answered > SILENCE_SECONDS:
+            return DatabaseUnavailable("the database does not answer")
+        return self._problem
+
+    def start(self) -> None:
+        self._probe()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(INTERVAL_SECONDS)
+        self._database.close()
+
+    def _run(self) -> None:
+        parent = multiprocessing.parent_process()
+        while not self._stopping.wait(INTERVAL_SECONDS):
+            if parent and not parent.is_alive():  # a worker whose supervisor was killed would keep the port
+                os.kill(os.getpid(), signal.SIGTERM)
+                return
+            self._probe()
+            self._service.cache.expire()
+            retry_cache.expire_all()
+
+    def _probe(self) -> None:
+        problem = None
+        try:
+            with self._database.connect() as connection:
+                index_record.require(connection, self._service.recipe)
+        except Exception as error:
+            problem = error if isinstance(error, ApiError) else DatabaseUnavailable("the database cannot be read")
+        if problem is None and self._problem is not None:
+            self._service.disconnect()  # connections from before the outage are dead
+        if str(problem) != str(self._problem):
+            logger.warning("unhealthy" if problem else "healthy again", extra={"reason": problem and problem.reason})
+        self._problem, self._answered = problem, time.monotonic()
+        HEALTHY.set(problem is None)

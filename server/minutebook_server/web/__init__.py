@@ -1,0 +1,1 @@
+"""HTTP: who is let in, how many at once, and the routes."""

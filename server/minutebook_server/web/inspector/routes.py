@@ -1,0 +1,54 @@
+"""Serves the inspector. Its data waits in the Search queue, like any other read."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+
+from minutebook_server.service.state import Service
+from minutebook_server.web.admission import Lane, Queue, lane_of
+from minutebook_server.web.gate import json_response
+from minutebook_server.web.inspector import views
+from minutebook_server.web.inspector.files import FILES, MEDIA_TYPES
+from minutebook_server.wire.body import Fields
+from minutebook_server.wire.results import encode
+
+View = Callable[[Service, bytes], Fields]
+
+HEADERS = {
+    # With Trusted Types and no policy, the browser refuses to make markup of any string.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+    ),
+    "Cache-Control": "private, no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
+    def serve_file(route: str, path: Path) -> None:
+        content = path.read_bytes()
+
+        @app.get(route, include_in_schema=False)
+        async def file() -> Response:
+            return Response(content, headers=HEADERS, media_type=MEDIA_TYPES[path.suffix])
+
+    def serve_view(view: View) -> None:
+        @app.post(f"/ui/private/{view.__name__}", include_in_schema=False)
+        async def data(request: Request) -> Response:
+            async with searches.admit(request) as place:
+                body = place.body
+                lane = Lane.IMAGES if view is views.image else lane_of(body)
+                return json_response(await searches.run(lane, partial(_answer, view, service, body)), headers=HEADERS)
+
+    for route, path in FILES.items():
+        serve_file(route, path)
+    for view in (views.signals, views.users, views.sessions, views.messages, views.image, views.search):
+        serve_view(view)
+
+
+def _answer(view: View, service: Service, body: bytes) -> bytes:
+    return encode(view(service, body))

@@ -1,0 +1,43 @@
+"""Imports run one way, so that a newcomer can read each package from the top down."""
+
+import ast
+from graphlib import TopologicalSorter
+
+import pytest
+
+from tests.servers import ROOT
+
+LAYERS = {
+    "indexing/minutebook_indexing": (
+        "__init__ in_memory method profile add search models protocols data text errors telemetry"
+    ),
+    "server/minutebook_server": (
+        "__init__ __main__ cli commands process web service freeze config wire store metrics errors"
+    ),
+}
+
+
+def imports(folder):
+    """Each module's name, with the module and the name of each thing that it imports from its own package."""
+    package = ROOT / folder
+    for path in package.rglob("*.py"):
+        nodes = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)]
+        found = [(node.module, it.name) for node in nodes for it in node.names if node.module.startswith(package.name)]
+        yield ".".join(path.relative_to(package.parent).with_suffix("").parts), found
+
+
+@pytest.mark.parametrize("folder", LAYERS)
+def test_a_folder_imports_only_those_below_it(folder):
+    depth = LAYERS[folder].split().index
+    for module, found in imports(folder):
+        below = [source.split(".")[1] for source, _ in found if "." in source]
+        assert all(depth(name) >= depth(module.split(".")[1]) for name in below), module
+
+
+@pytest.mark.parametrize("folder", [*LAYERS, "bench/minutebook_bench", "client/minutebook_client"])
+def test_no_modules_import_each_other_in_a_circle(folder):
+    graph = {
+        module: {it for source, name in found for it in (source, f"{source}.{name}")}
+        for module, found in imports(folder)
+    }
+    assert set(graph) <= set(TopologicalSorter(graph).static_order())
