@@ -22,9 +22,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Renews the settings reference, after a change to a setting, a built-in unit or a profile.
+# Renews the two generated pages, after a change to a setting, a built-in unit, a profile or a public name.
 docs: install
 	$(BIN)/python -m minutebook_server.config.reference > docs/settings.md
+	$(BIN)/python -m minutebook_indexing.reference > docs/reference.md
 
 # The `models` extra: sentence-transformers, with torch.
 models: install

@@ -15,6 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
+from minutebook_indexing import InMemory
 from minutebook_server.store.database import make_engine
 from minutebook_server.store.embedded import embedded_postgres
 from tests.servers import Server
@@ -88,6 +89,17 @@ def start_server(request, tmp_path_factory, new_database):
 def start_module_server(request, tmp_path_factory, new_database):
     """The same, for a server that a module's tests share."""
     yield from _starter(request, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def _loaded():
+    return InMemory()
+
+
+@pytest.fixture
+def memory(_loaded):
+    """One empty user of the default profile, for a test of the method alone."""
+    return _loaded.clear()
 
 
 @pytest.fixture

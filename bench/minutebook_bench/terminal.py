@@ -33,3 +33,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, left: int 
 
 def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

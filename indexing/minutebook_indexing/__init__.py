@@ -4,61 +4,114 @@ The names in `__all__` are public and stay. Everything else may change in any re
 """
 
 from minutebook_indexing import telemetry as _telemetry  # noqa: F401  (before any library that it silences)
-from minutebook_indexing.data.arrays import Scores, Vectors
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.images import likeness
 from minutebook_indexing.data.memory import Memory, Postings
-from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Summary
-from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.data.messages import Evidence, Image, Message, Note, StoredImage, Summary
+from minutebook_indexing.data.passages import Kind, Passage, Span
 from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Found, Ranking, Withheld
 from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
+from minutebook_indexing.in_memory import InMemory
+from minutebook_indexing.models.chat import ChatUnit
 from minutebook_indexing.protocols import (
+    Cutter,
     Embedder,
     EmbedderSpec,
     Enricher,
+    Filter,
     History,
     ImageReader,
     Lender,
     ModelCard,
     Reranker,
+    Rewriter,
     Signal,
     Summariser,
     Unit,
     Warn,
+    Writer,
 )
-from minutebook_indexing.search.scales import standardise
-from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.search.bm25 import bm25, idf
+from minutebook_indexing.search.group import Group, group_passages
+from minutebook_indexing.search.scales import BACKGROUND, MARGIN, best, best_distinct, standardise
+from minutebook_indexing.text.cues import Cue, has_cue
+from minutebook_indexing.text.dates.calendar import day_in_words, moment
+from minutebook_indexing.text.dates.named import named_dates
+from minutebook_indexing.text.dates.relative import annotate_dates
+from minutebook_indexing.text.slices import sentences, slices
+from minutebook_indexing.text.speakers import split_label
 from minutebook_indexing.text.terms import terms
+from minutebook_indexing.text.tokens import count_tokens
+
+# isort: split
+# Last, since like every built-in unit it imports the names above from here.
+from minutebook_indexing.search.writers.reader import ReaderWriter
 
 __all__ = [
+    "BACKGROUND",
+    "MARGIN",
+    "NO_PASSAGE",
+    "ChatUnit",
     "Columns",
     "ConfigurationError",
     "Cue",
+    "Cutter",
     "Embedder",
     "EmbedderSpec",
     "Enricher",
     "Evidence",
+    "Filter",
+    "Found",
+    "Group",
     "History",
     "Image",
     "ImageReader",
+    "InMemory",
     "Kind",
     "Lender",
+    "Mask",
     "Memory",
     "Message",
     "ModelBusy",
     "ModelCard",
     "ModelUnavailable",
     "Note",
+    "Numbers",
     "Passage",
     "Postings",
     "Query",
+    "Ranking",
+    "ReaderWriter",
     "Reranker",
+    "Rewriter",
     "Scores",
     "Signal",
+    "Span",
+    "StoredImage",
     "Summariser",
     "Summary",
     "Unit",
     "Vectors",
     "Warn",
+    "Withheld",
+    "Writer",
+    "annotate_dates",
+    "best",
+    "best_distinct",
+    "bm25",
+    "count_tokens",
+    "day_in_words",
+    "group_passages",
+    "has_cue",
+    "idf",
+    "likeness",
+    "moment",
+    "named_dates",
+    "sentences",
+    "slices",
+    "split_label",
     "standardise",
     "terms",
 ]

@@ -19,6 +19,10 @@ class ModelBusy(ModelUnavailable):
     """A model's provider limits the rate. The client gets a 429, the one status whose wait it is bound to honour."""
 
 
+class MemoryUnavailable(Exception):
+    """The store failed under a unit that was reading it. That is not the unit's fault, and passes through."""
+
+
 def first_problem(error: ValidationError) -> str:
     """One line that names the setting at fault. It leaves the value out, which may be a secret."""
     problem = error.errors()[0]

@@ -1,4 +1,4 @@
-"""The protocols of the units that run a model. Each is called from many threads at once."""
+"""What a profile can plug in, step by step. A unit is made once, and called from many threads at once."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +9,11 @@ from pydantic import BaseModel, ConfigDict
 from minutebook_indexing.data.arrays import Scores, Vectors
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Summary
+from minutebook_indexing.data.passages import Passage, Span
 from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Ranking, Withheld
 
+HOSTED = "hosted"
 Warn = Callable[[str], None]
 """Adds a line to the response's `warnings`."""
 
@@ -34,7 +37,8 @@ class HasModel(Protocol):
     """A unit that runs a model. The server reads its card at start, so a missing model stops it there."""
 
     @property
-    def card(self) -> ModelCard: ...
+    def card(self) -> ModelCard:
+        """The model that it runs."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,11 @@ class Unit(BaseModel):
 
 @runtime_checkable
 class Embedder(HasModel, Protocol):
+    """Turns text into vectors. It has a `card: ModelCard`, whose revision "hosted" marks it as paid for."""
+
     @property
-    def spec(self) -> EmbedderSpec: ...
+    def spec(self) -> EmbedderSpec:
+        """The size of its vectors, and what text it takes."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Return a unit vector for each text, whose prefix is already on it; zeros for one refused for good."""
@@ -77,12 +84,17 @@ class History(Protocol):
     def recent(self, limit: int) -> list[Message]:
         """The user's last messages, oldest first, as text only."""
 
+    def matching(self, text: str, limit: int) -> list[Message]:
+        """The user's messages that best match a text by its words, best first, as text only."""
+
     def notes_on(self, image: Image) -> list[Note]:
         """The notes already stored on this very image."""
 
 
 @runtime_checkable
 class Enricher(Protocol):
+    """Runs first in an Add. Its notes are stored with the messages, and outlast a reindex."""
+
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> Iterable[Note]:
         """Derive notes from the messages of one Add."""
 
@@ -91,30 +103,75 @@ class Enricher(Protocol):
 class ImageReader(Protocol):
     """An enricher that also reads the images in a query."""
 
-    def read(self, image: Image) -> str: ...
+    def read(self, image: Image) -> str:
+        """The text that the query gains."""
 
 
 @runtime_checkable
-class Reranker(Protocol):
-    def rerank(self, query: str, texts: Sequence[str]) -> Sequence[float]:
-        """Score each text against the query; higher is better, on any scale."""
+class Cutter(Protocol):
+    """Says where passages begin and end. It must give the same spans for the same text, also in a reindex."""
 
+    def cut(self, text: str, max_tokens: int) -> Iterable[Span]:
+        """Spans of a message, a note or one event of a trajectory, in order and without overlap.
 
-@runtime_checkable
-class Summariser(HasModel, Protocol):
-    def summarise(self, evidence: Sequence[Evidence]) -> list[Summary]:
-        """Condense the evidence. It never sees the question, so it cannot answer it."""
+        Nothing can be lost: text outside every span, and a span above `max_tokens`, are cut as plain text.
+        """
 
 
 @runtime_checkable
 class Signal(Protocol):
+    """One reason for a passage to rank. The ranking is the weighted sum of the signals."""
+
     def score(self, query: Query, memory: Memory) -> Scores | None:
         """Score every passage, or return None to say nothing. A standard deviation of relevance is about 1."""
 
 
 @runtime_checkable
 class Lender(Protocol):
-    """A signal that runs after the others, and passes their scores from one passage to another."""
+    """A signal that passes the scores of those before it from one passage to another."""
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         """What each passage gains, given the weighted sum of the signals so far."""
+
+
+@runtime_checkable
+class Rewriter(Protocol):
+    """Asks further queries. Each is ranked like the first, and a passage rises to the best score that it gets."""
+
+    def rewrite(self, query: Query, found: Sequence[Passage], memory: Memory, warn: Warn) -> Iterable[str]:
+        """Up to 8 queries, given the best passages so far. If it raises, the search goes on, with a warning."""
+
+
+@runtime_checkable
+class Filter(Protocol):
+    """Keeps text from the reader, and from the rewriters, reranker, writer and summariser."""
+
+    def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterable[Withheld]:
+        """What must not be shown. It is asked again when a rewriter has changed the scores.
+
+        If it raises, the search fails with a 503.
+        """
+
+
+@runtime_checkable
+class Reranker(Protocol):
+    """Reads the best passages beside the question, after the filters."""
+
+    def rerank(self, query: str, texts: Sequence[str]) -> Sequence[float]:
+        """Score each text against the query; higher is better, on any scale."""
+
+
+@runtime_checkable
+class Writer(Protocol):
+    """Chooses passages down the ranking, and writes them out as the items of the response."""
+
+    def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterable[Evidence]:
+        """Items, best first. Those beyond `top_k` or the budget of tokens are dropped."""
+
+
+@runtime_checkable
+class Summariser(HasModel, Protocol):
+    """Runs last in a Search. Its summaries stand before the evidence. It has a `card: ModelCard`."""
+
+    def summarise(self, evidence: Sequence[Evidence]) -> list[Summary]:
+        """Condense the evidence. It never sees the question, so it cannot answer it."""

@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.metadata import version
 
 from minutebook_bench.errors import BenchError
-from minutebook_server.errors import ApiError
 
 # A command is imported only when it is called, so its one-line help stands here.
 COMMANDS = {
@@ -23,7 +22,7 @@ COMMANDS = {
     "deletions": ("minutebook_server.commands.deletions", "print the record of deleted users"),
     "export": ("minutebook_server.commands.exporting", "write the users' memories to a JSON Lines file"),
     "import": ("minutebook_server.commands.importing", "read such a file"),
-    "reindex": ("minutebook_server.commands.reindex", "rebuild the index for another embedder"),
+    "reindex": ("minutebook_server.commands.reindex", "rebuild the index for another embedder, or run new enrichers"),
     "shard": ("minutebook_server.commands.shard", "distribute the tables by user on Citus"),
     "check": ("minutebook_bench.check.command", "test any Add/Search server against the contract"),
     "bench": ("", "measure any Add/Search server"),
@@ -51,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(words)
 
     from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+    from minutebook_server.errors import ApiError
 
     try:
         return args.run(args) or 0

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from minutebook_indexing.errors import MemoryUnavailable
+
 
 class Code(StrEnum):
     BAD_JSON = "bad_json"
@@ -41,7 +43,7 @@ class TooLarge(ApiError):
         super().__init__(413, Code.BODY_TOO_LARGE, f"{reason}: send less at a time")
 
 
-class DatabaseUnavailable(ApiError):
+class DatabaseUnavailable(ApiError, MemoryUnavailable):
     def __init__(self, reason: str) -> None:
         super().__init__(503, Code.DATABASE_UNAVAILABLE, f"{reason}; try again", 2)
 
@@ -52,7 +54,7 @@ class IndexChanged(ApiError):
         super().__init__(503, Code.INDEX_CHANGED, reason, 30)
 
 
-class EpochChanged(ApiError):
+class EpochChanged(ApiError, MemoryUnavailable):
     def __init__(self) -> None:
         reason = "the user was deleted or reindexed while this request ran; try again"
         super().__init__(503, Code.USER_DELETED, reason, 1)

@@ -1,10 +1,9 @@
-from minutebook_indexing import Columns, Message
-from minutebook_indexing.add.analyse import analyse
+from minutebook_indexing import Columns, InMemory
 from minutebook_indexing.text import speakers
 
 
 def records(*texts):
-    return b"".join(entry.traits for entry in analyse(b"", "s", [Message("user", (t,)) for t in texts], []).entries)
+    return InMemory("lexical").add(*texts).columns.traits.tobytes()
 
 
 def test_a_label_is_read_once_however_many_there_are_and_whatever_is_added(monkeypatch):

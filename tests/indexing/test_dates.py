@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minutebook_indexing.text.dates.named import named_dates
-from minutebook_indexing.text.dates.relative import annotate
+from minutebook_indexing.text.dates.relative import annotate_dates
 
 MONDAY = date(2023, 5, 8)
 
@@ -59,16 +59,16 @@ def test_a_date_is_found_after_a_very_long_number():
     ],
 )
 def test_a_relative_date_keeps_its_wording_and_gains_its_days(text, annotated):
-    assert annotate(text, MONDAY) == annotated
+    assert annotate_dates(text, MONDAY) == annotated
 
 
 @pytest.mark.parametrize("text", ["the last week of May", "yesterday = now - 1", "get_yesterday()", "然后天气变了"])
 def test_what_only_looks_relative_is_left_alone(text):
-    assert annotate(text, MONDAY) == text
+    assert annotate_dates(text, MONDAY) == text
 
 
 @given(st.sampled_from([date.min, date.max]) | st.dates())
 def test_the_edges_of_the_calendar_lose_no_words(today):
     words = ["yesterday", "tomorrow", "next", "year", "999", "years", "ago", "last", "weekend"]
-    kept = iter(annotate(" ".join(words), today).split())
+    kept = iter(annotate_dates(" ".join(words), today).split())
     assert all(word in kept for word in words)

@@ -16,10 +16,18 @@ from minutebook_server.web.app import create_app
 from minutebook_server.wire.results import data_url
 from tests.pictures import landscape, saved
 from tests.servers import COMMAND, Server, message
+from tests.units import ON_THE_PATH
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>walrus</b>'
 PICTURE = saved(landscape(1))
 VIEWS = ("signals", "users", "sessions", "messages", "image", "search")
+PROFILE = """
+extends = "lexical"
+require_key = true
+inspector = false
+filters.secrets.use = "tests.units:Secrets"
+rewriters.also.use = "tests.units:Also"
+"""
 
 
 class Demo(Server):
@@ -35,8 +43,12 @@ class Demo(Server):
 def demo(tmp_path_factory):
     """It must keep clear of the real server's data, and stop at Ctrl-C."""
     folder = tmp_path_factory.mktemp("demo")
-    (folder / "keyed.toml").write_text('extends = "lexical"\nrequire_key = true\ninspector = false')
-    env = os.environ | {"MINUTEBOOK_DATA_DIR": str(folder / "real"), "MINUTEBOOK_FROZEN": "of-the-real-server.json"}
+    (folder / "keyed.toml").write_text(PROFILE)
+    env = (
+        os.environ
+        | ON_THE_PATH
+        | {"MINUTEBOOK_DATA_DIR": str(folder / "real"), "MINUTEBOOK_FROZEN": "of-the-real-server.json"}
+    )
     command = [*COMMAND, "demo", "--profile", folder / "keyed.toml"]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -58,6 +70,7 @@ def stocked(demo):
         lines = [f"Filler {'zebra' if line == 70 else 'line'} number {line}." for line in range(first, first + 40)]
         demo.add("long", [" ".join(["A long opening."] * 200), *lines])
         demo.add("long", ["Another session, between the two."], session_id="other")
+    demo.add("long", [f"A secret: {MARKUP}"], session_id="hush")
     demo.add(MARKUP, [message(MARKUP, role="<i>role</i>")], session_id=MARKUP)
     picture = [{"type": "text", "text": "A view."}, {"type": "image_url", "image_url": {"url": data_url(PICTURE)}}]
     demo.add("ana", [message(picture)], session_id="album")
@@ -172,6 +185,23 @@ def test_a_result_opens_at_its_message_and_a_session_turns_pages(page):
     page.get_by_text("Later messages").click()
     expect(page.locator(".message")).to_have_count(32)
     expect(page.locator(".message .text").last).to_have_text("Filler line number 79.")
+
+
+def test_the_page_shows_what_was_asked_and_what_was_withheld_and_why(page):
+    page.locator("#users .entry", has_text="long").click()
+    enter(page, "#query", "secret also <i>zebra</i>")
+    expect(page.locator(".asked")).to_have_text("also asked <i>zebra</i>")
+    expect(page.locator(".result").first.locator(".shares")).to_contain_text("rewriters.also")
+    expect(page.locator(".result", has_text="walrus")).to_have_count(0)
+    page.get_by_text("Withheld from the reader: 1 passage").click()
+    expect(page.locator(".withheld p")).to_have_text(re.compile(r"^secrets withheld .* in hush: it is <b>secret</b>$"))
+    expect(page.locator(".withheld blockquote")).to_have_text(f"A secret: {MARKUP}")
+    page.get_by_label("rewriters.also weight").fill("0")
+    expect(page.locator(".asked")).to_have_count(0)
+    expect(page.locator("#toml")).to_have_text("rewriters.also.weight = 0")
+    page.locator(".withheld summary").click()
+    page.locator(".withheld .link").click()
+    expect(page.locator(".sought .text")).to_contain_text("A secret")
 
 
 def test_data_needs_the_key_and_the_page_holds_none(stocked):

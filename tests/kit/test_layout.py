@@ -7,13 +7,10 @@ import pytest
 
 from tests.servers import ROOT
 
+INDEXING, SERVER = "indexing/minutebook_indexing", "server/minutebook_server"
 LAYERS = {
-    "indexing/minutebook_indexing": (
-        "__init__ in_memory method profile add search models protocols data text errors telemetry"
-    ),
-    "server/minutebook_server": (
-        "__init__ __main__ cli commands process web service freeze config wire store metrics errors"
-    ),
+    INDEXING: ("reference __init__ in_memory method profile add search models protocols data text errors telemetry"),
+    SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors"),
 }
 
 

@@ -8,7 +8,6 @@ import pytest
 from sqlalchemy import make_url
 
 from minutebook_indexing import ConfigurationError
-from minutebook_server.store import index_record
 from minutebook_server.store.database import Database, parse_url
 from minutebook_server.store.migrate import migrate
 from tests.servers import eventually, minutebook
@@ -93,19 +92,6 @@ def test_a_database_from_a_later_release(new_database):
     migrate(url := new_database())
     run(url, "UPDATE minutebook_version SET version_num = '9999'")
     assert "later Minutebook" in complaint(url)
-
-
-def test_an_empty_database_takes_any_recipe_and_an_unfinished_one_none(new_database):
-    migrate(url := new_database())
-    with closing(Database(url, 1)) as database:
-        index_record.adopt(database, {"embedder": "one"})
-        index_record.adopt(database, {"embedder": "two"})
-        with database.connect() as connection:
-            index_record.require(connection, index_record.recipe_key({"embedder": "two"}))
-        nobody = "gen_random_uuid(), '', gen_random_uuid(), gen_random_uuid(), 0, 0, 0, '', now()"
-        run(url, f"INSERT INTO users VALUES ({nobody})", "UPDATE index_record SET complete = false")
-        with pytest.raises(ConfigurationError, match="unfinished"):
-            index_record.adopt(database, {"embedder": "two"})
 
 
 def test_an_index_built_by_another_recipe_is_never_mixed_with(start_server, user):

@@ -5,12 +5,15 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import product
 
 import numpy as np
 import pytest
 
+from minutebook_indexing import Message, moment
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import load_settings
+from minutebook_server.errors import EpochChanged
 from minutebook_server.service.search import find
 from minutebook_server.service.state import Service
 from minutebook_server.store import processor, snapshot
@@ -138,6 +141,31 @@ def test_a_cache_extended_add_by_add_answers_as_a_new_process_with_none(server, 
     assert results(server, user) == results(restarted, user)
 
 
+def test_in_memory_finds_what_a_server_does(server, memory, user):
+    """So what the tests of ranking and evidence show in memory holds here, ids aside."""
+    undated = {"messages": [message("I saw a heron yesterday.")] * 2, "session_id": "undated"}
+    for add in (*history(12), undated):
+        server.add(user, **add)
+        said = [Message(it["role"], (it["content"],), it.get("timestamp")) for it in add["messages"]]
+        memory.add(*said, session_id=add["session_id"])
+    for query, options in product(QUERIES, ({}, {"max_tokens": 150}, {"top_k": 2, "weights": {"dense": 0}})):
+        served, found = server.search(user, query, explain=True, **options), memory.search(query, **options).evidence
+        assert [(it["content"], it["session_id"]) for it in served] == [(it.text, it.session_id) for it in found]
+        assert [it["explain"] for it in served] == [pytest.approx(it.signals, abs=1e-4) for it in found]
+        assert [it["score"] for it in served] == pytest.approx([it.score for it in found], abs=1e-4)
+        stamps = [it.time and f"{moment(it.time):%Y-%m-%dT%H:%M:%SZ}" for it in found]
+        assert [it.get("created_at") for it in served] == stamps
+        assert all(it.get("created_at", "absent") for it in served)
+
+
+@pytest.mark.parametrize("resident", [0, 100])
+def test_a_prefix_is_matched_as_text_by_postgres_too(server, user, monkeypatch, resident):
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", resident)
+    server.add(user, ["user: 100% feedback: one", "100% feedback: two", "1000 feedback: no", "No 100% feedback: no"])
+    with memory_of(server, user) as memory:
+        assert memory.opening_with(["100% feedback:"]).tolist() == [True, True, False, False]
+
+
 def test_an_item_s_id_outlasts_later_adds(server, user):
     server.add(user, ["The spare key is under the geranium."], session_id="keys")
     (before,) = server.search(user, "spare key")
@@ -162,8 +190,8 @@ def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user):
 def memory_of(server, user, terms=(), cache=None):
     ((recipe,),) = server.sql("SELECT key FROM index_record")
     database, cache = Database(server.database_url, 1), cache or UserCache(2**26)
-    with closing(database), snapshot.open_memory(database, cache, key_of(user), recipe, terms) as memory:
-        yield memory
+    with closing(database):
+        yield snapshot.open_memory(database, cache, key_of(user), recipe, terms)
 
 
 def test_pgvector_s_scan_reads_what_the_resident_form_holds(server, user, monkeypatch):
@@ -269,16 +297,22 @@ def test_a_search_sees_one_moment_whatever_is_written_meanwhile(server, user, mo
     server.add(user, ["heron"])
     monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 0)
     with memory_of(server, user) as memory:
-        server.post("/delete", {"user_id": user})
         server.add(user, ["another heron", "and a third heron"])
         assert memory.postings(["heron"])["heron"].passages.tolist() == [0]
         assert memory.passages([0])[0].text == "heron"
+
+        # It never reads the user's next life as this one: the search starts again.
+        server.post("/delete", {"user_id": user})
+        server.add(user, ["a kettle"])
+        for read in (lambda: memory.passages([0]), lambda: memory.postings(["kettle"]), memory.fingerprints):
+            with pytest.raises(EpochChanged):
+                read()
 
 
 def test_a_search_that_waits_for_a_connection_holds_up_no_other(server, user, monkeypatch):
     server.add(user, ["heron"])
     waiting, served = threading.Event(), threading.Event()
-    begin = Database.transaction
+    begin = Database.connect
 
     def begin_once_the_other_is_served(database, **options):
         if not waiting.is_set():
@@ -290,7 +324,7 @@ def test_a_search_that_waits_for_a_connection_holds_up_no_other(server, user, mo
         with memory_of(server, user) as memory:
             return len(memory.columns)
 
-    monkeypatch.setattr(Database, "transaction", begin_once_the_other_is_served)
+    monkeypatch.setattr(Database, "connect", begin_once_the_other_is_served)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(count)
         assert waiting.wait(10)

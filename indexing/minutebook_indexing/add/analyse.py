@@ -1,16 +1,16 @@
-"""What the index holds for the passages of one Add."""
+"""Analyses the passages of one Add into what the index holds of them."""
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, repeat
 
-from minutebook_indexing.add.cut import cut
+from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.add.describe import traits_of
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
-from minutebook_indexing.data.messages import Message, Note
+from minutebook_indexing.data.messages import Message
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.text.terms import terms
 
@@ -22,7 +22,10 @@ sought by its words."""
 @dataclass(slots=True)
 class Entry:
     passage: Passage
+    position: int
+    """Its message's place in the Add."""
     traits: bytes
+    links: Mapping[str, bool]
     fingerprint: bytes | None = None
     wants_vector: bool = True
     vector: Vectors | None = None
@@ -45,16 +48,17 @@ class Batch:
         self.entries.append(entry)
 
 
-def analyse(write_id: bytes, session_id: str, messages: Sequence[Message], notes: Sequence[Note]) -> Batch:
+def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Batch:
     """All that needs no model."""
     images = {image.digest: image for message in messages for image in message.images}
     fingerprints: dict[bytes | None, bytes] = {digest: fingerprint(image) for digest, image in images.items()}
     batch = Batch()
     depth = 0
-    for piece in cut(write_id, session_id, messages, notes):
+    for piece in cuts:
         depth = depth + 1 if piece.continues and not piece.passage.text.startswith("[tool_result") else 0
         wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
-        found = terms(piece.passage.text)
+        found = terms(piece.passage.indexed_text)
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
-        batch.append(Entry(piece.passage, traits_of(piece, len(found)), looks, wants_vector), Counter(found))
+        entry = Entry(piece.passage, piece.position, traits_of(piece, len(found)), piece.links, looks, wants_vector)
+        batch.append(entry, Counter(found))
     return batch

@@ -35,13 +35,15 @@ def traits_of(cut: Cut, length: int) -> bytes:
     picture = passage.image.hex() if passage.image else ""
     record = (
         _hash(passage.session_id),
+        int(cut.message_id, 16),
         math.nan if passage.time is None else passage.time / DAY_MS,
         about.days if about else (math.nan, math.nan),
         passage.speaker.encode()[:SPEAKER_BYTES],
-        _hash(picture or passage.speaker, text.strip()),
+        _hash(picture or passage.speaker, *passage.context, text.strip()),
         _hash(picture, _NUMBER.sub("0", text)),
-        length,
+        min(length, 2**16 - 1),
         IMAGE_TOKENS if cut.kind == Kind.IMAGE else count_tokens(passage.text),
+        sum(map(count_tokens, passage.context)),
         cues,
         personal(text),
         cut.kind,

@@ -1,23 +1,30 @@
 """Gives passages their vectors, as the embedder's spec asks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from minutebook_indexing.add.analyse import Entry
+from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder, Warn
 from minutebook_indexing.text.scripts import LEGIBLE, legible
 
 
-def embed_passages(embedder: Embedder, entries: Sequence[Entry], warn: Warn) -> None:
-    """Fill in the entries' vectors. A text that recurs, as tool output does, is embedded once."""
-    entries = [entry for entry in entries if entry.wants_vector]
-    distinct = dict.fromkeys(entry.passage.text for entry in entries)
-    texts = [text for text in distinct if legible(text, embedder.spec.scripts) >= LEGIBLE]
-    if not texts:
-        return
-    vectors = embed(embedder, embedder.spec.passage_prefix, texts)
-    embedded = {text: vector for text, vector in zip(texts, vectors, strict=True) if vector.any()}
-    if len(embedded) < len(texts):
-        warn(f"the embedder refused {len(texts) - len(embedded)} passage(s); they are stored, and found by their words")
+def embed_passages(embedder: Embedder, entries: Sequence[Entry], known: Mapping[str, Vectors], warn: Warn) -> None:
+    """Fill in the entries' vectors. `known` has those of an earlier index, by text, which are not paid for again."""
+    vectors = {}
+    wanted = texts_to_embed(embedder, entries)
+    if new := [text for text in wanted if text not in known]:
+        made = embed(embedder, embedder.spec.passage_prefix, new)
+        vectors = {text: vector for text, vector in zip(new, made, strict=True) if vector.any()}
+    if refused := len(new) - len(vectors):
+        warn(f"the embedder refused {refused} passage(s); they are stored, and found by their words")
+    vectors |= {text: known[text] for text in wanted if text in known}
     for entry in entries:
-        entry.vector = embedded.get(entry.passage.text)
+        entry.vector = vectors.get(entry.passage.indexed_text) if entry.wants_vector else None
+
+
+def texts_to_embed(embedder: Embedder, entries: Sequence[Entry]) -> list[str]:
+    """A text that recurs, as tool output does, is embedded once."""
+    distinct = dict.fromkeys(entry.passage.indexed_text for entry in entries if entry.wants_vector)
+    scripts = embedder.spec.scripts
+    return [text for text in distinct if legible(text, scripts) >= LEGIBLE]

@@ -2,13 +2,14 @@
 
 from collections.abc import Set
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minutebook_indexing.data.arrays import NONE, Mask, Numbers
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import TRAITS
+from minutebook_indexing.data.traits import LINK, TRAITS
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.speakers import Labels
 
@@ -18,25 +19,44 @@ BARE_REPLY_TOKENS = 8
 """A turn this short ("Sure, do that.") needs the turn before it, question or not."""
 
 
-class Columns:
-    """Read-only, and shared between searches until the user's next Add."""
+class Links(NamedTuple):
+    """Pairs of a note's passage and a message that the note rests on, in the order of the messages."""
 
-    def __init__(self, records: bytes, earlier: "Columns | None" = None) -> None:
+    notes: Numbers
+    messages: Numbers
+    replaces: Mask
+
+
+class Columns:
+    """What is known of each of a user's passages without reading it, as arrays that a passage's number indexes.
+
+    They are shared between searches until the user's next Add: never change one.
+    """
+
+    def __init__(self, records: bytes, earlier: "Columns | None" = None, links: bytes = b"") -> None:
         """`earlier` is the same user at another moment, whose work on the speakers' labels is not done again."""
-        self.traits = np.frombuffer(records, TRAITS)
-        """The stored fields: see `traits.TRAITS`."""
+        self.traits: NDArray[np.void] = np.frombuffer(records, TRAITS)
+        """The stored record of each passage, by field: `traits["by_user"]`."""
         self.day: NDArray[np.float64] = self.traits["day"].copy()
+        """When it was said, in days since 1970; NaN if undated."""
         self.length: NDArray[np.float32] = self.traits["length"].astype(np.float32)
+        """How many terms it has."""
         self.tokens: NDArray[np.float32] = self.traits["tokens"].astype(np.float32)
+        """What its text costs a reader."""
         self.kind: NDArray[np.uint8] = self.traits["kind"].copy()
+        """Its `Kind`."""
         self.opens: Mask = self.traits["opens"].copy()
+        """Whether it is the first passage of its message."""
+        self._links = np.frombuffer(links, LINK)
         self._cues: NDArray[np.uint16] = self.traits["cues"].copy()
         self._labels: Labels = Labels() if earlier is None else earlier._labels
 
     def __len__(self) -> int:
+        """How many passages there are."""
         return len(self.traits)
 
     def has(self, cue: Cue) -> Mask:
+        """Whether it has the cue."""
         return (self._cues & int(cue)).astype(bool)
 
     @cached_property
@@ -47,8 +67,28 @@ class Columns:
 
     @cached_property
     def message(self) -> Numbers:
-        """Messages are numbered from 0, in arrival order."""
+        """Messages are numbered from 0, in arrival order. A note counts as part of the last of its sources."""
         return np.cumsum(self.opens) - 1
+
+    def passages_of(self, message: int) -> Numbers:
+        """The passages of one message, with its images and notes."""
+        return np.arange(*self.message.searchsorted([message, message + 1]))
+
+    @cached_property
+    def links(self) -> Links:
+        """Three arrays of one length: `notes` (passages), `messages` that each rests on, and if it `replaces` that."""
+        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links
+        messages = np.zeros(0, np.intp)
+        if len(stored):
+            ids = self.traits["message_id"][self.opens]
+            order = np.argsort(ids)
+            messages = order[ids.searchsorted(stored["message_id"], sorter=order).clip(max=len(ids) - 1)]
+            found = ids[messages] == stored["message_id"]  # a blank message has no passage
+            stored, messages = stored[found], messages[found]
+        messages = np.concatenate([self.message[notes], messages])
+        replaces = np.concatenate([np.zeros(len(notes), bool), stored["replaces"]])
+        order = np.argsort(messages, kind="stable")
+        return Links(np.concatenate([notes, stored["note"]])[order], messages[order], replaces[order])
 
     @cached_property
     def position(self) -> Numbers:
@@ -57,22 +97,23 @@ class Columns:
 
     @cached_property
     def previous(self) -> Numbers:
-        """The passage before each in its session, or NONE."""
+        """The passage before each in its session, or NO_PASSAGE."""
         order = np.argsort(self.position)
-        previous = np.full(len(self), NONE)
-        previous[order[1:]] = np.where(np.diff(self.session[order]) == 0, order[:-1], NONE)
+        previous = np.full(len(self), NO_PASSAGE)
+        previous[order[1:]] = np.where(np.diff(self.session[order]) == 0, order[:-1], NO_PASSAGE)
         return previous
 
     @cached_property
     def next(self) -> Numbers:
-        """The passage after each in its session, or NONE."""
-        following = np.full(len(self), NONE)
-        has_previous = np.flatnonzero(self.previous != NONE)
+        """The passage after each in its session, or NO_PASSAGE."""
+        following = np.full(len(self), NO_PASSAGE)
+        has_previous = np.flatnonzero(self.previous != NO_PASSAGE)
         following[self.previous[has_previous]] = has_previous
         return following
 
     @cached_property
     def speakers(self) -> list[str]:
+        """Each distinct speaker's label or role."""
         return [name.decode(errors="ignore") for name in self._speakers[0]]
 
     @property
@@ -95,7 +136,7 @@ class Columns:
     def answers(self) -> Mask:
         """Whether it is a reply so short that it means little without the turn before it."""
         before, speaker = self.previous, self.traits["speaker"]
-        is_reply = (before != NONE) & self.opens & (speaker != speaker[before]) & ~self.is_tool[before]
+        is_reply = (before != NO_PASSAGE) & self.opens & (speaker != speaker[before]) & ~self.is_tool[before]
         longest = np.where(self.has(Cue.ASKS)[before], SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS)
         answers: Mask = is_reply & (self.kind == Kind.PROSE) & (self.tokens <= longest)
         return answers
@@ -109,6 +150,7 @@ class Columns:
 
     @cached_property
     def is_tool(self) -> Mask:
+        """Whether it is a tool's call or result."""
         return np.isin(self.kind, (Kind.TOOL_USE, Kind.TOOL_RESULT))
 
     @cached_property
@@ -118,6 +160,7 @@ class Columns:
 
     @cached_property
     def has_trajectories(self) -> bool:
+        """Whether any session is one."""
         return bool(self.is_tool.any())
 
     def task_of(self, numbers: Numbers) -> Numbers:
@@ -126,7 +169,7 @@ class Columns:
 
     @cached_property
     def _tasks(self) -> Numbers:
-        tasks = np.flatnonzero(self.previous == NONE)
+        tasks = np.flatnonzero(self.previous == NO_PASSAGE)
         spoken = np.flatnonzero(self.traits["by_user"] & (self.kind == Kind.PROSE))
         sessions, first = np.unique(self.session[spoken], return_index=True)
         tasks[sessions] = spoken[first]
@@ -134,6 +177,7 @@ class Columns:
 
     @cached_property
     def has_images(self) -> bool:
+        """Whether any passage is an image."""
         return bool((self.kind == Kind.IMAGE).any())
 
     @cached_property

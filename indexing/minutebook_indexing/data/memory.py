@@ -1,4 +1,4 @@
-"""The seam between the method and the store: what a signal may read, and what it returns."""
+"""What a unit may read of one user during a search."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, cast
@@ -9,20 +9,27 @@ from numpy.typing import NDArray
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.text.speakers import split_label
+
+MAX_COUNT = 127
+"""A term's count in a passage stops here, where BM25 has long stopped heeding it."""
 
 
 class Postings(NamedTuple):
     """Where a term occurs."""
 
     passages: Numbers
+    """The numbers of the passages that have it, in no set order."""
     counts: NDArray[np.float32]
+    """How often each has it."""
 
 
 class Memory(Protocol):
     """A read-only view of one user at one moment. It holds at least one passage. Do not change its arrays."""
 
     @property
-    def columns(self) -> Columns: ...
+    def columns(self) -> Columns:
+        """What is known of every passage without reading it."""
 
     @property
     def vector_sum(self) -> Vectors:
@@ -41,7 +48,8 @@ class Memory(Protocol):
     def vectors(self, numbers: Numbers) -> Vectors:
         """The vectors of some passages."""
 
-    def passages(self, numbers: Sequence[int]) -> list[Passage]: ...
+    def passages(self, numbers: Sequence[int]) -> list[Passage]:
+        """Some passages, with their text. Each call can be a round trip to the database: ask for many at once."""
 
     def opening_with(self, prefixes: Sequence[str]) -> Mask:
         """Which passages open a message with one of the prefixes, before or after its speaker's label."""
@@ -58,15 +66,27 @@ class Memory(Protocol):
 
 def seen_by(unit: str, memory: Memory) -> Memory:
     """The memory as one unit gets it, so that two which choose the same key do not get each other's scores."""
-    return cast(Memory, _View(unit, memory))
+    return cast(Memory, _OwnKeys(unit, memory))
 
 
-class _View:
-    def __init__(self, unit: str, memory: Memory) -> None:
-        self._unit, self._memory, self.columns = unit, memory, memory.columns
+def opens_with(text: str, prefixes: tuple[str, ...]) -> bool:
+    return text.lstrip().startswith(prefixes) or split_label(text)[1].startswith(prefixes)
+
+
+class View:
+    """A memory that differs from another in what a subclass defines."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self.columns = memory, memory.columns
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._memory, name)
+
+
+class _OwnKeys(View):
+    def __init__(self, unit: str, memory: Memory) -> None:
+        super().__init__(memory)
+        self._unit = unit
 
     def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
         return self._memory.remember((self._unit, key), compute)

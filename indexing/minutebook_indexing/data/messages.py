@@ -47,6 +47,8 @@ class Message:
     parts: tuple[Part, ...]
     time: int | None = None
     """When it was said, in Unix milliseconds."""
+    id: str = field(default="", compare=False)
+    """What a note cites it by. Every message that an enricher is given has one."""
 
     @property
     def text(self) -> str:
@@ -55,6 +57,11 @@ class Message:
     @property
     def images(self) -> list[Image]:
         return [part for part in self.parts if isinstance(part, Image)]
+
+
+def message_id(write_id: bytes, position: int) -> str:
+    """Like a passage's id, it depends on the Add alone, and so survives a reindex and an export."""
+    return hashlib.sha256(write_id + f"message {position}".encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,12 @@ class Note:
     version: str
     image: bytes | None = None
     """The digest of the image that it describes, if it describes one."""
+    cites: tuple[str, ...] = ()
+    """The ids of earlier messages that it also rests on. Whatever withholds one of them withholds the note."""
+    replaces: tuple[str, ...] = ()
+    """The ids of messages that it makes obsolete. The filter `replaced` shows the note in their place."""
+    enricher: str = ""
+    """The name of the table that made it. An enricher leaves this empty."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +97,8 @@ class Evidence:
     """What each signal added to the score."""
     passages: Mapping[str, str] = field(default_factory=dict)
     """The stored text of each passage in it, by id. Like `signals`, it is filled only for a search that explains."""
+    numbers: tuple[int, ...] = ()
+    """The numbers of the passages in it, the best first. From these, `signals` and `passages` are filled."""
 
     @property
     def text(self) -> str:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Kind(IntEnum):
+    """What a passage is part of."""
+
     PROSE = 0
     TOOL_USE = 1
     TOOL_RESULT = 2
@@ -15,13 +18,34 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A part of a message or a note."""
+
     id: str
+    """The same after a reindex, as long as it starts at the same place."""
     session_id: str
     speaker: str
+    """The label that its message starts with, or else its role."""
     time: int | None
+    """When it was said, in Unix milliseconds."""
     text: str
     """A slice of its message or note, unaltered. Empty for an image."""
     image: bytes | None = None
     """The digest of the image that it is, or that it describes."""
     producer: str = ""
     """What made it, if it is part of a note."""
+    context: tuple[str, ...] = ()
+    """What it needs from elsewhere in its message, such as its table's header. It is found and shown with that."""
+
+    @property
+    def indexed_text(self) -> str:
+        """Its context and its text: what its terms and its vector are made from."""
+        return "\n".join((*self.context, self.text))
+
+
+class Span(NamedTuple):
+    """Where a cutter would have a passage: `text[start:end]`."""
+
+    start: int
+    end: int
+    context: tuple[tuple[int, int], ...] = ()
+    """The start and end of each other part of the text that the passage needs, outermost first."""

@@ -18,21 +18,28 @@ class Piece:
     """A part of the query that is scored by itself."""
 
     windows: tuple[str, ...]
+    """Its text: all of it, or samples of a long one."""
     weight: float = 1
+    """What it counts for, beside a question that counts for 1."""
 
     @cached_property
     def terms(self) -> Counter[str]:
+        """How often it has each term."""
         return Counter(term for window in self.windows for term in terms(window))
 
 
 @dataclass(frozen=True)
 class Query:
+    """A search's question, read once for every unit."""
+
     text: str
     """All of its text, however long."""
     question: str
     """What it asks: all of a short query, a sentence or two of a long one."""
     pieces: tuple[Piece, ...]
+    """The question, then the rest of a long query, then the text in its images. Each has `terms`, `weight`."""
     options: tuple[str, ...] = ()
+    """The choices of a multiple-choice question."""
     pictures: tuple[bytes, ...] = ()
     """The fingerprints of its images."""
     vector: Vectors | None = None
@@ -42,10 +49,12 @@ class Query:
 
     @cached_property
     def terms(self) -> set[str]:
+        """The terms of all its pieces."""
         return {term for piece in self.pieces for term in piece.terms}
 
     @cached_property
     def question_terms(self) -> set[str]:
+        """The terms of the question alone."""
         return set(self.pieces[0].terms) if self.question else set()
 
     @cached_property
@@ -55,5 +64,5 @@ class Query:
 
     @cached_property
     def option_terms(self) -> set[str]:
-        """Those that only the options have."""
+        """The terms that only the options have."""
         return {term for option in self.options[:MAX_OPTIONS] for term in terms(option[:OPTION_CHARS])} - self.terms

@@ -3,24 +3,33 @@
 The store treats a record as opaque bytes. A new field changes the recipe, and needs no migration.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 SPEAKER_BYTES = 32
-TRAITS = np.dtype(
-    [
-        ("session", "<i8"),
-        ("day", "<f8"),  # when it was said, in days since 1970; NaN if undated
-        ("about", "<f4", 2),  # the first and last day that it speaks of; NaN if it names none
-        ("speaker", f"S{SPEAKER_BYTES}"),
-        ("wording", "<i8"),  # equal for passages with the same speaker and text
-        ("shape", "<i8"),  # equal for passages that differ only in their numbers
-        ("length", "<u2"),  # in terms
-        ("tokens", "<u2"),
-        ("cues", "<u2"),
-        ("personal", "<f2"),
-        ("kind", "u1"),
-        ("by_user", "?"),
-        ("opens", "?"),
-        ("continues", "?"),
-    ]
-)
+FIELDS = {
+    "session": ("<i8", "Equal for the passages of one session."),
+    "message_id": ("<u8", "Its message's id, as a number."),
+    "day": ("<f8", "When it was said, in days since 1970; NaN if undated."),
+    "about": ("(2,)<f4", "The first and last day that it speaks of; NaN if it names none."),
+    "speaker": (f"S{SPEAKER_BYTES}", "Its speaker's label or role, in UTF-8."),
+    "wording": ("<i8", "Equal for passages with the same speaker, context and text."),
+    "shape": ("<i8", "Equal for passages that differ only in their numbers."),
+    "length": ("<u2", "How many terms it has."),
+    "tokens": ("<u2", "What its text costs a reader."),
+    "context_tokens": ("<u2", "What its context costs."),
+    "cues": ("<u2", "Its `Cue` flags."),
+    "personal": ("<f2", 'From -1 for a text that is all about "you" to 1 for one that is all about "I".'),
+    "kind": ("u1", "Its `Kind`."),
+    "by_user": ("?", "Whether the user said it."),
+    "opens": ("?", "Whether it is the first passage of its message."),
+    "continues": ("?", "Whether its text goes on from the passage before it."),
+}
+TRAITS = np.dtype([(name, kind) for name, (kind, _) in FIELDS.items()])
+LINK = np.dtype([("note", "<i4"), ("message_id", "<u8"), ("replaces", "?")])
+
+
+def pack_links(note: int, links: Mapping[str, bool]) -> bytes:
+    """The records that tie a note's passage to messages, given whether it replaces each."""
+    return np.array([(note, int(message, 16), replaces) for message, replaces in links.items()], LINK).tobytes()

@@ -11,12 +11,14 @@ from pydantic import Field, JsonValue, model_validator
 
 from minutebook_indexing.models.pacing import Pacer
 from minutebook_indexing.models.provider import Provider
-from minutebook_indexing.protocols import ModelCard, Unit
+from minutebook_indexing.protocols import HOSTED, ModelCard, Unit
 
 _OPENAI_URL = "https://api.openai.com/v1"
 
 
 class ChatUnit(Unit):
+    """A base for a unit that asks a hosted chat model. It sees to the key, the card, pacing and the count of tokens."""
+
     model: str = Field("gpt-4o-mini", min_length=1)
     """The chat model."""
     base_url: str | None = None
@@ -30,8 +32,8 @@ class ChatUnit(Unit):
     drop_options: tuple[str, ...] = ()
     """Request options to leave out, for a model that refuses them, such as `["temperature", "max_tokens"]`."""
 
-    prompt_name: ClassVar[str]
-    """A file in prompts/. A released prompt is never edited: a change is a new file with the next number."""
+    prompt: ClassVar[str] = ""
+    """The system prompt, which a subclass sets. It goes on the registration sheet."""
     _provider: Provider
 
     @model_validator(mode="after")
@@ -46,17 +48,25 @@ class ChatUnit(Unit):
 
     @cached_property
     def card(self) -> ModelCard:
-        prompt = files(__package__).joinpath("prompts", f"{self.prompt_name}.txt").read_text("utf-8")
+        """The model and the prompt."""
         changes = dict(self.options) | dict.fromkeys(self.drop_options)
         options = json.dumps(changes, sort_keys=True) if changes else ""
-        return ModelCard(self.model, "hosted", generative=True, prompt=prompt, options=options)
+        return ModelCard(self.model, HOSTED, generative=True, prompt=self.prompt, options=options)
 
-    def _ask(self, content: str | Sequence[Mapping[str, object]], *, retry: bool, **options: object) -> str:
-        """Return the model's reply, or "" if it declined. The prompt and the content never share a message."""
-        messages = [{"role": "system", "content": self.card.prompt}, {"role": "user", "content": content}]
+    def ask(self, content: str | Sequence[Mapping[str, object]], *, retry: bool = False, **options: object) -> str:
+        """Return the model's reply, or "" if it declined, as one line. `options` go into the request.
+
+        A failure is `ModelUnavailable`. With `retry`, one that may pass is first tried again for a few seconds.
+        """
+        messages = [{"role": "system", "content": self.prompt}, {"role": "user", "content": content}]
         body = {"messages": messages, "temperature": 0, **options, **self.options}
         body = {name: value for name, value in body.items() if name not in self.drop_options}
         return self._provider.post("/chat/completions", body, _reply_text, retry=retry)
+
+
+def released_prompt(name: str) -> str:
+    """A file in prompts/. A released prompt is never edited: a change is a new file with the next number."""
+    return files(__package__).joinpath("prompts", f"{name}.txt").read_text("utf-8")
 
 
 def openai_url(base_url: str | None) -> str:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from minutebook_indexing.data.messages import Evidence, Summary
 from minutebook_indexing.errors import ModelUnavailable
-from minutebook_indexing.models.chat import ChatUnit, printable_line
+from minutebook_indexing.models.chat import ChatUnit, printable_line, released_prompt
 from minutebook_indexing.text.grounding import is_grounded
 from minutebook_indexing.text.tokens import count_tokens
 
@@ -34,7 +34,7 @@ class Summaries(ChatUnit):
     timeout: float = Field(20, gt=0)
     """Seconds to wait for the summaries, after which the search goes on without them."""
 
-    prompt_name: ClassVar[str] = "summary-1"
+    prompt: ClassVar[str] = released_prompt("summary-1")
 
     def summarise(self, evidence: Sequence[Evidence]) -> list[Summary]:
         texts = _best_texts(evidence)
@@ -42,7 +42,7 @@ class Summaries(ChatUnit):
             return []
         # As JSON, no stored text can close its quotes and pose as another excerpt.
         excerpts = json.dumps([{"id": id, "text": text} for id, text in texts.items()], ensure_ascii=False)
-        reply = self._ask(excerpts, retry=False, max_tokens=_MAX_REPLY_TOKENS, response_format={"type": "json_object"})
+        reply = self.ask(excerpts, max_tokens=_MAX_REPLY_TOKENS, response_format={"type": "json_object"})
         try:
             notes = _Reply.model_validate_json(reply).notes
         except ValidationError:

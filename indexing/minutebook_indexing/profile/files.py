@@ -10,6 +10,7 @@ from minutebook_indexing.errors import ConfigurationError
 DEFAULT_PROFILE = "default"
 MAX_DEPTH = 10
 _BUILT_IN = Path(str(files("minutebook_configs")))
+_KEPT = {".cutter": ("max_tokens",), ".evidence": ("max_tokens", "images")}
 
 Table = dict[str, Any]
 
@@ -36,11 +37,16 @@ def read_profile(name: str, folder: Path = Path(), depth: int = 0) -> Table:
     return table if name == DEFAULT_PROFILE else overlay(read_profile(base, path.parent, depth + 1), table)
 
 
-def overlay(base: Table, top: Table) -> Table:
-    """Tables merge key by key, except that one which names another unit keeps only the weight of the old."""
+def overlay(base: Table, top: Table, name: str = "") -> Table:
+    """Tables merge key by key, except that one which names another unit drops the old unit's own keys."""
     if top.get("use", base.get("use")) != base.get("use"):
-        base = {key: value for key, value in base.items() if key == "weight"}
-    return base | {
-        key: overlay(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        base = {key: value for key, value in base.items() if key in _KEPT.get(name, ("weight", "runs_before"))}
+    merged = base | {
+        key: overlay(base[key], value, f"{name}.{key}")
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
         for key, value in top.items()
     }
+    if name == ".evidence" and "style" in top and "use" not in top:  # two names for one choice: the later wins
+        merged.pop("use", None)
+    return merged

@@ -8,9 +8,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from minutebook_indexing.errors import ConfigurationError, first_problem
-from minutebook_indexing.protocols import Embedder, Enricher, Lender, Reranker, Signal, Summariser
+from minutebook_indexing.protocols import (
+    Cutter,
+    Embedder,
+    Enricher,
+    Filter,
+    Lender,
+    Reranker,
+    Rewriter,
+    Signal,
+    Summariser,
+    Writer,
+)
 
-BUILT_IN = {
+BUILT_IN: dict[str, dict[str, str]] = {
+    "enrichers": {"ocr": "add.enrichers.ocr:Ocr", "captions": "add.enrichers.captions:Captions"},
+    "cutter": {"paragraphs": "add.cutters.paragraphs:Paragraphs"},
     "embedder": {
         "onnx": "models.embedders.onnx:OnnxEmbedder",
         "openai": "models.embedders.hosted:HostedEmbedder",
@@ -39,8 +52,10 @@ BUILT_IN = {
         "revisions": "search.signals.revisions:Revisions",
         "prefixes": "search.signals.prefixes:Prefixes",
     },
-    "enrichers": {"ocr": "add.enrichers.ocr:Ocr", "captions": "add.enrichers.captions:Captions"},
+    "rewriters": {},
+    "filters": {"replaced": "search.filters.replaced:Replaced"},
     "reranker": {"cross-encoder": "models.rerankers:CrossEncoderReranker"},
+    "evidence": {"reader": "search.writers.reader:ReaderWriter", "raw": "search.writers.raw:RawWriter"},
     "summariser": {"openai": "models.summariser:Summaries"},
 }
 """By kind and name. They are imported only when a profile uses them, since some are slow to load."""
@@ -49,7 +64,11 @@ _PROTOCOLS: dict[str, tuple[type, ...]] = {
     "embedder": (Embedder,),
     "signals": (Signal, Lender),
     "enrichers": (Enricher,),
+    "cutter": (Cutter,),
+    "rewriters": (Rewriter,),
+    "filters": (Filter,),
     "reranker": (Reranker,),
+    "evidence": (Writer,),
     "summariser": (Summariser,),
 }
 
@@ -60,9 +79,8 @@ def unit_class(place: str, use: str) -> Any:
     if use in built_in:
         return resolve_name(f"minutebook_indexing.{built_in[use]}")
     if ":" not in use:
-        raise ConfigurationError(
-            f'{place}: {use!r} is unknown; set `use` to "module:Class" or to {", ".join(built_in)}'
-        )
+        others = f" or to {', '.join(built_in)}" if built_in else ""
+        raise ConfigurationError(f'{place}: {use!r} is unknown; set `use` to "module:Class"{others}')
     # An installed command, unlike `python`, does not look in the working folder by itself.
     if (here := os.getcwd()) not in sys.path:  # noqa: PTH109
         sys.path.append(here)
@@ -85,6 +103,10 @@ def build(place: str, use: str, table: dict[str, Any]) -> Any:
         raise ConfigurationError(f"{place}.{first_problem(error)}") from None
     except TypeError as error:
         raise ConfigurationError(f"{place}: {error}") from error
+    return conforming(place, use, unit)
+
+
+def conforming(place: str, use: str, unit: Any) -> Any:
     protocols = _PROTOCOLS[place.partition(".")[0]]
     if not isinstance(unit, protocols):
         names = " or ".join(protocol.__name__ for protocol in protocols)

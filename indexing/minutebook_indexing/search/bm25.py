@@ -10,6 +10,7 @@ from minutebook_indexing.data.memory import Postings
 
 
 def idf(holders: NDArray[np.intp], documents: int) -> NDArray[np.float64]:
+    """How rare each term is, given how many of the documents hold it."""
     return np.log1p((documents - holders + 0.5) / (holders + 0.5))
 
 
@@ -24,3 +25,10 @@ def bm25(postings: Mapping[str, Postings], lengths: NDArray[np.float32], k1: flo
     counts = np.concatenate([term.counts for term in found])
     saturation = k1 * (1 - b + b * lengths[documents] / lengths.mean())
     return np.bincount(documents, weights * counts * (k1 + 1) / (counts + saturation), len(lengths)).astype(np.float32)
+
+
+def best_matches(postings: Mapping[str, Postings], passages: int) -> list[int]:
+    """The passages that have any of the terms, best first, for a caller that does not know their lengths."""
+    scores = bm25(postings, np.ones(passages, np.float32), k1=0.9, b=0)
+    numbers = np.flatnonzero(scores)[::-1]  # of equals, the later
+    return list(numbers[np.argsort(-scores[numbers], kind="stable")].tolist())

@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import NONE, Numbers
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.results import Ranking
+from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.text.cues import Cue
 
+CANDIDATES_AN_ITEM = 4
+"""How far down the ranking to look, for each item asked for."""
+MIN_CANDIDATES = 100
 NEAR_TOKENS = 400
 """A passage joins an item that it touches unless that would move it far up the ranking. Far is more than this many
 tokens, plus as many as stand before the item. Otherwise the first item would swallow its whole session."""
@@ -28,9 +33,11 @@ class Group:
     """The passages of one item."""
 
     best: int
+    """The number of its best passage."""
     offset: int = 0
     """The tokens that stood before it when it began."""
     members: list[int] = field(default_factory=list)
+    """The numbers of its passages, in the order in which they were chosen."""
     repeats: dict[int, list[int]] = field(default_factory=dict)
     """For a member, the passages left out because they say the very same."""
 
@@ -42,18 +49,13 @@ class Group:
         return self.repeats.pop(self.best, None) is not None
 
 
-def singly(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[Group]:
-    """An item a passage."""
-    groups: list[Group] = []
-    for number, tokens in zip(ranked.tolist(), columns.traits["tokens"][ranked].tolist(), strict=True):
-        if len(groups) < top_k and tokens <= budget:
-            budget -= tokens
-            groups.append(Group(number, members=[number]))
-    return groups
+def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) -> list[Group]:
+    """The best passages that fit, as groups of those that touch, in the order of each group's best.
 
-
-def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[Group]:
-    """Items of touching passages, in the order of each one's best. No text is chosen twice."""
+    No text is chosen twice. A short reply brings the turn before it, and an image its captions, unless withheld.
+    """
+    ranked = best_distinct(ranking.scores, columns, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
+    withheld = ranking.withheld
     groups: list[Group] = []
     home: dict[int, Group] = {}
     said: set[int] = set()
@@ -73,7 +75,7 @@ def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[G
             other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
             if other in home:
                 group = home[other]
-            elif other_wording not in said and other_wording not in members:
+            elif other_wording not in said and other_wording not in members and not withheld[other]:
                 members[other_wording] = other
                 cost += other_cost
         for other in (before, after):
@@ -96,18 +98,18 @@ def merged(ranked: Numbers, columns: Columns, top_k: int, budget: int) -> list[G
             group.members.append(member)
             home[member] = group
         _bridge(group, [home[other] for other in (before, after) if other in home], groups, home)
-    _note_repeats(home, columns)
+    _note_repeats(home, columns, withheld)
     return groups
 
 
-def _note_repeats(home: dict[int, Group], columns: Columns) -> None:
+def _note_repeats(home: dict[int, Group], columns: Columns, withheld: Mask) -> None:
     """All of a chosen passage's copies, however low they rank."""
     chosen = np.array(list(home), np.intp)
-    shown_as = np.full(len(columns), NONE)
+    shown_as = np.full(len(columns), NO_PASSAGE)
     shown_as[columns.wording[chosen]] = chosen
     shown_as = shown_as[columns.wording]
-    shown_as[chosen] = NONE
-    copies = np.flatnonzero(shown_as != NONE)
+    shown_as[chosen] = NO_PASSAGE
+    copies = np.flatnonzero((shown_as != NO_PASSAGE) & ~withheld)
     for copy, member in zip(copies.tolist(), shown_as[copies].tolist(), strict=True):
         home[member].repeats.setdefault(member, []).append(copy)
 
@@ -127,7 +129,7 @@ def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int,
     traits, before, answers = columns.traits[numbers], columns.previous[numbers], columns.answers[numbers]
     tokens, wording = traits["tokens"].astype(int), columns.wording[numbers]
     cost = tokens + LABEL_TOKENS + ANNOTATION_TOKENS * (traits["cues"] & Cue.RELATIVE_DATE.value != 0)
-    header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers]
+    header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers] + traits["context_tokens"].astype(int)
     rows = (cost, wording, before, columns.next[numbers], answers, columns.beside_image[numbers], header)
     return dict(zip(numbers.tolist(), zip(*(row.tolist() for row in rows), strict=True), strict=True))
 
@@ -142,17 +144,17 @@ def _with_images(number: int, columns: Columns) -> list[int]:
             if columns.kind[here] != Kind.NOTE:
                 return here
             here += direction
-        return NONE
+        return NO_PASSAGE
 
     def is_image(other: int) -> bool:
-        return other != NONE and bool(columns.kind[other] == Kind.IMAGE)
+        return other != NO_PASSAGE and bool(columns.kind[other] == Kind.IMAGE)
 
     sides = {Kind.IMAGE: [number], Kind.NOTE: [step(number, -1)]}.get(
         Kind(columns.kind[number]), [step(number, -1), step(number, 1)]
     )
     company: list[int] = []
     for image in filter(is_image, sides):
-        captions = [other for other in (step(image, -1), step(image, 1)) if other != NONE and not is_image(other)]
+        captions = [other for other in (step(image, -1), step(image, 1)) if other != NO_PASSAGE and not is_image(other)]
         notes = range(image + 1, len(columns))
         stop = next((other for other in notes if columns.kind[other] != Kind.NOTE), len(columns))
         company += [

@@ -9,7 +9,7 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.query import Piece
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder, Warn
-from minutebook_indexing.text.slices import PASSAGE_TOKENS, SENTENCE_BREAK, slices
+from minutebook_indexing.text.slices import PASSAGE_TOKENS, sentences, slices
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
@@ -45,7 +45,7 @@ def read(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...
 def _question_in(text: str) -> str:
     """The last sentence that asks; or else a document's title, or the words that follow pasted material."""
     opening, ending = (
-        [sentence for sentence in SENTENCE_BREAK.split(part) if sentence.strip()]
+        [sentence for sentence in sentences(part) if sentence.strip()]
         for part in (text[:SOUGHT_CHARS], text[-SOUGHT_CHARS:])
     )
     asking = [index for index, sentence in enumerate(ending) if _ASKS.search(sentence)]

@@ -21,19 +21,18 @@ def standardise(scores: Scores) -> Scores:
 
 
 def best(scores: Scores, count: int) -> Numbers:
-    """The top passages, best first. Of equals, the earlier comes first."""
-    if count >= len(scores):
-        return np.argsort(-scores, kind="stable")
-    numbers = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    """The numbers of the top passages, best first, less any that are withheld. Of equals, the earlier comes first."""
+    least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+    numbers = np.flatnonzero(scores >= least if least > -np.inf else scores > least)
     return numbers[np.argsort(-scores[numbers], kind="stable")][:count]
 
 
 def best_distinct(scores: Scores, columns: Columns, count: int) -> Numbers:
-    """The same, with only the best of the passages that say the very same: copies must not crowd out the rest."""
+    """Like `best`, with only the best of the passages that say the very same: copies must not crowd out the rest."""
     depth = count
     while True:
         top = best(scores, depth)
         firsts = np.sort(np.unique(columns.wording[top], return_index=True)[1])
-        if len(firsts) >= count or len(top) == len(scores):
+        if len(firsts) >= count or len(top) < depth:
             return top[firsts[:count]]
         depth *= 4

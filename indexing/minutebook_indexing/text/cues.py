@@ -5,6 +5,8 @@ from enum import IntFlag
 
 
 class Cue(IntFlag):
+    """What kind of statement a passage is, by its turns of phrase."""
+
     ASKS = 1
     """It puts a question, which the next turn probably answers."""
     STANDING = 2
@@ -55,6 +57,7 @@ def cues_in(text: str) -> Cue:
 
 
 def has_cue(text: str, cue: Cue) -> bool:
+    """Whether a text has a cue. `RELATIVE_DATE` also depends on when it was said, and cannot be asked here."""
     return bool(_COMPILED[cue].search(_plain(text)))
 
 

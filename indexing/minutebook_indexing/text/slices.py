@@ -8,6 +8,7 @@ from minutebook_indexing.text.tokens import count_tokens
 
 PASSAGE_TOKENS = 200
 """About a paragraph: short enough to be on one subject, and for a small embedder to read whole."""
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 # Where to cut, best first. Tool calls are JSON, in which a line break is written as a backslash and an n.
 _BREAKS = [
     re.compile(p) for p in (r"\n\s*\n", r"\n", r"\\n|[.!?][\"')]?\s+|[。！？；।]", r"[,;]\s+|[，、]", r"\s+", r"\W")
@@ -45,4 +46,6 @@ def _last_break(text: str, earliest: int, latest: int) -> int:
     return latest
 
 
-SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+def sentences(text: str) -> list[str]:
+    """A text's sentences and lines, of which some may be blank."""
+    return _SENTENCE_BREAK.split(text)

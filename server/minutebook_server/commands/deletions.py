@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from minutebook_bench.terminal import table
-from minutebook_server.commands.choosing import counted, shown_time
+from minutebook_bench.terminal import counted, table
+from minutebook_server.commands.choosing import shown_time
 from minutebook_server.commands.export_format import line_of
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
 from minutebook_server.store.archive import deletion_records

@@ -17,6 +17,6 @@ def run(args: Namespace) -> None:
     for place, table in (("embedder", settings.embedder), ("reranker", settings.reranker)):
         # A hosted model has nothing to fetch, and an image is built without its key.
         if table.use and table.use not in (NO_UNIT, "openai"):
-            unit = build(place, table.use, table.model_extra or {})
+            unit = build(place, table.use, table.unit_keys())
             if isinstance(unit, HasModel):
                 print(f"{place}: {unit.card.name} at {unit.card.revision}")

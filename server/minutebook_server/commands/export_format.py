@@ -34,6 +34,7 @@ Record = Write | KeptSummaries | Deletion
 FORMAT, VERSION = "minutebook-export", 1
 HEADER = {"type": "header", "format": FORMAT, "version": VERSION}
 END = {"type": "end"}
+_OPTIONAL = ("cites", "replaces", "enricher", "enriched")
 _SECONDS_WARNING = (
     "here and below, a timestamp from 1e9 to 4e9 is read as seconds, as in an Add; "
     "write a time in January or February 1970 as ISO 8601 text"
@@ -52,7 +53,12 @@ def fields_of(record: Record) -> dict[str, Any]:
         return {"type": "summaries", **vars(record)}
     named = {name: getattr(record, name) for name in ("user_id", "request_id", "session_id", "digest", "received_at")}
     messages = [{"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)} for it in record.messages]
-    return {"type": "add", **named, "messages": messages, "notes": [vars(note) for note in record.notes]}
+    notes = [_without_unused(vars(note)) for note in record.notes]
+    return _without_unused({"type": "add", **named, "messages": messages, "notes": notes, "enriched": record.enriched})
+
+
+def _without_unused(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value or name not in _OPTIONAL}
 
 
 def _spelled(value: datetime | UUID | bytes) -> str:
@@ -172,6 +178,7 @@ def _as_parts(content: Any) -> Any:
 _Id = Annotated[str, PlainValidator(_id)]
 _Text = Annotated[str, AfterValidator(_text)]
 _Hex = Annotated[str, Field(pattern="^([0-9a-fA-F]{2}){1,64}$")]
+_MessageId = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 
 
 class _Line(BaseModel, extra="forbid"):
@@ -207,6 +214,9 @@ class _Note(_Line):
     producer: _Text
     version: _Text
     image: _Hex | None = None
+    cites: tuple[_MessageId, ...] = ()
+    replaces: tuple[_MessageId, ...] = ()
+    enricher: _Text = ""
 
     def read(self, messages: list[Message]) -> Note:
         image = bytes.fromhex(self.image) if self.image else None
@@ -214,7 +224,9 @@ class _Note(_Line):
             raise ValueError("a note's sources are not among the messages of its Add")
         if image and all(image != shown.digest for shown in messages[max(self.sources)].images):
             raise ValueError("a note's image is not in the last of its sources")
-        return Note(self.text, self.sources, self.producer, self.version, image)
+        return Note(
+            self.text, self.sources, self.producer, self.version, image, self.cites, self.replaces, self.enricher
+        )
 
 
 class _Add(_Line):
@@ -225,13 +237,15 @@ class _Add(_Line):
     received_at: AwareDatetime
     messages: list[_Message]
     notes: list[_Note]
+    enriched: dict[_Text, _Text] = Field(default_factory=dict)
 
     def read(self, max_pixels: int) -> Write:
         messages = [
             Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp) for it in self.messages
         ]
         notes, at = [note.read(messages) for note in self.notes], self.received_at.astimezone(UTC)
-        return Write(self.user_id, self.request_id, self.session_id, bytes.fromhex(self.digest), messages, notes, at)
+        ids = self.user_id, self.request_id, self.session_id
+        return Write(*ids, bytes.fromhex(self.digest), messages, notes, at, self.enriched)
 
 
 class _Summary(_Line):

@@ -34,7 +34,7 @@ def settings_from(args: Namespace) -> Settings:
 
 
 @contextmanager
-def shared_database(settings: Settings, create: bool = False) -> Iterator[Database]:
+def shared_database(settings: Settings, create: bool = False, connections: int = 1) -> Iterator[Database]:
     """The database for a command: a running server's if there is one. A mistyped name makes none, unless `create`."""
     data_dir = settings.data_dir or default_data_dir()
     if not (settings.database_url or create or holds_database(data_dir)):
@@ -43,4 +43,4 @@ def shared_database(settings: Settings, create: bool = False) -> Iterator[Databa
         running = None if settings.database_url else running_url(data_dir)
         url = running or stack.enter_context(own_database(settings))
         migrate(url, create)
-        yield stack.enter_context(closing(Database(url, 1)))
+        yield stack.enter_context(closing(Database(url, connections)))

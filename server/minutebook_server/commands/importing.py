@@ -8,24 +8,22 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from minutebook_bench.terminal import note
+from minutebook_bench.terminal import counted, note
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
-from minutebook_server.commands.choosing import counted
 from minutebook_server.commands.export_format import Record, read_records
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
 from minutebook_server.errors import ApiError
 from minutebook_server.service.indexer import Indexer, Progress
-from minutebook_server.store import index_record, writes
+from minutebook_server.service.upgrade import upgrade
+from minutebook_server.store import heartbeat, index_record, writes
 from minutebook_server.store.archive import Deletion, KeptSummaries, restore_deletion, restore_summaries
-from minutebook_server.store.database import Database
-from minutebook_server.store.roster import Selection, chosen_users
 from minutebook_server.store.writes import Write
 
 
@@ -40,9 +38,12 @@ def run(args: Namespace) -> None:
     with _opened(args.file) as file:
         records = read_records(file, settings.max_image_pixels, note)
         records = chain(list(islice(records, 1)), records)  # so that the wrong file makes no database
-        indexer = Indexer(settings)
-        with shared_database(settings, create=True) as database, closing(Progress(None)) as progress:
-            _adopt(database, indexer)
+        indexer = Indexer.of(settings)
+        with ExitStack() as stack:
+            database = stack.enter_context(shared_database(settings, create=True, connections=2))
+            upgrade(database, indexer, frozen=False, tell=note)
+            stack.enter_context(heartbeat.beating(database, indexer.key))
+            progress = stack.enter_context(closing(Progress(None)))
             done: Counter[str] = Counter()
             try:
                 for user_id, group in groupby(records, lambda record: getattr(record, "user_id", None)):
@@ -61,15 +62,6 @@ def _opened(name: str) -> AbstractContextManager[BinaryIO]:
         return nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")
     except OSError as error:
         raise ConfigurationError(f"Cannot read {name!r}: {error.strerror}") from None
-
-
-def _adopt(database: Database, indexer: Indexer) -> None:
-    found = index_record.read(database)
-    difference = found and index_record.difference(found.recipe, indexer.recipe)
-    # An empty database would take any recipe, and leave its server answering 503.
-    if difference and (index_record.is_served(database) or chosen_users(database, Selection())):
-        raise ConfigurationError(f"{difference}: give the --profile that its server runs with")
-    index_record.adopt(database, indexer.recipe)
 
 
 def _restore(

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, built_in_profiles
-from minutebook_indexing.profile.tables import RerankerTable, SignalTable, UnitTable
+from minutebook_indexing.profile.tables import RewriterTable, SignalTable, UnitTable
 from minutebook_indexing.profile.units import BUILT_IN, unit_class
 from minutebook_server.config.settings import Settings
 
@@ -29,10 +29,11 @@ A setting comes from the profile, then a `MINUTEBOOK_*` variable, then a flag. T
 | flag | a few, such as `--port`: see `minutebook serve --help` | |
 
 A profile is a TOML file. It is laid over the one that it names in `extends`, or else over `default`. Tables merge key
-by key, except that one with another `use` keeps only its `weight`. An unknown key is an error. The defaults below
+by key, except that one with another `use` drops the old unit's keys. An unknown key is an error. The defaults below
 are those before any [profile](#profiles). To name a unit of your own, see the [tutorial](tutorial.md)."""
 
-_TABLES: dict[str, type[BaseModel]] = {"signals": SignalTable, "reranker": RerankerTable}
+_TABLES: dict[str, type[BaseModel]] = {"signals": SignalTable, "rewriters": RewriterTable}
+_UNITS = {"evidence": "Writer"}
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
@@ -52,10 +53,10 @@ def _blocks() -> Iterator[str]:
             yield _table(table.model_fields)
     for kind, units in BUILT_IN.items():
         yield f"## {kind.capitalize()}\n\n`[{kind if kind in tables else f'{kind}.NAME'}]`. {fields[kind].description}"
-        yield _table(_TABLES.get(kind, UnitTable).model_fields)
+        yield _table((tables | _TABLES).get(kind, UnitTable).model_fields)
         for name in units:
             unit = unit_class(kind, name)
-            yield f"### {kind.capitalize().removesuffix('s')} `{name}`"
+            yield f"### {_UNITS.get(kind, kind.capitalize().removesuffix('s'))} `{name}`"
             yield inspect.cleandoc(unit.__doc__ or "")
             yield _table(getattr(unit, "model_fields", {}))
     yield "## Profiles"

@@ -67,7 +67,7 @@ class Settings(BaseSettings, MethodProfile):
     queue_mib: PositiveInt = 128
     """The bodies of those Adds, and as much for Searches. Beyond that, 429."""
     connections: int = Field(20, ge=2)
-    """Database connections, half of them for Searches. One more watches the database's health."""
+    """Database connections, half of them for Searches. Up to two more are for the health check and the heartbeat."""
     cache_mib: int = Field(256, ge=0)
     """Memory for the passages and vectors of users who searched lately."""
     test_routes: bool = False

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from minutebook_indexing.errors import ConfigurationError
+from minutebook_indexing.profile.facts import Facts, flatten
 from minutebook_indexing.profile.files import built_in_profiles, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
 from minutebook_server.config.settings import Settings
-from minutebook_server.freeze.identity import Facts, flatten
 from minutebook_server.freeze.repository import Repository
 from minutebook_server.freeze.sources import OUR_PACKAGES, SUFFIXES, home_of
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from minutebook_indexing.add.enrichers.ocr import Ocr
-from minutebook_indexing.method import Method, is_one_of
+from minutebook_indexing.method import Method
 from minutebook_indexing.models.chat import ChatUnit, openai_url
+from minutebook_indexing.profile.assembly import is_one_of
 from minutebook_indexing.protocols import ModelCard
 from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.changes import Changes
@@ -62,7 +63,7 @@ def of_models(method: Method) -> Iterator[Finding]:
             yield Finding(ADVICE, "open_weight_ocr", detail)
 
     for place in method.units:
-        if place.startswith(("enrichers.", "reranker")) and place not in method.cards:
+        if place.startswith(("enrichers.", "rewriters.", "reranker")) and place not in method.cards:
             detail = f"{place} declares no model. If it runs one, give it a `card`, or this sheet is incomplete."
             yield Finding(ADVICE, "undeclared_model", detail)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import Method
+from minutebook_indexing.profile.facts import Facts
 from minutebook_server.config.settings import Settings
-from minutebook_server.freeze.identity import Facts, fingerprint, shaping
+from minutebook_server.freeze.identity import fingerprint, shaping
 
 NAMED_CHANGES = 6
 SHOWN_CHARS = 50

@@ -9,6 +9,7 @@ from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
+from minutebook_indexing.add.code import is_installed
 from minutebook_indexing.add.enrichers.captions import Captions
 from minutebook_indexing.add.enrichers.ocr import Ocr
 from minutebook_indexing.errors import ConfigurationError
@@ -19,7 +20,7 @@ from minutebook_server.freeze import findings
 from minutebook_server.freeze.changes import find_changes
 from minutebook_server.freeze.identity import VERSION, fingerprint, sha256, shaping
 from minutebook_server.freeze.repository import Repository, find_repository
-from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of, installed, is_installed
+from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of, installed
 from minutebook_server.wire.content import IMAGE_BYTES
 from minutebook_server.wire.results import RESPONSE_BYTES
 from minutebook_server.wire.search import MAX_TOP_K

@@ -10,6 +10,8 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 from importlib.util import find_spec
 from pathlib import Path
 
+from minutebook_indexing.add.code import is_installed
+
 OUR_PACKAGES = ("minutebook_indexing", "minutebook_server")
 SUFFIXES = (".py", ".txt", ".md", ".json", ".yaml", ".yml", ".j2", ".csv")
 """Code, prompts and word lists. Not TOML: a profile counts by its values, some of which are free to change."""
@@ -46,7 +48,7 @@ class Sources:
             return
         self.homes[name] = home
         imported = {other for path in files_of(home) for other in _imports(path)} - sys.stdlib_module_names
-        foreign = {other for other in imported if is_installed(home_of(other) or Path())}
+        foreign = {other for other in imported if is_installed(home_of(other))}
         for other in sorted(imported - foreign):
             self._follow(other)
         if foreign := foreign - {*self.homes, "numpy"}:
@@ -61,10 +63,6 @@ def installed(libraries: Iterable[str]) -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
-
-
-def is_installed(home: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(home.parts)
 
 
 def files_of(home: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """A server's life: check the settings, take the port, ready the database, and run the workers until told to stop."""
 
 import gc
+import logging
 import os
 import signal
 import socket
@@ -25,12 +26,16 @@ from minutebook_server.freeze.guard import require_frozen
 from minutebook_server.metrics import SHARED_FOLDER
 from minutebook_server.process.database import own_database
 from minutebook_server.process.logs import start_logging
+from minutebook_server.service.indexer import Indexer
 from minutebook_server.service.retention import retention
-from minutebook_server.store import index_record
+from minutebook_server.service.upgrade import upgrade
 from minutebook_server.store.database import Database
+from minutebook_server.store.heartbeat import beating
 from minutebook_server.store.migrate import migrate
 from minutebook_server.web.access import check_exposure
 from minutebook_server.web.app import create_app
+
+logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 50
 """On SIGTERM, requests under way get this long to finish."""
@@ -49,9 +54,12 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         method = _method(settings)
         method.probe()
         url = stack.enter_context(own_database(settings))
-        migrate(url)
-        with closing(Database(url, 1)) as database:
-            index_record.adopt(database, method.recipe)
+        # An upgrade waits for no service, and threads that only analyse slow each other down.
+        frozen, indexer = settings.frozen is not None, Indexer(method, threads=1)
+        migrate(url, frozen=frozen)
+        with closing(Database(url, 2)) as database:
+            upgrade(database, indexer, frozen, logger.info)
+            stack.enter_context(beating(database, indexer.key))
         if settings.retention_days:
             stack.enter_context(retention(url, settings.retention_days))
 
@@ -61,7 +69,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         if settings.workers == 1:
             uvicorn.Server(_config(partial(_worker, settings, url, method))).run([listener])
         else:
-            del method
+            del method, indexer
             os.environ[SHARED_FOLDER] = stack.enter_context(TemporaryDirectory(prefix="minutebook-metrics-"))
             Multiprocess(_config(partial(_worker, settings, url), settings.workers), sockets=[listener]).run()
 

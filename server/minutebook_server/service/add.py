@@ -24,7 +24,8 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
     # No connection is held while models run.
     history = StoredHistory(service.writing, write.user)
     with stage("add_enrich"):
-        write = replace(write, notes=service.method.enrich(messages, history, review.warn))
+        notes, done = service.method.enrich(write.id, messages, history, review.warn)
+    write = replace(write, notes=notes, enriched={name: service.enricher_versions[name] for name in done})
     with stage("add_index"):
         batch = service.method.index(write.id, write.session_id, messages, write.notes, review.warn)
 

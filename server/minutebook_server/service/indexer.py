@@ -1,15 +1,19 @@
-"""Indexes Adds that were kept earlier, for `import` and `reindex`."""
+"""Runs the method over Adds that were kept earlier, for `import`, `reindex` and an upgrade."""
 
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import repeat
 from threading import Event
+from typing import Self, TypeVar
 
 from tqdm import tqdm
 
 from minutebook_bench.terminal import note
 from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.method import Method
 from minutebook_indexing.profile.tables import MethodProfile
@@ -17,25 +21,45 @@ from minutebook_server.config.settings import Settings
 from minutebook_server.store.index_record import recipe_key
 from minutebook_server.store.writes import Write
 
+T = TypeVar("T")
+
 ATTEMPTS = 8
 """No client retries for us, and a job of hours should outlast a model's bad minute."""
 
 
 class Indexer:
-    def __init__(self, settings: Settings) -> None:
-        # The notes are already made, so no other unit is built, and none needs its key.
-        self._method = Method(MethodProfile(embedder=settings.embedder))
-        self._threads = settings.add_threads
-        self.recipe = self._method.recipe
+    def __init__(self, method: Method, threads: int) -> None:
+        self.method, self._threads = method, threads
+        self.recipe = method.recipe
         self.key = recipe_key(self.recipe)
+        self._warned: set[str] = set()
 
-    def __call__(self, writes: Iterable[Write]) -> Iterator[tuple[Write, Batch]]:
-        """In order, with a few being worked on ahead of the one that is being stored."""
+    @classmethod
+    def of(cls, settings: Settings, enrich: bool = False) -> Self:
+        """No unit that it will not run is built, so none needs its key."""
+        tables = ("embedder", "cutter", "generative_models", *(["enrichers"] if enrich else []))
+        return cls(Method(MethodProfile(**{name: getattr(settings, name) for name in tables})), settings.add_threads)
+
+    def __call__(
+        self, writes: Iterable[Write], known: Iterable[Mapping[str, Vectors]] = repeat({})
+    ) -> Iterator[tuple[Write, Batch]]:
+        """`known` has, for each Add, the vectors that need not be made again."""
+
+        def index(write: Write, vectors: Mapping[str, Vectors]) -> tuple[Write, Batch]:
+            return write, self.method.index(write.id, write.session_id, write.messages, write.notes, self.warn, vectors)
+
+        return self.in_order(partial(index, *both) for both in zip(writes, known, strict=False))
+
+    def in_order(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+        """Their results, with a few being worked on ahead of the one that is being stored."""
+        if self._threads == 1:
+            yield from (_patiently(job, Event()) for job in jobs)
+            return
         pool, stopping = ThreadPoolExecutor(self._threads, "index"), Event()
-        ahead: deque[Future[tuple[Write, Batch]]] = deque()
+        ahead: deque[Future[T]] = deque()
         try:
-            for write in writes:
-                ahead.append(pool.submit(self._index, write, stopping))
+            for job in jobs:
+                ahead.append(pool.submit(_patiently, job, stopping))
                 if len(ahead) > self._threads:
                     yield ahead.popleft().result()
             while ahead:
@@ -44,16 +68,22 @@ class Indexer:
             stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _index(self, write: Write, stopping: Event) -> tuple[Write, Batch]:
-        attempts = 0
-        while True:
-            try:
-                return write, self._method.index(write.id, write.session_id, write.messages, write.notes, note)
-            except ModelUnavailable as error:
-                attempts += 1
-                note(f"{error} (attempt {attempts} of {ATTEMPTS})")
-                if attempts == ATTEMPTS or stopping.wait(error.retry_after):
-                    raise
+    def warn(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            note(warning)
+
+
+def _patiently(job: Callable[[], T], stopping: Event) -> T:
+    attempts = 0
+    while True:
+        try:
+            return job()
+        except ModelUnavailable as error:
+            attempts += 1
+            note(f"{error} (attempt {attempts} of {ATTEMPTS})")
+            if attempts == ATTEMPTS or stopping.wait(error.retry_after):
+                raise
 
 
 class Progress:
@@ -61,7 +91,8 @@ class Progress:
 
     LINE_SECONDS = 10
 
-    def __init__(self, total: int | None) -> None:
+    def __init__(self, total: int | None, verb: str = "indexed", tell: Callable[[str], object] = note) -> None:
+        self._verb, self._tell = verb, tell
         self._bar = tqdm(total=total, unit=" messages", leave=False, disable=None)
         self._of = f" of {total:,}" if total else ""
         self._done, self._told = 0, time.monotonic()
@@ -71,7 +102,7 @@ class Progress:
         self._bar.update(len(write.messages))
         if self._bar.disable and time.monotonic() - self._told > self.LINE_SECONDS:
             self._told = time.monotonic()
-            note(f"{self._done:,}{self._of} messages indexed")
+            self._tell(f"{self._done:,}{self._of} messages {self._verb}")
 
     def close(self) -> None:
         self._bar.close()

@@ -6,9 +6,7 @@ from functools import partial
 from uuid import UUID
 
 from minutebook_indexing.data.messages import Evidence, Summary
-from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.protocols import Summariser
-from minutebook_indexing.search.summarise import condensed
 from minutebook_server.errors import EpochChanged, Invalid
 from minutebook_server.metrics import stage
 from minutebook_server.service.state import Service
@@ -41,40 +39,34 @@ def with_images(service: Service, user_id: str, results: Results) -> bytes:
 
 
 def _find(service: Service, request: SearchRequest, review: Review, results: Results) -> None:
-    user, weights = key_of(request.user_id), {**service.method.weights, **request.weights}
+    method, user = service.method, key_of(request.user_id)
+    weights = {**method.weights, **request.weights}
     top_k, budget = request.top_k, request.max_tokens or service.settings.evidence.max_tokens
     with stage("search_query"):
-        query = service.method.read_query(request.parts, request.options, weights, review.warn)
-    terms = query.terms | query.option_terms
+        query = method.read_query(request.parts, request.options, weights, review.warn)
     for tries_left in reversed(range(SEARCH_TRIES)):
         try:
-            with (
-                stage("search_rank"),
-                open_memory(service.reading, service.cache, user, service.recipe, terms) as memory,
-            ):
-                if memory is None:
+            with stage("search_rank"):
+                terms = query.terms | query.option_terms
+                if (memory := open_memory(service.reading, service.cache, user, service.recipe, terms)) is None:
                     return
-                results.evidence = service.method.search(query, memory, weights, top_k, budget, request.explain)
-                results.as_arrays |= memory.columns.has_images
-                epoch = memory.epoch
+                found = method.search(query, memory, weights, top_k, budget, review.warn, request.explain)
             break
         except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
             if not tries_left:
                 raise
-
-    if summariser := service.method.summariser:
-        summarise = partial(_summarise, service, summariser, user, epoch)
-        try:
-            with stage("search_summarise"):
-                results.evidence = condensed(results.evidence, summarise, summariser.card.name, top_k, budget)
-        except ModelUnavailable as error:
-            review.warn(f"there are no summaries, only the verbatim evidence: {error}")
+    assert memory is not None
+    keep = partial(_summaries, service, user, memory.epoch)
+    results.evidence = method.summarise(found.evidence, top_k, budget, keep, review.warn)
+    results.asked, results.withheld = found.asked, found.withheld
+    results.as_arrays |= memory.columns.has_images
 
 
-def _summarise(
-    service: Service, summariser: Summariser, user: UUID, epoch: UUID, items: Sequence[Evidence]
+def _summaries(
+    service: Service, user: UUID, epoch: UUID, summariser: Summariser, items: Sequence[Evidence]
 ) -> list[Summary]:
     model = repr(summariser.card) + summariser.card.options
     key = key_of(json.dumps([model, [(item.id, item.text) for item in items]]))
-    kept = kept_summaries(service.reading, user, key)
-    return keep_summaries(service.writing, user, epoch, key, summariser.summarise(items)) if kept is None else kept
+    with stage("search_summarise"):
+        kept = kept_summaries(service.reading, user, key)
+        return keep_summaries(service.writing, user, epoch, key, summariser.summarise(items)) if kept is None else kept

@@ -12,6 +12,7 @@ class Service:
         self.settings = settings
         self.method = method
         self.recipe = index_record.recipe_key(method.recipe)
+        self.enricher_versions = method.enricher_versions
         # Apart, so that Adds which wait for a lock cannot take every connection.
         self.reading = Database(url, settings.connections // 2)
         self.writing = Database(url, settings.connections - settings.connections // 2)

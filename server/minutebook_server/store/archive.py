@@ -1,8 +1,9 @@
 """Reads back what cannot be rebuilt: a user's Adds as they were kept, their summaries, and the deletion records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Connection, select
@@ -15,14 +16,15 @@ from minutebook_server.store.schema import deletions, summaries
 from minutebook_server.store.writes import Write
 
 ROWS_A_PAGE = 500
+NOTE_COLUMNS = "text, sources, producer, version, image, cites, replaces, enricher"
 
 _REQUESTS = f"""
-    SELECT number, request_id, session_id, digest, received_at FROM requests
+    SELECT number, request_id, session_id, digest, received_at, enriched FROM requests
     WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
 _MESSAGES = f"SELECT role, parts, time FROM messages {_OF_REQUEST}"
-_NOTES = f"SELECT text, sources, producer, version, image FROM notes {_OF_REQUEST}"
+_NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
 
 
@@ -48,9 +50,10 @@ def writes_of(connection: Connection, user_id: str) -> Iterator[Write]:
     """In the order of arrival, one in memory at a time. Call it in a snapshot, or under the user's lock."""
     user, after = key_of(user_id), -1
     while page := connection.exec_driver_sql(_REQUESTS, {"user": user, "after": after}).all():
-        for number, request_id, session_id, digest, received_at in page:
+        for number, request_id, session_id, digest, received_at, enriched in page:
             messages, notes = _messages(connection, user, number), _notes(connection, user, number)
-            yield Write(user_id, id_text(request_id), id_text(session_id), digest, messages, notes, received_at)
+            ids = user_id, id_text(request_id), id_text(session_id)
+            yield Write(*ids, digest, messages, notes, received_at, enriched or {})
         after = page[-1].number
 
 
@@ -90,4 +93,11 @@ def _messages(connection: Connection, user: UUID, request: int) -> list[Message]
 
 def _notes(connection: Connection, user: UUID, request: int) -> list[Note]:
     rows = connection.exec_driver_sql(_NOTES, {"user": user, "request": request})
-    return [Note(text, tuple(sources), *rest) for text, sources, *rest in rows]
+    return list(map(note_of, rows))
+
+
+def note_of(row: Sequence[Any]) -> Note:
+    text, sources, producer, version, image, cites, replaces, enricher = row
+    return Note(
+        text, tuple(sources), producer, version, image, tuple(cites or ()), tuple(replaces or ()), enricher or ""
+    )

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from sqlalchemy import RowMapping
 
-from minutebook_indexing.data.columns import Columns
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import id_bytes
 
@@ -34,12 +33,8 @@ _PAGE = f"""
     FROM (SELECT messages.* FROM {_SESSION} ORDER BY request, position OFFSET %(start)s LIMIT %(limit)s) AS page
     ORDER BY request, position
 """
-_UP_TO_PASSAGE = """
-    SELECT sought.request, string_agg(earlier.traits, '' ORDER BY earlier.number)
-    FROM passages AS sought JOIN passages AS earlier USING (user_key, request)
-    WHERE user_key = %(user)s AND sought.id = %(passage)s AND earlier.number <= sought.number GROUP BY sought.request
-"""
-_BEFORE = f"SELECT count(*) FROM {_SESSION} AND request < %(request)s"
+_PLACE = "SELECT request, position FROM passages WHERE user_key = %(user)s AND id = %(passage)s"
+_BEFORE = f"SELECT count(*) FROM {_SESSION} AND (request, position) < (%(request)s, %(position)s)"
 
 
 def list_users(database: Database, part: str, start: int, limit: int) -> Rows:
@@ -59,12 +54,11 @@ def list_messages(database: Database, user: UUID, session_id: str, start: int, l
 def place_of(database: Database, user: UUID, session_id: str, passage_id: str) -> int | None:
     """How many messages of its session come before the one that holds a passage."""
     with database.connect() as connection:
-        found = connection.exec_driver_sql(_UP_TO_PASSAGE, {"user": user, "passage": passage_id}).first()
+        found = connection.exec_driver_sql(_PLACE, {"user": user, "passage": passage_id}).first()
         if found is None:
             return None
-        request, traits = found
-        values = {"user": user, "session": id_bytes(session_id), "request": request}
-        return int(connection.exec_driver_sql(_BEFORE, values).scalar_one() + Columns(traits).message[-1])
+        values = {"user": user, "session": id_bytes(session_id), **found._asdict()}
+        return int(connection.exec_driver_sql(_BEFORE, values).scalar_one())
 
 
 def _rows(database: Database, statement: str, **values: Any) -> Rows:

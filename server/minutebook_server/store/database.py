@@ -61,8 +61,13 @@ def make_engine(url: str, connections: int, **driver: Any) -> Engine:
 
 class Database:
     def __init__(self, url: str, connections: int) -> None:
+        self._url = url
         self._engine = make_engine(url, connections, cursor_factory=_BinaryCursor)
         self.pgvector_computes = pgvector_computes(self._engine.url)
+
+    def another(self, connections: int) -> "Database":
+        """The same database, with connections of its own."""
+        return Database(self._url, connections)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:

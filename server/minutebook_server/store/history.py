@@ -1,45 +1,91 @@
 """What an enricher may read of a user's earlier Adds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row
 
-from minutebook_indexing.data.messages import Image, Message, Note
+from minutebook_indexing.data.memory import Postings
+from minutebook_indexing.data.messages import Image, Message, Note, message_id
+from minutebook_indexing.search.bm25 import best_matches
+from minutebook_indexing.text.terms import terms
+from minutebook_server.store import postings
+from minutebook_server.store.archive import NOTE_COLUMNS, note_of
 from minutebook_server.store.database import Database
 
+ALL_REQUESTS = 2**31 - 1
+PASSAGES_AT_ONCE = 200
+
 _EPOCH = "SELECT epoch FROM users WHERE user_key = %(user)s"
-_RECENT = """
-    SELECT role, parts, time FROM messages WHERE user_key = %(user)s
-    ORDER BY request DESC, position DESC LIMIT %(limit)s
+_MESSAGES = """
+    SELECT role, parts, messages.time, request_key, digest, messages.position {more} FROM messages
+    JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request {join}
+    WHERE messages.user_key = %(user)s AND messages.request < %(before)s
 """
-_NOTES_ON = """
-    SELECT DISTINCT ON (producer, version) text, sources, producer, version FROM notes
-    WHERE user_key = %(user)s AND image = %(image)s ORDER BY producer, version, request, position
+_RECENT = f"{_MESSAGES.format(more='', join='')} ORDER BY request DESC, position DESC LIMIT %(limit)s"
+_JOIN = """JOIN passages ON passages.user_key = messages.user_key
+    AND passages.request = messages.request AND passages.position = messages.position"""
+_HOLDING = f"{_MESSAGES.format(more=', passages.number', join=_JOIN)} AND passages.number = ANY(%(numbers)b::int[])"
+_LAST_PASSAGE = """
+    SELECT number FROM passages WHERE user_key = %(user)s AND request < %(before)s ORDER BY number DESC LIMIT 1
+"""
+_NOTES_ON = f"""
+    SELECT DISTINCT ON (producer, version) {NOTE_COLUMNS} FROM notes
+    WHERE user_key = %(user)s AND image = %(image)s AND request < %(before)s
+    ORDER BY producer, version, request, position
 """
 
 
 class StoredHistory:
     """Holds a connection only while it reads, since an enricher goes on to wait for a model."""
 
-    def __init__(self, database: Database, user: UUID) -> None:
+    def __init__(
+        self, database: Database, user: UUID, before: int = ALL_REQUESTS, outdated: Collection[str] = ()
+    ) -> None:
+        """For a stored Add, `before` is its number, and `outdated` the enrichers whose notes are being made anew."""
         self._database = database
-        self._user = user
+        self._values = {"user": user, "before": before}
+        self._outdated = outdated
         self.epochs: set[UUID] = set()
         """Whose history was read. If that user is deleted meanwhile, notes made from it must not be kept."""
 
     def recent(self, limit: int) -> list[Message]:
-        rows = self._read(_RECENT, limit=max(limit, 0))
-        return [Message(role, tuple(p for p in parts if isinstance(p, str)), time) for role, parts, time in rows[::-1]]
+        with self._reading() as connection:
+            rows = connection.exec_driver_sql(_RECENT, self._values | {"limit": max(limit, 0)}).all()
+        return list(map(_message, reversed(rows)))
+
+    def matching(self, text: str, limit: int) -> list[Message]:
+        found: dict[str, Message] = {}
+        with self._reading() as connection:
+            last = connection.exec_driver_sql(_LAST_PASSAGE, self._values).scalar()
+            count, seen = 0 if last is None else last + 1, {}
+            for term, entries in connection.exec_driver_sql(
+                postings.READ, self._values | {"terms": list({*terms(text)})}
+            ):
+                holders, counts = postings.unpack(entries)
+                seen[term] = Postings(holders[holders < count], counts[holders < count])
+            ranked = best_matches(seen, count) if count else []
+            while len(found) < limit and (numbers := ranked[:PASSAGES_AT_ONCE]):
+                rows = connection.exec_driver_sql(_HOLDING, self._values | {"numbers": numbers})
+                holding = {row.number: _message(row) for row in rows}
+                found |= {holding[number].id: holding[number] for number in numbers if number in holding}
+                del ranked[:PASSAGES_AT_ONCE]
+        return list(found.values())[:limit]
 
     def notes_on(self, image: Image) -> list[Note]:
-        rows = self._read(_NOTES_ON, image=image.digest)
-        return [
-            Note(text, tuple(sources), producer, version, image.digest) for text, sources, producer, version in rows
-        ]
+        with self._reading() as connection:
+            rows = connection.exec_driver_sql(_NOTES_ON, self._values | {"image": image.digest}).all()
+        return [note for note in map(note_of, rows) if note.enricher not in self._outdated]
 
-    def _read(self, statement: str, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
         with self._database.transaction(snapshot=True) as connection:
-            self.epochs.update(connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalars())
-            return connection.exec_driver_sql(statement, {"user": self._user, **values}).all()
+            self.epochs.update(connection.exec_driver_sql(_EPOCH, self._values).scalars())
+            yield connection
+
+
+def _message(row: Row[*tuple[Any, ...]]) -> Message:
+    texts = tuple(part for part in row.parts if isinstance(part, str))
+    return Message(row.role, texts, row.time, message_id(row.request_key.bytes + row.digest, row.position))

@@ -16,24 +16,36 @@ _LOCK = "SELECT pg_advisory_xact_lock(hashtext('minutebook migrations'))"
 _FIRST_WITH_HALFVEC = (0, 7)
 
 
-def migrate(url: str, create: bool = True) -> None:
-    """Without `create`, a database that Minutebook has never used is refused."""
+def migrate(url: str, create: bool = True, frozen: bool = False) -> None:
+    """Without `create`, a database that Minutebook has never used is refused. If `frozen`, so is an older one."""
     engine = make_engine(url, 1)
     shown = parse_url(url).set(drivername="postgresql", query={}).render_as_string()
     try:
         with engine.connect().execution_options(isolation_level="READ COMMITTED") as connection, connection.begin():
             connection.exec_driver_sql(_LOCK)
-            if not create and not connection.exec_driver_sql(f"SELECT to_regclass('{VERSION_TABLE}')").scalar():
+            before = _revision(connection)
+            if not (create or before):
                 raise ConfigurationError(f"The database {shown} holds no Minutebook tables: check its name")
             _check_settings(connection)
             _ensure_pgvector(connection)
             _upgrade(connection)
+            if frozen and before not in (None, _revision(connection)):  # which rolls the migration back
+                raise ConfigurationError(
+                    f"The database {shown} is an earlier release's, and a frozen server never upgrades itself: "
+                    "run `minutebook reindex` with the same flags"
+                )
     except exc.DBAPIError as error:
         verb = "reach" if isinstance(error, exc.OperationalError) else "set up"
         reason = str(error.orig).strip().partition("\n")[0]
         raise ConfigurationError(f"Cannot {verb} the database {shown}: {reason}") from None
     finally:
         engine.dispose()
+
+
+def _revision(connection: Connection) -> str | None:
+    if connection.exec_driver_sql(f"SELECT to_regclass('{VERSION_TABLE}')").scalar() is None:
+        return None
+    return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
 
 
 def _check_settings(connection: Connection) -> None:

@@ -1,6 +1,6 @@
 """BM25's postings, packed: a row for each term and block of passages, and four bytes for each passage in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from uuid import UUID
 
@@ -8,15 +8,14 @@ import numpy as np
 from sqlalchemy import Connection
 
 from minutebook_indexing.add.analyse import Batch
-from minutebook_indexing.data.memory import Postings
+from minutebook_indexing.data.memory import MAX_COUNT, Postings
 
 BLOCK_PASSAGES = 512
 """An Add rewrites only a term's last row, so its cost does not grow with the user."""
-COUNT_BITS = 7
-"""The low bits of an entry hold the term's count, which BM25 has long stopped heeding at 127. The rest, the passage."""
+COUNT_BITS = MAX_COUNT.bit_length()
+"""The low bits of an entry hold the term's count. The rest, the passage."""
 ROWS_A_STATEMENT = 10_000
 
-_MAX_COUNT = 2**COUNT_BITS - 1
 _ENTRY = np.dtype("<u4")
 _APPEND = """
     INSERT INTO postings (user_key, term, block, entries)
@@ -29,21 +28,33 @@ READ = """
 """
 
 
-def append(connection: Connection, user: UUID, first: int, batch: Batch) -> None:
-    """Add the postings of a batch whose first passage has that number."""
-    for terms, blocks, entries in _rows(first, batch):
+def append(connection: Connection, user: UUID, first: int, batches: Sequence[Batch]) -> None:
+    """Add the postings of consecutive batches, whose first passage has that number."""
+    for terms, blocks, entries in _rows(first, batches[0] if len(batches) == 1 else _joined(batches)):
         connection.exec_driver_sql(_APPEND, {"user": user, "terms": terms, "blocks": blocks, "entries": entries})
 
 
 def unpack(entries: bytes) -> Postings:
     packed = np.frombuffer(entries, _ENTRY)
-    return Postings((packed >> COUNT_BITS).astype(np.intp), (packed & _MAX_COUNT).astype(np.float32))
+    return Postings((packed >> COUNT_BITS).astype(np.intp), (packed & MAX_COUNT).astype(np.float32))
+
+
+def _joined(batches: Sequence[Batch]) -> Batch:
+    """So that a term's row is written once for them all."""
+    whole = Batch()
+    for batch in batches:
+        terms = np.array([whole.vocabulary[term] for term in batch.vocabulary], np.uint32)
+        whole.posted_terms.frombytes(terms[np.asarray(batch.posted_terms)].tobytes())
+        whole.posted_entries.frombytes((np.asarray(batch.posted_entries) + np.uint32(len(whole.entries))).tobytes())
+        whole.posted_counts += batch.posted_counts
+        whole.entries += batch.entries
+    return whole
 
 
 def _rows(first: int, batch: Batch) -> Iterator[tuple[list[str], list[int], list[bytes]]]:
     order = np.argsort(batch.posted_terms, kind="stable")
     terms, numbers = np.asarray(batch.posted_terms)[order], np.asarray(batch.posted_entries)[order] + np.uint32(first)
-    packed = (numbers << COUNT_BITS | np.minimum(batch.posted_counts, _MAX_COUNT)[order]).astype(_ENTRY).tobytes()
+    packed = (numbers << COUNT_BITS | np.minimum(batch.posted_counts, MAX_COUNT)[order]).astype(_ENTRY).tobytes()
     blocks = numbers // BLOCK_PASSAGES
     opens = np.ones(len(terms), bool)
     opens[1:] = (terms[1:] != terms[:-1]) | (blocks[1:] != blocks[:-1])

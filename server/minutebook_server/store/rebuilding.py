@@ -6,29 +6,36 @@ Each user's row names the recipe that built their index, so those who are left t
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_server.store import index_record, schema
+from minutebook_server.store import heartbeat, index_record, schema
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
 from minutebook_server.store.roster import User
-from minutebook_server.store.schema import DERIVED_TABLES, summaries, users
-from minutebook_server.store.writes import Tally, Write, extend_index
+from minutebook_server.store.schema import DERIVED_TABLES, notes, requests, summaries, users
+from minutebook_server.store.writes import Tally, Write, copy_notes, extend_index
 
 Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Batch]]]
 
 NO_RECIPE = UUID(int=0)
+ENTRIES_AT_ONCE = 4000
+"""Many Adds are stored together, since each would otherwise rewrite the postings of every common word."""
 
 
-def begin(database: Database, recipe: Mapping[str, str], everyone: bool) -> None:
-    """From here on no server starts, and those that run take no Add."""
+def begin(database: Database, recipe: Recipe, everyone: bool = False, quiet: heartbeat.Pulse | None = None) -> bool:
+    """From here on no server starts, and those that run take no Add. False if a process has begun since `quiet`."""
     with database.transaction() as connection:
         index_record.lock(connection)
+        if quiet and (last := heartbeat.last_beat(connection)[0]) and not (quiet.last and last <= quiet.last):
+            return False
         index_record.record(connection, recipe, complete=False)
+        heartbeat.beat(connection, index_record.recipe_key(recipe))
         if everyone:
             connection.execute(update(users).values(recipe=NO_RECIPE))
+    return True
 
 
 def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_write: Callable[[Write], object]) -> None:
@@ -43,13 +50,43 @@ def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_wri
             if table is not summaries:
                 connection.execute(delete(table).where(table.c.user_key == user.key))
         tally = Tally(uuid4(), recipe, requests=0, passages=0, vector_sum=b"")
+        waiting, entries = [], 0
         for write, batch in index(writes_of(connection, user.id)):
-            tally = extend_index(connection, user.key, batch, tally)
+            waiting.append(batch)
+            if (entries := entries + len(batch.entries)) >= ENTRIES_AT_ONCE:
+                tally, waiting, entries = extend_index(connection, user.key, waiting, tally), [], 0
             on_write(write)
+        tally = extend_index(connection, user.key, waiting, tally)
         connection.execute(update(users).where(row).values(tally._asdict()))
 
 
-def finish(database: Database, recipe: Mapping[str, str]) -> None:
+def count_unenriched(database: Database, versions: Mapping[str, str]) -> int:
+    """How many Adds one of these enrichers has not read."""
+    unread = or_(requests.c.enriched.is_(None), ~requests.c.enriched.contains(dict(versions)))
+    with database.connect() as connection:
+        return connection.execute(select(func.count()).where(unread)).scalar_one() if versions else 0
+
+
+def replace_notes(database: Database, recipe: Recipe, write: Write, notes_differ: bool) -> None:
+    """Keep an Add's new notes at once, since they were paid for, and mark its user as one to rebuild."""
+    user = write.user
+    named = (
+        (requests.c.user_key == user) & (requests.c.request_key == write.request) & (requests.c.digest == write.digest)
+    )
+    with database.transaction() as connection:
+        _require_ours(connection, index_record.recipe_key(recipe))
+        connection.execute(select(users.c.epoch).where(users.c.user_key == user).with_for_update())
+        # A user who was deleted meanwhile may have sent the same Add again, after another history.
+        changed = update(requests).where(named, requests.c.received_at == write.received_at)
+        number = connection.scalar(changed.values(enriched=dict(write.enriched)).returning(requests.c.number))
+        if number is not None and notes_differ:
+            connection.execute(delete(notes).where(notes.c.user_key == user, notes.c.request == number))
+            copy_notes(connection, user, number, write.notes)
+            stale = index_record.remember(connection, {**recipe, "notes": "changed"})
+            connection.execute(update(users).where(users.c.user_key == user).values(recipe=stale))
+
+
+def finish(database: Database, recipe: Recipe) -> None:
     key = index_record.recipe_key(recipe)
     with database.transaction() as connection:
         index_record.lock(connection)

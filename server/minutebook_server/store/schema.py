@@ -57,6 +57,7 @@ requests = _of_user(
     _required("request_id", LargeBinary),
     _required("session_id", LargeBinary),
     _required("received_at", DateTime(timezone=True)),
+    Column("enriched", JSONB),  # the version of each enricher that has read it, by name
     UniqueConstraint("user_key", "number", name="requests_in_order"),
 )
 messages = _of_user(
@@ -85,6 +86,9 @@ notes = _of_user(
     _required("producer", Text),
     _required("version", Text),
     Column("image", LargeBinary),
+    Column("cites", ARRAY(Text)),  # ids of messages
+    Column("replaces", ARRAY(Text)),
+    Column("enricher", Text),
     Index("notes_by_image", "user_key", "image"),
 )
 
@@ -103,6 +107,9 @@ passages = _of_user(
     _required("producer", Text),
     _required("traits", LargeBinary),
     Column("fingerprint", LargeBinary),
+    Column("position", Integer),  # of its message in the request
+    Column("context", ARRAY(Text)),
+    Column("links", LargeBinary),  # of a note: the other messages that it rests on
 )
 # Apart from the text, so that a scan reads nothing else. With no declared dimension, any embedder fits.
 vectors = _of_user("vectors", ("number",), _required("number", Integer), _required("vector", HALFVEC()))
@@ -133,6 +140,16 @@ index_record = Table(
     _required("key", Uuid),
     _required("recipe", JSONB),
     _required("complete", Boolean),  # false from the start of a reindex to its end
+)
+# Each that the record has held, so that it can be told whether a user's vectors are still good.
+recipes = Table("recipes", metadata, Column("key", Uuid, primary_key=True), _required("recipe", JSONB))
+# When a server or a reindex last used the record's recipe. Unlogged, so that a beat costs the disk nothing.
+heartbeat = Table(
+    "heartbeat",
+    metadata,
+    Column("single", Boolean, CheckConstraint("single", "one_heartbeat"), primary_key=True),
+    _required("at", DateTime(timezone=True)),
+    prefixes=["UNLOGGED"],
 )
 # No user id: after a delete, no table may hold a trace of who it was.
 deletions = Table(

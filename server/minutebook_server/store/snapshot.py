@@ -1,24 +1,24 @@
 """`Memory` on Postgres: one user as they stood when the search's first statement ran.
 
 That statement fixes an epoch and a count of passages, and fetches the query's postings. Since passages are only
-appended, any later read sees the same moment by keeping below that count, in a transaction that has checked the epoch.
-A warm search of a small user needs no later read.
+appended, any later read sees the same moment by keeping below that count, in a statement that checks the epoch.
+So no connection is held between reads, while a model may run. A warm search of a small user needs no later read.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, CursorResult, Row
+from sqlalchemy import Row
 
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
-from minutebook_indexing.data.memory import Postings
+from minutebook_indexing.data.memory import Postings, opens_with
 from minutebook_indexing.data.passages import Passage
-from minutebook_indexing.text.speakers import LABEL_CHARS, split_label
+from minutebook_indexing.data.traits import LINK
+from minutebook_indexing.text.speakers import LABEL_CHARS
 from minutebook_server.errors import EpochChanged, IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.cache import REMEMBERED_SCORES, Resident, UserCache
@@ -36,12 +36,14 @@ _HEAD = f"""
     (SELECT array_agg(term) AS terms, array_agg(entries) AS entries FROM ({postings.READ}) AS each_term) AS found
     WHERE user_key = %(user)s
 """
-_EPOCH = "SELECT epoch FROM users WHERE user_key = %(user)s"
+_WITH_EPOCH = "SELECT found.*, epoch FROM users LEFT JOIN ({}) AS found ON true WHERE users.user_key = %(user)s"
 _SEEN = "user_key = %(user)s AND number < %(count)s"
 _NEW = f"{_SEEN} AND number >= %(known)s"
 _CHOSEN = "user_key = %(user)s AND number = ANY(%(numbers)b::int[])"
-_TRAITS = f"SELECT string_agg(traits, '' ORDER BY number) FROM passages WHERE {_NEW}"
-_PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer FROM passages WHERE "
+_TRAITS = (
+    f"SELECT string_agg(traits, '' ORDER BY number), string_agg(links, '' ORDER BY number) FROM passages WHERE {_NEW}"
+)
+_PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer, context FROM passages WHERE "
 _SESSIONS = f"SELECT number, session_id FROM requests WHERE {_CHOSEN}"
 _VECTORS = "SELECT string_agg(int4send(number) || halfvec_send(vector), '') FROM vectors WHERE "
 _VECTOR_COUNT = f"SELECT count(*) FROM vectors WHERE {_NEW}"
@@ -54,10 +56,9 @@ _SCANNED = np.dtype([("number", ">i4"), ("negated", ">f8")])
 _LIKE_ESCAPES = str.maketrans({"\\": r"\\", "%": r"\%", "_": r"\_"})
 
 
-@contextmanager
 def open_memory(
     database: Database, cache: UserCache, user: UUID, recipe: UUID, terms: Iterable[str]
-) -> Iterator["Snapshot | None"]:
+) -> "Snapshot | None":
     """The user's memory, or None if it is empty. `terms` are those that signals are expected to ask for."""
     terms = list(terms)
     with database.connect() as connection:
@@ -66,18 +67,13 @@ def open_memory(
         raise IndexChanged
     if head is None or not head.passages:
         cache.drop(user)
-        yield None
-        return
-    with ExitStack() as stack:
-        yield Snapshot(database, stack, cache, user, head, terms)
+        return None
+    return Snapshot(database, cache, user, head, terms)
 
 
 class Snapshot:
-    def __init__(
-        self, database: Database, stack: ExitStack, cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]
-    ) -> None:
-        self._database, self._stack, self._user = database, stack, user
-        self._connection: Connection | None = None
+    def __init__(self, database: Database, cache: UserCache, user: UUID, head: Row[Any], terms: Sequence[str]) -> None:
+        self._database, self._user = database, user
         self.epoch: UUID = head.epoch
         self._count: int = head.passages
         self.vector_sum: Vectors = np.frombuffer(head.vector_sum, "<f4")
@@ -110,7 +106,7 @@ class Snapshot:
             pages = np.split(np.arange(self._count), range(SCANNED_AT_ONCE, self._count, SCANNED_AT_ONCE))
             read = (self._read_vectors(_NEW, page, known=int(page[0]), count=int(page[-1]) + 1) for page in pages)
             return np.concatenate([vectors @ np.asarray(vector, np.float32) for vectors in read])
-        scanned = np.frombuffer(self._read(_SCAN, vector=str(vector.tolist())).scalar() or b"", _SCANNED)
+        scanned = np.frombuffer(self._read_bytes(_SCAN, vector=str(vector.tolist())), _SCANNED)
         scores = np.zeros(self._count, np.float32)
         scores[scanned["number"]] = -scanned["negated"]
         return scores
@@ -122,6 +118,8 @@ class Snapshot:
         return self._read_vectors(_CHOSEN, distinct, numbers=distinct.tolist())[places]
 
     def passages(self, numbers: Sequence[int]) -> list[Passage]:
+        if not len(numbers):
+            return []
         known = self._resident.passages or self._read_passages(_CHOSEN, numbers=list(map(int, numbers)))
         return [known[number] for number in numbers]
 
@@ -136,13 +134,13 @@ class Snapshot:
             else self._read(_OPENINGS, length=length, patterns=patterns)
         )
         for number, text in openings:
-            mask[number] = text.lstrip().startswith(starts) or split_label(text)[1].startswith(starts)
+            mask[number] = opens_with(text, starts)
         return mask & self.columns.opens
 
     def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
         rows = sorted(self._read(_FINGERPRINTS))
-        prints = np.array([np.frombuffer(row.fingerprint, np.uint8) for row in rows], np.uint8)
-        return np.array([row.number for row in rows], np.intp), prints
+        prints = np.array([np.frombuffer(fingerprint, np.uint8) for _, fingerprint in rows], np.uint8)
+        return np.array([number for number, _ in rows], np.intp), prints
 
     def remember(self, key: Hashable, compute: Callable[[], Scores]) -> Scores:
         remembered = self._resident.remembered
@@ -159,11 +157,13 @@ class Snapshot:
         if other is None or (fits and other.passages is None):
             other = Resident(self.epoch, Columns(b""), 0)
         known = min(len(other.columns), self._count)
-        records = other.columns.traits[:known].tobytes() + (self._read(_TRAITS, known=known).scalar() or b"")
+        new_records, new_links = next(iter(self._read(_TRAITS, known=known)), (b"", b""))
+        records, old_links = other.columns.traits[:known].tobytes() + new_records, np.frombuffer(other.links, LINK)
+        links = old_links[old_links["note"] < known].tobytes() + (new_links or b"")
         ends = sorted((len(other.columns), self._count))
-        between = self._read(_VECTOR_COUNT, known=ends[0], count=ends[1]).scalar_one()
+        ((between,),) = self._read(_VECTOR_COUNT, known=ends[0], count=ends[1])
         vector_count = other.vector_count + (between if known < self._count else -between)
-        resident = Resident(self.epoch, Columns(records, other.columns), vector_count)
+        resident = Resident(self.epoch, Columns(records, other.columns, links), vector_count, links)
         if not fits:
             return resident
 
@@ -176,27 +176,30 @@ class Snapshot:
         return resident
 
     def _read_passages(self, where: str, **values: object) -> dict[int, Passage]:
-        rows = self._read(_PASSAGES + where, **values).all()
+        rows = self._read(_PASSAGES + where, **values)
         requests = self._read(_SESSIONS, numbers=list({row[1] for row in rows}))
         sessions = {number: id_text(session_id) for number, session_id in requests}
-        return {number: Passage(name, sessions[request], *rest) for number, request, name, *rest in rows}
+        return {
+            number: Passage(name, sessions[request], speaker, time, text, image, producer, tuple(context or ()))
+            for number, request, name, speaker, time, text, image, producer, context in rows
+        }
 
     def _read_vectors(self, where: str, ascending: Numbers, **values: object) -> Vectors:
         dimensions = len(self.vector_sum)
         sent = np.dtype([("number", ">i4"), ("header", "V4"), ("vector", ">f2", (dimensions,))])
-        rows = np.frombuffer(self._read(_VECTORS + where, **values).scalar() or b"", sent)
+        rows = np.frombuffer(self._read_bytes(_VECTORS + where, **values), sent)
         vectors = np.zeros((len(ascending), dimensions), np.float32)
         vectors[np.searchsorted(ascending, rows["number"])] = rows["vector"]
         return vectors
 
-    def _read(self, statement: str, **values: object) -> CursorResult[*tuple[Any, ...]]:
-        return self._connect().exec_driver_sql(statement, {"user": self._user, "count": self._count, **values})
+    def _read_bytes(self, statement: str, **values: object) -> bytes:
+        return b"".join(packed for (packed,) in self._read(statement, **values))
 
-    def _connect(self) -> Connection:
-        """No `cached_property`, since in Python 3.11 all searches would wait on its one lock."""
-        if self._connection is None:
-            connection = self._stack.enter_context(self._database.transaction(snapshot=True))
-            if connection.exec_driver_sql(_EPOCH, {"user": self._user}).scalar() != self.epoch:
-                raise EpochChanged
-            self._connection = connection
-        return self._connection
+    def _read(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
+        """The rows whose first value is not null."""
+        values = {"user": self._user, "count": self._count, **values}
+        with self._database.connect() as connection:
+            rows = connection.exec_driver_sql(_WITH_EPOCH.format(statement), values).all()
+        if not rows or rows[0][-1] != self.epoch:
+            raise EpochChanged
+        return [row[:-1] for row in rows if row[0] is not None]

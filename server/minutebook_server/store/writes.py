@@ -2,18 +2,20 @@
 
 import json
 import struct
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 import numpy as np
+from psycopg.types.json import Jsonb
 from sqlalchemy import Connection
 
-from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.add.analyse import Batch, Entry
 from minutebook_indexing.data.messages import Message, Note
+from minutebook_indexing.data.traits import pack_links
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.keys import id_bytes, key_of
@@ -27,8 +29,10 @@ _LOCK_USER = """
 """
 _DIGESTS = "SELECT digest FROM requests WHERE user_key = %(user)s AND request_key = %(request)s"
 _CLAIM = """
-    INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at)
-    VALUES (%(user)s, %(request)s, %(digest)s, %(number)s, %(request_id)s, %(session_id)s, %(at)s::timestamptz)
+    INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at, enriched)
+    VALUES (
+        %(user)s, %(request)s, %(digest)s, %(number)s, %(request_id)s, %(session_id)s, %(at)s::timestamptz, %(enriched)s
+    )
 """
 _KEEP_IMAGE = """
     INSERT INTO images (user_key, digest, media_type, data) VALUES (%(user)s, %(digest)s, %(media_type)s, %(data)s)
@@ -42,12 +46,13 @@ _COUNT = """
 # Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
 _MESSAGES = "messages (user_key, request, position, role, time, parts)", "uuid int4 int4 text int8 bytea"
 _NOTES = (
-    "notes (user_key, request, position, text, sources, producer, version, image)",
-    "uuid int4 int4 text int4[] text text bytea",
+    "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher)",
+    "uuid int4 int4 text int4[] text text bytea text[] text[] text",
 )
 _PASSAGES = (
-    "passages (user_key, number, request, id, speaker, time, text, image, producer, traits, fingerprint)",
-    "uuid int4 int4 text text int8 text bytea text bytea bytea",
+    "passages (user_key, number, request, position, id, speaker, time, text, image, producer, context, traits,"
+    " fingerprint, links)",
+    "uuid int4 int4 int4 text text int8 text bytea text text[] bytea bytea bytea",
 )
 _VECTORS = "vectors (user_key, number, vector)", "uuid int4 bytea"
 _JSONB_VERSION = b"\1"
@@ -65,6 +70,8 @@ class Write:
     notes: Sequence[Note] = ()
     received_at: datetime | None = None
     """By default, when it is stored."""
+    enriched: Mapping[str, str] = field(default_factory=dict)
+    """The version of each enricher that has read it."""
 
     @cached_property
     def user(self) -> UUID:
@@ -110,43 +117,63 @@ def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> N
     ids = {"request": write.request, "request_id": id_bytes(write.request_id), "session_id": id_bytes(write.session_id)}
     # Postgres reads "now" as the time of the transaction. Citus refuses now() inside a coalesce.
     common = {"user": user, "at": write.received_at or "now"}
-    connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number})
+    enriched = Jsonb(dict(write.enriched)) if write.enriched else None
+    connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if write.messages:
         said = enumerate(write.messages)
         _copy(connection, _MESSAGES, ((user, number, at, one.role, one.time, _parts(one)) for at, one in said))
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
         connection.exec_driver_sql(_KEEP_IMAGE, values)
-    if write.notes:
-        rows = [(note.text, list(note.sources), note.producer, note.version, note.image) for note in write.notes]
-        _copy(connection, _NOTES, ((user, number, position, *row) for position, row in enumerate(rows)))
-    tally = extend_index(connection, user, batch, tally)
+    copy_notes(connection, user, number, write.notes)
+    tally = extend_index(connection, user, [batch], tally)
     counts = {"messages": len(write.messages), "passages": tally.passages, "vector_sum": tally.vector_sum}
     connection.exec_driver_sql(_COUNT, common | counts)
 
 
-def extend_index(connection: Connection, user: UUID, batch: Batch, tally: Tally) -> Tally:
-    """Append the passages, postings and vectors of the user's next request. The caller saves the new tally."""
-    numbered = list(enumerate(batch.entries, tally.passages))
-    if numbered:
-        rows = (
-            (user, number, tally.requests, it.id, it.speaker, it.time, it.text, it.image, it.producer, *derived)
-            for number, entry in numbered
-            for it, *derived in [(entry.passage, entry.traits, entry.fingerprint)]
-        )
-        _copy(connection, _PASSAGES, rows)
-        postings.append(connection, user, tally.passages, batch)
+def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence[Note]) -> None:
+    if notes:
+        rows = [
+            (
+                it.text,
+                list(it.sources),
+                it.producer,
+                it.version,
+                it.image,
+                list(it.cites),
+                list(it.replaces),
+                it.enricher,
+            )
+            for it in notes
+        ]
+        _copy(connection, _NOTES, ((user, request, position, *row) for position, row in enumerate(rows)))
 
-    vector_sum = tally.vector_sum
-    if embedded := {number: entry.vector for number, entry in numbered if entry.vector is not None}:
-        halves = np.array(list(embedded.values()), ">f2")
-        header = struct.pack(">HH", halves.shape[1], 0)
-        _copy(
-            connection, _VECTORS, ((user, n, header + row.tobytes()) for n, row in zip(embedded, halves, strict=True))
-        )
-        before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
-        vector_sum = (halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes()
-    return tally._replace(requests=tally.requests + 1, passages=tally.passages + len(numbered), vector_sum=vector_sum)
+
+def extend_index(connection: Connection, user: UUID, batches: Sequence[Batch], tally: Tally) -> Tally:
+    """Append the passages, postings and vectors of the user's next requests. The caller saves the new tally."""
+    entries = [(request, entry) for request, batch in enumerate(batches, tally.requests) for entry in batch.entries]
+    if entries:
+        _copy(connection, _PASSAGES, (_passage(user, number, *it) for number, it in enumerate(entries, tally.passages)))
+        postings.append(connection, user, tally.passages, batches)
+
+    vector_sum, first, vectors = tally.vector_sum, tally.passages, []
+    for batch in batches:  # one by one, so that the sum is rounded as it was Add by Add
+        if embedded := {n: entry.vector for n, entry in enumerate(batch.entries, first) if entry.vector is not None}:
+            halves = np.array(list(embedded.values()), ">f2")
+            header = struct.pack(">HH", halves.shape[1], 0)
+            vectors += [(user, n, header + row.tobytes()) for n, row in zip(embedded, halves, strict=True)]
+            before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
+            vector_sum = (halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes()
+        first += len(batch.entries)
+    if vectors:
+        _copy(connection, _VECTORS, vectors)
+    return tally._replace(requests=tally.requests + len(batches), passages=first, vector_sum=vector_sum)
+
+
+def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:
+    it, links = entry.passage, pack_links(number, entry.links) if entry.links else None
+    shown = it.id, it.speaker, it.time, it.text, it.image, it.producer, list(it.context) or None
+    return user, number, request, entry.position, *shown, entry.traits, entry.fingerprint, links
 
 
 def _parts(message: Message) -> bytes:

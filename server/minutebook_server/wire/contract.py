@@ -99,7 +99,7 @@ class Search(Closed):
     max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
     explain: bool | None = Field(False, description="Give each item's score by signal.")
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
-        None, description="Overrides for this request, by the signal names in `/info`."
+        None, description="Overrides for this request, by the names in `/info`."
     )
 
 
@@ -112,11 +112,34 @@ class Item(BaseModel):
     explain: dict[str, float] = Field(default_factory=dict, description="If asked for: shares that add up to `score`.")
 
 
+class Asked(BaseModel):
+    rewriter: str
+    query: str
+
+
+class Withheld(BaseModel):
+    id: str = Field(description="The passage's. Its text is never sent.")
+    session_id: str
+    score: float = Field(description="What it would have scored.")
+    filter: str
+    reason: str
+    whole: bool = Field(description="False if only a part of its text was withheld.")
+
+
+class Explanation(BaseModel):
+    asked: list[Asked] = Field(description="The further queries, in order.")
+    withheld: list[Withheld] = Field(description="The best 100, best first.")
+
+
 class Found(BaseModel):
     model_config = _example({"data": [_FOUND]})
 
     data: list[Item] = Field(description="Best first.")
     warnings: Warnings
+    explain: Explanation = Field(
+        default_factory=lambda: Explanation(asked=[], withheld=[]),
+        description="If asked for, and a rewriter asked or a filter withheld anything.",
+    )
 
 
 class Delete(Closed):

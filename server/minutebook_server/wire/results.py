@@ -9,7 +9,8 @@ from typing import Any
 
 from minutebook_indexing.data.images import shrink
 from minutebook_indexing.data.messages import Evidence, Image, Shown, StoredImage
-from minutebook_indexing.search.write import IMAGE_MARK
+from minutebook_indexing.data.results import Asked, Omission
+from minutebook_indexing.search.writers.reader import IMAGE_MARK
 from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.wire.content import IMAGE_BYTES
 
@@ -29,6 +30,8 @@ class Results:
     as_arrays: bool = False
     explain: bool = False
     warnings: list[str] = field(default_factory=list)
+    asked: Sequence[Asked] = ()
+    withheld: Sequence[Omission] = ()
 
     @property
     def images(self) -> list[bytes]:
@@ -54,7 +57,7 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
 
     items = []
     for evidence in results.evidence:
-        content = list(map(write_part, evidence.parts)) if results.as_arrays else evidence.parts[0]
+        content = list(map(write_part, evidence.parts)) if results.as_arrays else evidence.text
         item: dict[str, Any] = {
             "id": evidence.id,
             "content": content,
@@ -66,11 +69,21 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
         if results.explain:
             item["explain"] = evidence.signals
         items.append(item)
-    body = encode({"data": items, "warnings": results.warnings} if results.warnings else {"data": items})
-    if len(body) > RESPONSE_BYTES:  # only under a vast `max_tokens`
+    fields: dict[str, Any] = {"data": items, "warnings": results.warnings} if results.warnings else {"data": items}
+    if results.explain and (results.asked or results.withheld):
+        asked = [one._asdict() for one in results.asked]
+        fields["explain"] = {"asked": asked, "withheld": list(map(write_omission, results.withheld))}
+    body = encode(fields)
+    if len(body) > RESPONSE_BYTES and items:  # only under a vast `max_tokens`
         results.evidence = results.evidence[: len(items) * 9 // 10]
         return write_results(results, urls)
     return body
+
+
+def write_omission(omission: Omission) -> dict[str, Any]:
+    """Never its text, since a caller may hand the whole response to a reader."""
+    where = {"id": omission.passage.id, "session_id": omission.passage.session_id, "score": omission.score}
+    return where | {"filter": omission.filter, "reason": omission.reason, "whole": not omission.text}
 
 
 def write_with_images(results: Results, sizes: Mapping[bytes, int], load: Callable[[bytes], Image | None]) -> bytes:

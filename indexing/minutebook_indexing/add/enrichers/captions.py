@@ -13,13 +13,14 @@ from pydantic import Field
 from minutebook_indexing.add.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.data.images import Picture, decode
 from minutebook_indexing.data.messages import Image, Message, Note
-from minutebook_indexing.models.chat import ChatUnit
+from minutebook_indexing.models.chat import ChatUnit, released_prompt
 from minutebook_indexing.models.provider import Misconfigured, Rejected
 from minutebook_indexing.protocols import History, Warn
 
 logger = logging.getLogger(__name__)
 
 _PRODUCER = "caption model"
+_PROMPT = "caption-1"
 # The provider scales a picture down to this before the model sees it, so more is only upload time.
 _SIDE_BY_DETAIL = {"low": 512, "high": 2048}
 _MAX_REPLY_TOKENS = 300
@@ -33,7 +34,7 @@ class Captions(ChatUnit):
     parallel: int = Field(8, ge=1)
     """How many images may be with the model at once."""
 
-    prompt_name: ClassVar[str] = "caption-1"
+    prompt: ClassVar[str] = released_prompt(_PROMPT)
     _workers: ThreadPoolExecutor
     _caption_once: Callable[[Image], str]
 
@@ -55,7 +56,7 @@ class Captions(ChatUnit):
                     caption = None
                 yield caption or ""
 
-        return note_images(messages, history, describe, _PRODUCER, f"{self.model}/{self.prompt_name}")
+        return note_images(messages, history, describe, _PRODUCER, f"{self.model}/{_PROMPT}")
 
     def _caption(self, image: Image) -> str:
         """Return "" for an image that is refused for good."""
@@ -79,4 +80,4 @@ class Captions(ChatUnit):
         picture.save(file, "JPEG", quality=90)
         url = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
         part = {"type": "image_url", "image_url": {"url": url, "detail": self.detail}}
-        return self._ask([part], retry=True, max_tokens=_MAX_REPLY_TOKENS)
+        return self.ask([part], retry=True, max_tokens=_MAX_REPLY_TOKENS)

@@ -1,1 +1,1 @@
-"""The built-in signals, one idea a module. `units.BUILT_IN` gives each its name in a profile."""
+"""The built-in signals, one idea a module. Like a plug-in, they use public names only."""

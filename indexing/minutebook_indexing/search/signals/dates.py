@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Scores
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.text.dates.named import named_dates
+from minutebook_indexing import Memory, Query, Scores, Unit, named_dates
 
 LAG_DAYS = 7
 """People tell of an event after it. The signal fades to nothing over this many days."""

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Scores
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.scales import BACKGROUND, standardise
+from minutebook_indexing import BACKGROUND, Memory, Query, Scores, Unit, standardise
 
 
 class Dense(Unit):

@@ -3,12 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from minutebook_indexing.data.arrays import Scores
-from minutebook_indexing.data.memory import Memory, Postings
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.bm25 import bm25
-from minutebook_indexing.search.scales import standardise
+from minutebook_indexing import Memory, Postings, Query, Scores, Unit, bm25, standardise
 
 
 class Lexical(Unit):

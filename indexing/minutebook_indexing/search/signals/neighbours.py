@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import NONE, Numbers, Scores
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.text.cues import Cue
+from minutebook_indexing import NO_PASSAGE, Cue, Memory, Numbers, Query, Scores, Unit
 
 ADJACENT = 0.4
 """What a turn lends to those beside it, where a question lends 1 to its reply."""
@@ -27,7 +23,7 @@ class Neighbours(Unit):
         forward = memory.remember("to the next", lambda: np.where(columns.has(Cue.ASKS), 1, ADJACENT).astype("f4"))
 
         def of(scores: Scores, others: Numbers) -> Scores:
-            return np.where(others == NONE, np.float32(0), scores[others])
+            return np.where(others == NO_PASSAGE, np.float32(0), scores[others])
 
         hits = fused.clip(0)
         before, after = of(hits, columns.previous), of(hits, columns.next)

@@ -4,11 +4,7 @@ import re
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import NONE, Scores
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.text.cues import Cue
+from minutebook_indexing import NO_PASSAGE, Cue, Memory, Query, Scores, Unit
 
 WHEN = 2
 """How much more it counts that a passage says when, if that is what the question asks."""
@@ -32,7 +28,9 @@ class Openings(Unit):
 
     def score(self, query: Query, memory: Memory) -> Scores:
         columns = memory.columns
-        return memory.remember("openings", lambda: np.add(columns.opens, columns.previous == NONE, dtype=np.float32))
+        return memory.remember(
+            "openings", lambda: np.add(columns.opens, columns.previous == NO_PASSAGE, dtype=np.float32)
+        )
 
 
 class Events(Unit):

@@ -4,17 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Mask, Scores
-from minutebook_indexing.data.columns import Columns
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.bm25 import idf
-from minutebook_indexing.search.scales import MARGIN, best_distinct
-from minutebook_indexing.text.cues import Cue, has_cue
-from minutebook_indexing.text.slices import SENTENCE_BREAK
-from minutebook_indexing.text.speakers import split_label
-from minutebook_indexing.text.terms import terms
+from minutebook_indexing import (
+    MARGIN,
+    Columns,
+    Cue,
+    Mask,
+    Memory,
+    Query,
+    Scores,
+    Unit,
+    best_distinct,
+    has_cue,
+    idf,
+    sentences,
+    split_label,
+    terms,
+)
 
 HITS = 3
 """How many of the best passages are followed up."""
@@ -66,17 +71,17 @@ def _later(number: int, columns: Columns) -> Mask:
 
 def _fact_in(text: str, query: Query) -> set[str]:
     """The terms of the sentences that the question touches, or else of them all."""
-    sentences = [set(terms(sentence)) for sentence in SENTENCE_BREAK.split(split_label(text)[1])]
-    return set().union(*([found for found in sentences if found & query.question_terms] or sentences))
+    each = [set(terms(sentence)) for sentence in sentences(split_label(text)[1])]
+    return set().union(*([found for found in each if found & query.question_terms] or each))
 
 
 def _revises(text: str, weights: Mapping[str, float]) -> bool:
     """Whether the change and the shared words are in one sentence."""
-    sentences = SENTENCE_BREAK.split(split_label(text)[1])
-    for index, sentence in enumerate(sentences):
+    said = sentences(split_label(text)[1])
+    for index, sentence in enumerate(said):
         if has_cue(sentence, Cue.REVISES):
             if len(found := terms(sentence)) <= TERSE_TERMS:
-                found = terms(" ".join(sentences[max(index - 1, 0) : index + 2]))
+                found = terms(" ".join(said[max(index - 1, 0) : index + 2]))
             if sum(weight for term, weight in weights.items() if term in found) >= SHARED:
                 return True
     return False

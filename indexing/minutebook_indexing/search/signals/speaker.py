@@ -4,10 +4,7 @@ import re
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Scores
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
+from minutebook_indexing import Memory, Query, Scores, Unit
 
 UNASKED = 1 / 3
 """A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""

@@ -4,14 +4,7 @@ import re
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Numbers, Scores
-from minutebook_indexing.data.columns import Columns
-from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.query import Query
-from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.scales import MARGIN, best
-from minutebook_indexing.text.cues import Cue
+from minutebook_indexing import MARGIN, Columns, Cue, Kind, Memory, Numbers, Query, Scores, Unit, best
 
 MAX_NOISE = 2
 """An error that recurs a thousand times must still be found when it is asked for."""

@@ -51,8 +51,9 @@ def moment(time: int) -> datetime:
     return EPOCH + timedelta(milliseconds=time)
 
 
-def day_in_words(day: date) -> str:
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+def day_in_words(day: date, weekday: bool = False) -> str:
+    """As in "8 May 2023" or "Mon 8 May 2023", whatever the locale."""
+    return f"{WEEKDAYS[day.weekday()][:3]} " * weekday + f"{day.day} {MONTHS[day.month - 1]} {day.year}"
 
 
 def chinese_number(text: str) -> int:

@@ -77,7 +77,10 @@ class NamedDate:
 
 
 def named_dates(text: str) -> list[NamedDate]:
-    """Every date named in the text, most exact first. An absurd one, such as a 13th month, is left out."""
+    """Every date named in the text, most exact first. An absurd one, such as a 13th month, is left out.
+
+    Each one's `in_year(year)` gives its `first` and `last` day, in that year if it names none; or None.
+    """
     found: list[NamedDate] = []
     if _MAY_NAME_ONE.search(text.lower()):
         for pattern in _PATTERNS:

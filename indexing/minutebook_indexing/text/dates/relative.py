@@ -71,8 +71,8 @@ def relative_dates(text: str, today: date) -> Iterator[tuple[int, Period]]:
             yield match.end(), _resolve({name: words.lower() for name, words in match.groupdict("").items()}, today)
 
 
-def annotate(text: str, today: date) -> str:
-    """Keep the wording, and put the date after it: "yesterday (7 May 2023)"."""
+def annotate_dates(text: str, today: date) -> str:
+    """Keep the wording of each relative date, and put its days after it: "yesterday (7 May 2023)"."""
     for end, period in reversed(list(relative_dates(text, today))):
         text = f"{text[:end]} ({period}){text[end:]}"
     return text

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         with serving(folder, "default") as subject, closing(Database(running_url(folder) or "", 1)) as database:
             vectors = measure_adds(subject, method.embedder, histories, messages)
             measure_disk(database)
-            filler = Filler(database, method.recipe, messages, vectors)
+            filler = Filler(database, method, messages, vectors)
             for size in SIZES:
                 filler.user(str(size), size, SESSION_MESSAGES)
             settle(database)

@@ -6,9 +6,11 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from minutebook_indexing.add.analyse import Batch, analyse
+from minutebook_bench.terminal import note
+from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
+from minutebook_indexing.method import Method
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.database import Database
 
@@ -16,11 +18,9 @@ NOISE = 0.02
 
 
 class Filler:
-    def __init__(
-        self, database: Database, recipe: dict[str, str], messages: Sequence[Message], vectors: Vectors
-    ) -> None:
+    def __init__(self, database: Database, method: Method, messages: Sequence[Message], vectors: Vectors) -> None:
         self._database = database
-        self._recipe = index_record.recipe_key(recipe)
+        self._method, self._recipe = method, index_record.recipe_key(method.recipe)
         self._messages, self._vectors = messages, vectors
         self._chance = np.random.default_rng(0)
         self._analysed = cache(self._analyse)
@@ -40,7 +40,7 @@ class Filler:
         lap, offset = divmod(start, len(self._messages))
         chosen = islice(cycle(self._messages), offset, offset + count)
         messages = [Message(it.role, (it.text + f" ({lap})" * bool(lap),), it.time) for it in chosen]
-        batch = analyse(str(start).encode(), str(start), messages, [])
+        batch = self._method.analyse(str(start).encode(), str(start), messages, [], note)
         vectors = self._vectors.take(range(offset, offset + len(batch.entries)), axis=0, mode="wrap")
         vectors += self._chance.normal(0, NOISE * bool(lap), vectors.shape).astype(np.float32)
         for entry, vector in zip(batch.entries, vectors, strict=True):

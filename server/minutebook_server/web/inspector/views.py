@@ -7,7 +7,6 @@ from typing import Any
 
 from minutebook_indexing.data.images import shrink
 from minutebook_indexing.data.messages import Evidence, Shown, storable
-from minutebook_indexing.search.rank import RERANKER
 from minutebook_server.errors import ApiError, Code, Invalid
 from minutebook_server.service.search import find
 from minutebook_server.service.state import Service
@@ -17,7 +16,7 @@ from minutebook_server.store.keys import id_text, key_of
 from minutebook_server.web.inspector.matches import Matcher
 from minutebook_server.wire.body import Fields, read_id, read_object
 from minutebook_server.wire.policy import Review
-from minutebook_server.wire.results import data_url
+from minutebook_server.wire.results import data_url, write_omission
 from minutebook_server.wire.search import read_search
 
 PAGE_ROWS = 50
@@ -30,8 +29,8 @@ LEAD_MESSAGES = 3
 
 def signals(service: Service, body: bytes) -> Fields:
     """What each signal says of itself."""
-    units = {**service.method.signals, RERANKER: service.method.reranker}
-    docs = {name: inspect.cleandoc(type(units[name]).__doc__ or "") for name in service.method.weights}
+    method = service.method
+    docs = {name: inspect.cleandoc(type(method.units[place]).__doc__ or "") for name, place in method.weighted.items()}
     return {name: doc.partition("\n\n")[0] for name, doc in docs.items()}
 
 
@@ -82,9 +81,17 @@ def search(service: Service, body: bytes) -> Fields:
     # With no weights, the query is not embedded again.
     query = method.read_query(request.parts, request.options, dict.fromkeys(method.weights, 0), review.warn)
     matcher, asked = Matcher(), query.terms | query.option_terms
+    asked |= {term for further in results.asked for term in matcher.terms(further.query)}
     items = [_item(evidence, asked, matcher) for evidence in results.evidence]
     in_order = [term for piece in query.pieces for term in piece.terms] + sorted(query.option_terms)
-    return {"items": items, "terms": list(dict.fromkeys(in_order)), "warnings": results.warnings}
+    return {
+        "items": items,
+        "terms": list(dict.fromkeys(in_order)),
+        "warnings": results.warnings,
+        "asked": [one._asdict() for one in results.asked],
+        # Whoever has the inspector can read every message anyway.
+        "withheld": [write_omission(one) | {"text": one.text or one.passage.text} for one in results.withheld],
+    }
 
 
 def _item(evidence: Evidence, asked: Set[str], matcher: Matcher) -> Fields:

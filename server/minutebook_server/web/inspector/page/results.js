@@ -28,6 +28,8 @@ export function showResults(found, before, user, onopen) {
   const cards = items.map((item, index) => card(item, index, before, scale, user, onopen));
   byId("tally").replaceChildren(...tally(found));
   const notices = found.warnings.map((warning) => make("p.warning", warning));
+  if (found.asked.length) notices.push(further(found.asked));
+  if (found.withheld.length) notices.push(omissions(found.withheld, onopen));
   slide(byId("results"), [...notices, ...(items.length ? cards : [make("p.hint.empty", "Nothing was found.")])]);
   showActive(items);
 }
@@ -41,6 +43,22 @@ function tally({ items, terms }) {
   const more = terms.length > SHOWN_TERMS ? [`and ${terms.length - SHOWN_TERMS} more`] : [];
   const size = `${count(items.length, "result")}, ${count(sum(items.map((item) => item.tokens)), "token")}`;
   return [make("span.size", size), ...chips, ...more];
+}
+
+function further(asked) {
+  const rows = asked.map(({ rewriter, query }) => make("li", make("b", rewriter), " asked ", make("q", make("bdi", query))));
+  return make("ul.asked", ...rows);
+}
+
+function omissions(withheld, onopen) {
+  const rows = withheld.map((one) => {
+    const session = button(".link", () => onopen(one.session_id, one.id), make("bdi", one.session_id));
+    const what = `${one.whole ? "a passage" : "part of a passage"} with score ${figure(one.score)}`;
+    const why = make("p", make("b", one.filter), ` withheld ${what} in `, session, ": ", make("bdi", one.reason));
+    return make("li", why, make("blockquote", make("bdi", one.text || "[image]")));
+  });
+  const summary = make("summary", `Withheld from the reader: ${count(withheld.length, "passage")}`);
+  return make("details.withheld", summary, make("ul", ...rows));
 }
 
 function card(item, index, before, scale, user, onopen) {

@@ -7,12 +7,14 @@ const COLOURS = [
   "#2f6fde", "#f08c1d", "#b04fc4", "#1fa579", "#e0475b", "#39b5d8", "#c7a912", "#7163d9", "#8a6242",
   "#f17fb5", "#6aa82b", "#1c4f80", "#f4b183", "#0e7c86", "#a32848", "#8b97a8", "#b9a3f2", "#566b1f",
 ];
+// A filter has no weight, but has a share in what it shows in the place of something else.
+const FILTER_COLOUR = "#444b55";
 const LIMIT = 1000;
 const signals = new Map();
 
 export function painted(element, name) {
   element.dataset.signal = name;
-  element.style.setProperty("--signal", signals.get(name).colour);
+  element.style.setProperty("--signal", signals.get(name)?.colour ?? FILTER_COLOUR);
   return element;
 }
 
@@ -80,7 +82,10 @@ function spotlight(name) {
 
 function showChanges() {
   const key = (name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
-  const table = (name) => (name === "reranker" ? name : `signals.${key(name)}`);
+  const table = (name) => {
+    const rewriter = /^rewriters\.(.*)/s.exec(name);
+    return name === "reranker" ? name : rewriter ? `rewriters.${key(rewriter[1])}` : `signals.${key(name)}`;
+  };
   const lines = Object.entries(overrides()).map(([name, weight]) => `${table(name)}.weight = ${weight}`);
   byId("changed").hidden = !lines.length;
   byId("toml").textContent = lines.join("\n");

@@ -1,11 +1,13 @@
 """Each signal on a small history made for it. The default profile, since the signals must work together."""
 
 from datetime import UTC, datetime
+from functools import partial
 from itertools import pairwise
 
 import pytest
 
-from tests.servers import message
+from minutebook_indexing import InMemory
+from tests.history import message, texts
 
 CHATTER = [
     "The printer on the second floor is jammed.",
@@ -22,30 +24,30 @@ def at(year, month, day):
 
 
 @pytest.fixture
-def tell(server, user):
+def tell(memory):
     """Stores each message, or each list of them, as a session of its own."""
 
     def add(*sessions):
         for session in sessions:
             messages = session if isinstance(session, list) else [session]
-            server.add(user, messages, session_id=str(messages))
+            memory.add(*messages, session_id=str(messages))
 
     add(*CHATTER)
     return add
 
 
 @pytest.fixture
-def ask(server, user):
-    return lambda query, **fields: [item["content"] for item in server.search(user, query, **fields)]
+def ask(memory):
+    return partial(texts, memory)
 
 
-def test_shares_add_up_to_the_score_and_a_weight_of_zero_removes_one(server, user, tell):
+def test_shares_add_up_to_the_score_and_a_weight_of_zero_removes_one(memory, tell):
     tell("I keep my passport in the blue drawer.")
-    items = server.search(user, "Where is my passport?", explain=True)
-    assert [item["score"] for item in items] == sorted((item["score"] for item in items), reverse=True)
-    assert all(sum(item["explain"].values()) == pytest.approx(item["score"], abs=1e-4) for item in items)
-    assert items[0]["explain"]["dense"] > 0 < items[0]["explain"]["lexical"]
-    assert "dense" not in server.search(user, "Where is my passport?", explain=True, weights={"dense": 0})[0]["explain"]
+    items = memory.search("Where is my passport?").evidence
+    assert [item.score for item in items] == sorted((item.score for item in items), reverse=True)
+    assert all(sum(item.signals.values()) == pytest.approx(item.score, abs=1e-4) for item in items)
+    assert items[0].signals["dense"] > 0 < items[0].signals["lexical"]
+    assert "dense" not in memory.search("Where is my passport?", weights={"dense": 0}).evidence[0].signals
 
 
 def test_meaning_is_found_without_a_shared_word(tell, ask):
@@ -109,15 +111,15 @@ def test_a_later_change_comes_back_with_the_fact(tell, ask, change):
     assert "(22–28 May 2023)" in first[1] or change in first[1]
 
 
-def test_listed_prefixes_rank_lower(start_server, user):
-    server = start_server(env={"MINUTEBOOK_SIGNALS": '{"prefixes": {"prefixes": ["100% feedback:"]}}'})
+def test_listed_prefixes_rank_lower():
+    memory = InMemory("lexical", signals={"prefixes": {"prefixes": ["100% feedback:"]}})
     for text in (
         "user: 100% feedback: the locker code, the locker code",
         "The code of that locker is 4417, they said.",
     ):
-        server.add(user, [text], session_id=text)
-    assert "4417" in server.search(user, "locker code")[0]["content"]
-    assert "feedback" in server.search(user, "locker code", weights={"prefixes": 0})[0]["content"]
+        memory.add(text, session_id=text)
+    assert "4417" in texts(memory, "locker code")[0]
+    assert "feedback" in texts(memory, "locker code", weights={"prefixes": 0})[0]
 
 
 def trajectory(task, error, edit, closing):
@@ -133,7 +135,7 @@ def trajectory(task, error, edit, closing):
     ]
 
 
-def test_a_complaint_brings_its_task_and_its_fix(server, user, tell, ask):
+def test_a_complaint_brings_its_task_and_its_fix(memory, tell, ask):
     tell(
         trajectory(
             "Uploads fail\nSince Monday.", "ZeroDivisionError in src/net/rate_limit.py", "max(n, 1)", "Guarded."
@@ -142,7 +144,7 @@ def test_a_complaint_brings_its_task_and_its_fix(server, user, tell, ask):
     )
 
     def scores(query):
-        return [item["score"] for item in server.search(user, query, top_k=6)]
+        return [item.score for item in memory.search(query, top_k=6).evidence]
 
     for query in ("ZeroDivisionError", "rate_limit.py", "zero division"):
         found = ask(query, top_k=5)

@@ -1,0 +1,28 @@
+"""Passages as they were stored, for a test that looks for the very text that it sent."""
+
+from collections.abc import Iterator
+
+from minutebook_indexing import Evidence, Memory, Query, Ranking, Unit, best
+from minutebook_indexing.search.writers.reader import body_of
+
+CANDIDATES_AN_ITEM = 4
+"""Some passages may not fit the budget, so more are tried than are asked for."""
+MIN_CANDIDATES = 100
+
+
+class RawWriter(Unit):
+    """An item for each passage, unaltered and unmerged."""
+
+    images: bool = True
+    """As for `reader`."""
+
+    def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
+        ranked = best(ranking.scores, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
+        chosen: list[int] = []
+        for number, tokens in zip(ranked.tolist(), memory.columns.tokens[ranked].tolist(), strict=True):
+            if len(chosen) < top_k and tokens <= budget:
+                budget -= tokens
+                chosen.append(number)
+        for number, passage in zip(chosen, memory.passages(chosen), strict=True):
+            parts, score = (body_of(passage, passage.text, self.images),), float(ranking.scores[number])
+            yield Evidence(passage.id, parts, score, passage.session_id, passage.time, numbers=(number,))

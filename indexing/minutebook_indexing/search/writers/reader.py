@@ -1,0 +1,189 @@
+"""Writes ranked passages out for a reader model, which sees nothing but an item's content."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from minutebook_indexing import (
+    Cue,
+    Evidence,
+    Group,
+    Memory,
+    Passage,
+    Query,
+    Ranking,
+    StoredImage,
+    Unit,
+    annotate_dates,
+    day_in_words,
+    group_passages,
+    moment,
+    split_label,
+)
+
+Shown = str | StoredImage
+
+TASK_CHARS = 100
+SHOWN_REPEATS = 3
+IMAGE_MARK = "[image]"
+MINUTE_MS = 60_000
+DAY_MS = 24 * 60 * MINUTE_MS
+
+
+class ReaderWriter(Unit):
+    """Dates, labels, annotates and merges passages. To change its items, subclass it and define `finish`."""
+
+    images: bool = True
+    """Whether results hold the images themselves. If not, they hold captions and machine-read text only."""
+
+    def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
+        """An item for each of `group_passages`."""
+        groups = group_passages(ranking, memory.columns, top_k, budget)
+        layout = _Layout(groups, memory, self.images)
+        for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):
+            best = layout.passages[group.best]
+            while True:
+                parts, numbers = layout.item(group), tuple(group.members)
+                item = self.finish(Evidence(best.id, parts, score, best.session_id, best.time, numbers=numbers))
+                if (cost := item.tokens) <= budget:
+                    budget -= cost
+                    yield item
+                    break
+                if not group.shrink(budget / cost):  # grouping went by an estimate
+                    break
+
+    def finish(self, item: Evidence) -> Evidence:
+        """The item as it is sent. What a subclass adds here counts towards the budget."""
+        return item
+
+
+def body_of(passage: Passage, text: str, images: bool) -> Shown:
+    """A note says that it is one, and an image stands for itself."""
+    if passage.producer:
+        source = "Machine-read from the image" if passage.image else "Derived from the conversation"
+        return f"[{source} by {passage.producer}] {text}"
+    if passage.image:
+        return StoredImage(passage.image) if images else IMAGE_MARK
+    return text
+
+
+class _Layout:
+    """Lays out the items of one search, having fetched all their passages at once."""
+
+    def __init__(self, groups: Sequence[Group], memory: Memory, images: bool) -> None:
+        self._images = images
+        columns = memory.columns
+        best = np.array([group.best for group in groups], np.intp)
+        best = best[columns.in_trajectory[best]]
+        self._tasks = dict(zip(best.tolist(), columns.task_of(best).tolist(), strict=True))
+        numbers = [
+            *(member for group in groups for member in group.members),
+            *(
+                number
+                for group in groups
+                for again in group.repeats.values()
+                for number in sorted(again)[-SHOWN_REPEATS:]
+            ),
+            *self._tasks.values(),
+        ]
+        self.passages: Mapping[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
+        traits = columns.traits[numbers]
+        relative = traits["cues"] & Cue.RELATIVE_DATE.value != 0
+        rows = (columns.message[numbers], columns.position[numbers], traits["continues"], relative)
+        self._message, self._position, self._continues, self._relative = (
+            dict(zip(numbers, row.tolist(), strict=True)) for row in rows
+        )
+
+    def item(self, group: Group) -> tuple[Shown, ...]:
+        pieces = list(self._pieces(group))
+        if all(isinstance(piece, str) for piece in pieces):
+            return ("".join(map(str, pieces)).strip(),)
+        parts: list[Shown] = []
+        for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
+            alike = list(run)
+            parts += ["".join(map(str, alike)).strip()] if is_text else alike
+        return tuple(part for part in parts if part)
+
+    def _pieces(self, group: Group) -> Iterator[Shown]:
+        members = sorted(group.members)
+        yield f"[{self._stamp(members[0])}{self._task(group)}]"
+        last = None
+        written: list[str] = []
+        for number in members:
+            passage = self.passages[number]
+            text = passage.text
+            if self._relative[number] and passage.time is not None:
+                text = annotate_dates(text, moment(passage.time).date())
+
+            touches = last is not None and self._position[number] == self._position[last] + 1
+            same_message = last is not None and self._message[number] == self._message[last]
+            if not same_message:
+                written.clear()
+            context = [quote for quote in passage.context if not any(quote in before for before in written)]
+            written += [*context, passage.text]
+            if touches and self._continues[number] and not context:
+                yield text
+            else:
+                yield "\n" if touches or last is None else "\n…\n"
+                if last is not None:
+                    yield self._time_since(last, number)
+                if not same_message and not _is_labelled(context[0] if context else text, passage.speaker):
+                    yield f"{passage.speaker}: "
+                if context:
+                    text = "\n…\n".join([*context, text])
+                elif self._continues[number] and not passage.context:
+                    text = f"…{text}"
+                yield body_of(passage, text, self._images)
+            if number in group.repeats:
+                yield self._repeats(number, group.repeats[number])
+            last = number
+
+    def _stamp(self, number: int) -> str:
+        """When it was said. Without a time of day, the message's number tells the reader which came later."""
+        time = self.passages[number].time
+        if time is not None and time % DAY_MS:
+            return f"{_day(time // DAY_MS)}, {_clock(time)}"
+        place = f"message {self._message[number] + 1}"
+        return place if time is None else f"{_day(time // DAY_MS)}, {place}"
+
+    def _time_since(self, last: int, number: int) -> str:
+        """The new time, where it differs from that of the line before."""
+        before, now = self.passages[last].time, self.passages[number].time
+        if now is None:
+            return "" if before is None else "[undated] "
+        if before is None or before // DAY_MS != now // DAY_MS:
+            return f"[{self._stamp(number)}] "
+        return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now)}] "
+
+    def _task(self, group: Group) -> str:
+        task = self._tasks.get(group.best)
+        if task is None or task in group.members:
+            return ""
+        title = split_label(self.passages[task].text)[1].strip().partition("\n")[0].strip()
+        return f", task: {title[:TASK_CHARS]}{'…' * (len(title) > TASK_CHARS)}" if title else ""
+
+    def _repeats(self, number: int, again: Sequence[int]) -> str:
+        """The same words said at other times are shown once, with those times."""
+        stamps = dict.fromkeys(map(self._stamp, sorted(again)[-SHOWN_REPEATS:]))
+        stamps.pop(self._stamp(number), None)
+        if not stamps or self.passages[number].producer or self._continues[number]:
+            return ""
+        more = f" and {len(again) - SHOWN_REPEATS} more" if len(again) > SHOWN_REPEATS else ""
+        return f" [also: {'; '.join(stamps)}{more}]"
+
+
+def _is_labelled(text: str, speaker: str) -> bool:
+    opening = text.lstrip()
+    return opening.startswith(speaker) and opening[len(speaker) :].startswith((":", "："))
+
+
+@lru_cache(maxsize=4096)
+def _day(days: int) -> str:
+    return day_in_words(moment(days * DAY_MS).date(), weekday=True)
+
+
+def _clock(time: int) -> str:
+    hour, minute = divmod(time % DAY_MS // MINUTE_MS, 60)
+    return f"{hour:02}:{minute:02}"

@@ -1,0 +1,65 @@
+"""What a reindex reads of the index that it replaces: the vectors, and how much text they stand for."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.passages import Passage
+from minutebook_server.store.database import Database
+
+ROWS_A_PAGE = 2000
+_HEADER_BYTES = 4
+
+_IN_PAGE = f"user_key = %(user)s AND number >= %(start)s AND number < %(start)s + {ROWS_A_PAGE}"
+_TEXTS = f"SELECT number, request, text, context FROM passages WHERE {_IN_PAGE} ORDER BY number"
+_VECTORS = f"SELECT number, halfvec_send(vector) FROM vectors WHERE {_IN_PAGE}"
+# A character of three bytes is taken for Chinese, Japanese or Korean, and so for a whole token.
+_TOKENS = """
+    SELECT coalesce(sum(length(text) / 4.0 + (octet_length(text) - length(text)) * 3 / 8.0), 0)::bigint
+    FROM passages WHERE user_key = %(user)s
+"""
+
+
+class Embedded(NamedTuple):
+    request: int
+    text: str
+    vector: Vectors
+
+
+def embedded_texts(database: Database, user: UUID) -> Iterator[Embedded]:
+    """In order. It has connections of its own, so it sees the old index while a transaction replaces it."""
+    start = 0
+    while True:
+        with database.connect() as connection:
+            texts, vectors = (
+                connection.exec_driver_sql(sql, {"user": user, "start": start}).all() for sql in (_TEXTS, _VECTORS)
+            )
+        sent = {number: vector for number, vector in vectors}  # noqa: C416
+        for number, request, text, context in texts:
+            if number in sent:
+                indexed = Passage("", "", "", None, text, context=tuple(context or ())).indexed_text
+                yield Embedded(request, indexed, np.frombuffer(sent[number], ">f2", offset=_HEADER_BYTES).astype("f4"))
+        if len(texts) < ROWS_A_PAGE:
+            return
+        start += ROWS_A_PAGE
+
+
+def vectors_by_request(database: Database, user: UUID) -> Iterator[dict[str, Vectors]]:
+    """For each of the user's Adds in turn, and then for ever, its vectors by their texts."""
+    expected = 0
+    for request, rows in groupby(embedded_texts(database, user), lambda row: row.request):
+        yield from ({} for _ in range(request - expected))
+        yield {row.text: row.vector for row in rows}
+        expected = request + 1
+    while True:
+        yield {}
+
+
+def tokens_of(database: Database, users: Sequence[UUID]) -> int:
+    """Roughly, and without reading the text out."""
+    with database.connect() as connection:
+        return sum(connection.exec_driver_sql(_TOKENS, {"user": user}).scalar_one() for user in users)

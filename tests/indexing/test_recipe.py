@@ -1,0 +1,136 @@
+"""The recipe follows every edit that could change the index, and no other."""
+
+import importlib
+import sys
+
+import pytest
+
+from minutebook_indexing.add import code
+from minutebook_indexing.add.recipe import difference, has_same_embedding
+from minutebook_indexing.method import Method
+from minutebook_server.config.settings import load_settings
+
+CUTTER = """
+from minutebook_indexing import Span, Unit
+from forked_rules import ends
+
+class Mine(Unit):
+    words: str = ""
+
+    def cut(self, text, max_tokens):
+        # The first line.
+        yield Span(0, ends(text))
+
+class Signal(Unit):
+    def score(self, query, memory):
+        return None
+"""
+RULES = """
+from pathlib import Path
+
+def ends(text):
+    return text.find(Path(__file__).with_name("marks.txt").read_text())
+"""
+
+
+def recipe(**settings):
+    code._source_of.cache_clear()
+    try:
+        return Method(load_settings(**{"profile": "lexical"} | settings)).recipe
+    finally:
+        code._source_of.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def unedited():
+    return recipe()
+
+
+@pytest.fixture
+def edited(tmp_path, monkeypatch):
+    """The recipe, had one of our modules been edited."""
+
+    def edit(module, old, new):
+        name, real = f"minutebook_indexing.{module}", code._file_of
+        source = real(name).read_text("utf-8")
+        assert old in source
+        (copy := tmp_path / real(name).name).write_text(source.replace(old, new), "utf-8")
+        monkeypatch.setattr(code, "_file_of", lambda asked: copy if asked == name else real(asked))
+        return recipe()
+
+    return edit
+
+
+@pytest.fixture
+def fork(tmp_path, monkeypatch):
+    """The recipe of a forker's cutter, after edits to its files."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+    def build(old="", new="", **table):
+        for name, text in {"forked.py": CUTTER, "forked_rules.py": RULES, "marks.txt": "¶", "words.txt": "§"}.items():
+            (tmp_path / name).write_text(text.replace(old, new), "utf-8")
+            sys.modules.pop(name.removesuffix(".py"), None)
+        importlib.invalidate_caches()
+        code._file_of.cache_clear()
+        return recipe(cutter={"use": "forked:Mine", "words": "words.txt"} | table)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("module", "old", "new"),
+    [
+        ("text.slices", "left * 0.75", "left * 0.8"),
+        ("text.slices", "[,;]", "[,;:]"),
+        ("add.cut", "|thinking)", "|thinking|plan)"),
+        ("add.cutters.paragraphs", "text, max_tokens))", "text, max_tokens // 2))"),
+        ("add.analyse", "TOOL_OUTPUT = 4", "TOOL_OUTPUT = 5"),
+        ("add.describe", "named[0]", "named[-1]"),
+        ("text.dates.relative", '"twelve"', '"twelve", "thirteen"'),
+        ("text.dates.named", "(?:st|nd|rd|th)?", "(?:st|nd|rd|th|er)?"),
+        ("text.dates.calendar", '"两": 2', '"两": 2, "俩": 2'),
+        ("text.cues", "(i|my|me|we|our)", "(i|my|me|we|our|mine)"),
+        ("text.english", "_STOP_WORDS.split()", "_STOP_WORDS.split()[1:]"),
+        ("text.speakers", "LABEL_CHARS = 100", "LABEL_CHARS = 90"),
+        ("text.tokens", "IMAGE_TOKENS = 85", "IMAGE_TOKENS = 86"),
+        ("data.traits", '"<f2"', '"<f4"'),
+        ("data.passages", '"\\n".join', '" ".join'),
+    ],
+)
+def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edited, module, old, new):
+    changed = edited(module, old, new)
+    assert difference(unedited, changed)
+    assert has_same_embedding(unedited, changed)
+
+
+@pytest.mark.parametrize(
+    ("module", "old", "new"),
+    [
+        ("text.slices", "Where to cut, best first", "Other words"),
+        ("text.slices", "Only blank slices are left out", "Other words"),
+        ("text.slices", "\n", "\r\n"),
+        ("search.group", "NEAR_TOKENS = 400", "NEAR_TOKENS = 300"),
+        ("search.read", "WINDOWS = 4", "WINDOWS = 5"),
+        ("method", "QUERY_IMAGES = 8", "QUERY_IMAGES = 9"),
+    ],
+)
+def test_comments_and_the_code_of_a_search_do_not_count(unedited, edited, module, old, new):
+    assert edited(module, old, new) == unedited
+
+
+def test_settings_count_if_they_shape_the_index(unedited):
+    assert recipe(signals={"lexical": {"weight": 3}}, evidence={"style": "raw"}, add_threads=9) == unedited
+    assert "200 tokens, and this profile has 100 tokens" in difference(unedited, recipe(cutter={"max_tokens": 100}))
+    default = recipe(profile="default")
+    assert recipe(profile="default", embedder={"threads": 1, "query_prefix": "query: "}) == default
+    assert not has_same_embedding(default, recipe(profile="default", embedder={"passage_prefix": "passage: "}))
+
+
+@pytest.mark.parametrize(("old", "new"), [("Span(0,", "Span(1,"), (".find(", ".rfind("), ("¶", "."), ("§", ".")])
+def test_a_forkers_code_counts_with_its_imports_and_its_files(fork, old, new):
+    assert fork() != fork(old, new)
+
+
+def test_a_forkers_settings_count_and_their_comments_and_signals_do_not(fork):
+    assert fork() == fork("The first line", "Other words") == fork("return None", "return 0") != fork(words="")
