@@ -1,4 +1,4 @@
-# The server on a Postgres of its own. Both secrets come from the environment or a .env file: see docs/docker.md.
+# The server on a Postgres of its own. Both secrets come from the environment or a .env file: see docs/operations.md.
 services:
   server:
     build:
