@@ -52,3 +52,21 @@ class Hosted(ChatUnit):
 
     def rewrite(self, query, found, memory, warn):
         return [self.ask(query.question)]
+
+
+class Paid(ChatUnit):
+    """A cutter that asks a model."""
+
+    def cut(self, text, max_tokens):
+        return [Span(0, min(len(self.ask(text)), len(text)))]
+
+
+class Echoes(Unit):
+    """A note on each message, or on the first alone, with a warning."""
+
+    gives_up: bool = False
+
+    def enrich(self, messages, history, warn):
+        if self.gives_up:
+            warn("it gave up")
+        return [Note(f"Echo {n}.", (n,), "model", "1") for n in range(1 if self.gives_up else len(messages))]

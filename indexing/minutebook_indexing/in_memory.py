@@ -126,7 +126,7 @@ class InMemory:
 
     def opening_with(self, prefixes: Sequence[str]) -> Mask:
         opening: Mask = np.array([opens_with(it.passage.text, tuple(prefixes)) for it in self._entries], bool)
-        return opening & self.columns.opens
+        return opening & self.columns.opens_text
 
     def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
         prints = {number: list(it.fingerprint) for number, it in enumerate(self._entries) if it.fingerprint}

@@ -115,6 +115,7 @@ class Cutter(Protocol):
         """Spans of a message, a note or one event of a trajectory, in order and without overlap.
 
         Nothing can be lost: text outside every span, and a span above `max_tokens`, are cut as plain text.
+        So is a text on which it raises, with a warning.
         """
 
 

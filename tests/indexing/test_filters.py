@@ -119,17 +119,22 @@ def test_a_note_goes_with_any_message_that_it_rests_on(adds):
     assert memory.search("paraphrase").withheld[0].reason == "its source is withheld: secret"
 
 
-@pytest.mark.parametrize("fields", [{}, {"text": "4417"}])
-def test_withheld_text_is_not_quoted_as_context(fields):
-    class UnderTheTitle:
+@pytest.mark.parametrize("fields", [{}, {"text": "vault 4417"}])
+@pytest.mark.parametrize("quoted", [(6, 20), (13, 25), (0, 19)])
+def test_withheld_text_is_not_quoted_as_context_even_in_part(fields, quoted):
+    class Lines:
         def cut(self, text, max_tokens):
-            title = text.index("\n")
-            return [Span(0, title), Span(title + 1, len(text), ((0, title),))]
+            return [Span(0, 5), Span(6, 20), Span(21, 30), Span(31, len(text), ((0, 5), quoted))]
 
-    memory = memory_with(Hides("4417", **fields), cutter=UnderTheTitle()).add("Vault 4417\nIt holds the deeds.")
-    found = memory.search("deeds").evidence
-    assert "It holds the deeds." in found[0].text
+    memory = memory_with(Hides("4417", **fields), cutter=Lines())
+    found = memory.add("Title\nThe vault 4417\nAnd so on\nIt holds the deeds.").search("deeds").evidence
+    assert "Title\nIt holds the deeds." in found[0].passages.values()
     assert "4417" not in repr([(item.parts, list(item.passages.values())) for item in found])
+
+
+def test_a_withheld_name_does_not_come_back_as_the_speaker():
+    memory = memory_with(Hides("Jane", text="Jane Roe")).add("Jane Roe: I saw the zebra.")
+    assert texts(memory, "zebra") == ["[message 1]\n[…]: I saw the zebra."]
 
 
 def test_one_line_can_be_taken_out_and_a_wrong_quote_takes_it_all():

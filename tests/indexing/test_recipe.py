@@ -27,10 +27,32 @@ class Signal(Unit):
 """
 RULES = """
 from pathlib import Path
+from string import digits as FIGURES
+import forked_more
+
+STEPS = []
+STEPS.append(str.strip)
+STEPS.append(str.lower)
+
+def step(function):
+    STEPS.append(function)
+
+@step
+def unnamed(text):
+    return text.strip(FIGURES)
 
 def ends(text):
-    return text.find(Path(__file__).with_name("marks.txt").read_text())
+    for one in STEPS:
+        text = one(text)
+    return text.find((Path(__file__).parent / "data" / "marks.lst").read_text())
 """
+FILES = {
+    "forked.py": CUTTER,
+    "forked_rules.py": RULES,
+    "forked_more.py": "import re\nre.purge()",
+    "data/marks.lst": "¶",
+    "words.txt": "§",
+}
 
 
 def recipe(**settings):
@@ -66,9 +88,10 @@ def fork(tmp_path, monkeypatch):
     """The recipe of a forker's cutter, after edits to its files."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
 
     def build(old="", new="", **table):
-        for name, text in {"forked.py": CUTTER, "forked_rules.py": RULES, "marks.txt": "¶", "words.txt": "§"}.items():
+        for name, text in FILES.items():
             (tmp_path / name).write_text(text.replace(old, new), "utf-8")
             sys.modules.pop(name.removesuffix(".py"), None)
         importlib.invalidate_caches()
@@ -127,7 +150,19 @@ def test_settings_count_if_they_shape_the_index(unedited):
     assert not has_same_embedding(default, recipe(profile="default", embedder={"passage_prefix": "passage: "}))
 
 
-@pytest.mark.parametrize(("old", "new"), [("Span(0,", "Span(1,"), (".find(", ".rfind("), ("¶", "."), ("§", ".")])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Span(0,", "Span(1,"),
+        (".find(", ".rfind("),
+        ("¶", "."),
+        ("§", "."),
+        ("strip(FIGURES)", "rstrip(FIGURES)"),
+        ("digits as", "hexdigits as"),
+        ("re.purge()", "re.escape('')"),
+        ("strip)\nSTEPS.append(str.lower", "lower)\nSTEPS.append(str.strip"),
+    ],
+)
 def test_a_forkers_code_counts_with_its_imports_and_its_files(fork, old, new):
     assert fork() != fork(old, new)
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import minutebook_indexing
 from minutebook_indexing import ConfigurationError, Evidence, InMemory, Note, Span, count_tokens
+from minutebook_indexing.search.filters import replaced
 from tests.history import texts
 from tests.servers import ROOT
 from tests.units import Corrects
@@ -68,7 +69,7 @@ def test_whatever_a_cutter_returns_no_text_is_lost_or_doubled(ends, in_order):
     cutter.spans = [Span(start, end) for start, end in ends]
     memory = InMemory("lexical", cutter={"use": cutter, "max_tokens": 16}).add(text)
     assert "".join(stored(memory)).replace(" ", "") == text.replace(" ", "")
-    assert max(memory.columns.tokens) <= 16
+    assert max(count_tokens(text.rstrip()) for text in stored(memory)) <= 16
     assert not (in_order and memory.warnings)
 
 
@@ -77,6 +78,12 @@ def test_a_cutter_that_fails_costs_a_warning_and_no_text():
     memory = InMemory("lexical", cutter=cutter).add(PROSE)
     assert stored(memory) == stored(InMemory("lexical").add(PROSE))
     assert "the cutter failed" in memory.warnings[0]
+
+
+def test_spans_with_a_wide_gap_between_them_do_not_run_together():
+    (cutter := Cuts()).spans = [Span(0, 7), Span(48, 58)]
+    (item,) = texts(InMemory("lexical", cutter=cutter).add("Dose 10\n" + " " * 40 + "20 tablets"), "dose")
+    assert item.split()[-3:] == ["10", "20", "tablets"]
 
 
 def test_a_passage_is_found_by_its_context():
@@ -136,14 +143,17 @@ def test_a_rewriter_is_held_to_eight_queries_and_sees_its_depth():
 def test_a_writer_is_held_to_top_k_and_the_budget():
     class Wordy:
         def write(self, ranking, query, memory, top_k, budget):
-            return (Evidence(str(n), ("word" * n,), 1.0, "session") for n in range(1000))
+            return (Evidence(str(n), ("word" * n,), ranking.scores[0], "session") for n in range(1000))
 
     memory = InMemory("lexical", evidence=Wordy()).add("Ash.")
     assert [item.id for item in memory.search("ash", top_k=3).evidence] == ["1", "2", "3"]
+    assert type(memory.search("ash").evidence[0].score) is float  # as JSON needs it
     assert sum(item.tokens for item in memory.search("ash", max_tokens=12).evidence) == 10
 
 
-def test_a_note_replaces_a_message_of_an_earlier_add_down_a_chain():
+@pytest.mark.parametrize("depth", [1, 400])
+def test_a_note_replaces_a_message_of_an_earlier_add_down_a_chain(monkeypatch, depth):
+    monkeypatch.setattr(replaced, "DEPTH", depth)
     memory = apart(InMemory("lexical", enrichers={"mine": Corrects()}), "My dentist is Okafor.", "I floss.")
     apart(memory, "Correction about Okafor: I see Lindqvist.")
     found = texts(memory, "Who is my dentist?")
@@ -152,7 +162,9 @@ def test_a_note_replaces_a_message_of_an_earlier_add_down_a_chain():
 
     found = texts(apart(memory, "Correction about Lindqvist: I see Moreau."), "Who is my dentist?")
     assert "by corrector] I see Moreau." in found[0]
-    assert not any("dentist" in text or "I see Lindqvist" in text for text in found)
+    for results in (found, texts(memory, "floss")):
+        assert not any("dentist" in text or "I see Lindqvist" in text for text in results)
+        assert any("by corrector] I see Moreau." in text for text in results)
 
 
 def test_a_note_that_cites_a_made_up_id_is_left_out():

@@ -49,7 +49,12 @@ def test_the_filter_hides_a_message_also_from_its_replys_item(memory):
     said = ["Ana: Off the record, is Ben resigning?", "Cy: In March."]
     assert "resigning" in texts(memory.add(*said), "March", top_k=1)[0]
 
-    discreet = InMemory("discreet.toml").add(*said).add("Off the record: " + "a long secret. " * 200)
+    discreet = (
+        InMemory("discreet.toml", enrichers={"ocr": "none"})
+        .add(*said)
+        .add("Off the record: " + "a long secret. " * 200)
+    )
+    discreet.add(Message("user", (saved(landscape(1)), "Off the record, a secret view.")))
     for query in ("March", "Is Ben resigning?", "secret"):
         assert texts(discreet, query) == ["[message 2]\nCy: In March."]
     first = discreet.search("resigning").withheld[0]

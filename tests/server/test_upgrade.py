@@ -247,3 +247,23 @@ def test_enrich_runs_new_and_changed_enrichers_once_each_with_the_history_of_its
     notes = [note for line in records("export", "-", "--database-url", url) for note in line.get("notes", ())]
     assert [(note["text"], note["producer"]) for note in notes] == [("It was seven.", "second")]
     assert sql(url, "SELECT text FROM passages WHERE producer <> ''") == [("It was seven.",)]
+
+
+def test_enrich_loses_no_note_that_it_does_not_replace(built, profile):
+    def notes(text):
+        output("reindex", "--enrich", "--database-url", url, "--profile", profile(text))
+        return [note["text"] for note in records("export", "-", "--database-url", url)[1]["notes"]]
+
+    url, echoes = built("lexical"), 'enrichers.echoes.use = "tests.units:Echoes"\n'
+    notes(echoes)
+    # As the first format stored them, with no enricher's name.
+    sql(url, "UPDATE notes SET enricher = NULL, text = replace(text, 'Echo 0', 'Of another enricher')")
+    sql(url, "UPDATE requests SET enriched = NULL")
+    assert notes(echoes) == ["Of another enricher.", "Echo 0.", "Echo 1."]
+    assert notes(echoes + "enrichers.echoes.gives_up = true") == ["Of another enricher.", "Echo 0.", "Echo 1."]
+
+
+def test_a_paid_cutter_is_asked_for_too(built, profile, provider):
+    with pytest.raises(ConfigurationError, match="every message to gpt-4o-mini: run `minutebook reindex`"):
+        start(built("lexical"), profile('cutter.use = "tests.units:Paid"'))
+    assert not provider.requests

@@ -7,6 +7,7 @@ and editing a signal in the same file does not.
 import ast
 import hashlib
 import inspect
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,10 @@ from pathlib import Path
 from typing import Any
 
 DATA_SUFFIXES = (".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".j2", ".csv", ".tsv")
-"""A file like this counts by its contents, if a setting names it, or the code does and it lies beside the code."""
+"""The files of a forker's package that are frozen with its code."""
+LARGEST_FILE = 2**24
+"""A file counts by its contents if a setting names it, or code does that lies up to two folders above it."""
+_FILE_NAME = re.compile(r"[\w ./~-]*\w\.(?!(?:py|log)$)[A-Za-z]\w{0,7}")
 WHOLE = "*"
 # Asking the installer for these would add a third of a second to each start. None: no version changes a result.
 _DISTRIBUTIONS = {"numpy": None, "pydantic": None, "regex": "regex", "Stemmer": "pystemmer", "PIL": "pillow"}
@@ -36,14 +40,16 @@ def hash_of_code(*roots: Any, libraries: bool) -> str:
     while wanted:
         module, name = place = wanted.pop()
         package = module.partition(".")[0]
-        if place in seen or package in sys.stdlib_module_names:
+        if place in seen:
             continue
         seen.add(place)
-        if package not in own and is_installed(_file_of(package)):
-            found.update(_versions_of(package) if libraries else ())
+        if package in sys.stdlib_module_names:
+            found.add(f"{module}:{name}")
+        elif package not in own and is_installed(_file_of(package)):
+            found.update([f"{module}:{name}", *(_versions_of(package) if libraries else ())])
         elif source := _source_of(module):
-            for statement in source.defining(name):
-                found.update(source.facts_of(statement))
+            for order, statement in source.defining(name):
+                found.update(f"{order} {fact}" for fact in source.facts_of(statement))
                 wanted += source.named_in(statement, name)
             wanted += source.imported_as(name)
     return short_hash("\n".join(sorted(found)))
@@ -53,12 +59,18 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
-def contents_of(values: Iterable[object], folder: Path) -> Iterator[str]:
-    """A hash of each data file that one of the values names."""
-    for value in values:
-        with suppress(OSError, ValueError):
-            if isinstance(value, str | Path) and str(value).endswith(DATA_SUFFIXES):
-                yield hashlib.sha256((folder / value).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+def contents_of(values: Iterable[object], folder: Path, below: bool = False) -> Iterator[str]:
+    """A hash of each data file that one of the values names, in the folder or with `below` also in those under it."""
+    for name in (str(it) for it in values if isinstance(it, str | Path) and _FILE_NAME.fullmatch(str(it))):
+        deeper = [path for depth in ("*/", "*/*/") if below and "/" not in name for path in folder.glob(depth + name)]
+        for path in (folder / name, *sorted(path for path in deeper if not _is_hidden(path.relative_to(folder)))):
+            with suppress(OSError):
+                if path.stat().st_size <= LARGEST_FILE:
+                    yield hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def is_installed(path: Path | None) -> bool:
@@ -82,23 +94,27 @@ class _Source:
                 continue
             for name in (names := _names_defined(statement)):
                 self._definitions[name].append(statement)
-            if not names:
+            if not names or any(map(self._may_register, getattr(statement, "decorator_list", ()))):
                 self._loose.append(statement)
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        self._for_effect = [] if path.stem == "__init__" else sorted(self._imports.keys() - used - {WHOLE})
+        """What is imported and never named can only be there for what it does, such as registering rules."""
 
-    def defining(self, name: str) -> list[ast.stmt]:
+    def defining(self, name: str) -> list[tuple[int, ast.stmt]]:
+        """Each with its place among its kind, since order matters to those that change one name."""
         if name == WHOLE:
-            return [*self._loose, *(statement for each in self._definitions.values() for statement in each)]
+            return [placed for each in (self._loose, *self._definitions.values()) for placed in enumerate(each)]
         owner, _, member = name.partition(".")
         found = self._definitions.get(owner, [])
         if member:
             classes = [statement for statement in found if isinstance(statement, ast.ClassDef)]
             found = [part for statement in classes for part in statement.body if member in _names_defined(part)]
-        return found + self._loose
+        return [*enumerate(found), *enumerate(self._loose)]
 
     def facts_of(self, statement: ast.stmt) -> Iterator[str]:
         yield ast.dump(statement)
         constants = (node.value for node in ast.walk(statement) if isinstance(node, ast.Constant))
-        yield from contents_of(constants, self._path.parent)
+        yield from contents_of(constants, self._path.parent, below=True)
 
     def named_in(self, statement: ast.stmt, within: str) -> Iterator[Name]:
         owner, dot, _ = within.partition(".")
@@ -112,10 +128,19 @@ class _Source:
         if name == WHOLE:
             yield from (place for places in self._imports.values() for place in places)
             return
-        yield from self._imports.get(name, ())
+        yield from (place for imported in (name, *self._for_effect) for place in self._imports.get(imported, ()))
         yield from ((module, name) for module, _ in self._imports.get(WHOLE, ()))
         if self._path.stem == "__init__" and any(self._path.parent.glob(f"{name}*")):  # from package import module
             yield f"{self._module}.{name}", WHOLE
+
+    def _may_register(self, decorator: ast.expr) -> bool:
+        """Whether it is the author's own, and so may put what it decorates in a table that nothing else names."""
+        for node in ast.walk(decorator.func if isinstance(decorator, ast.Call) else decorator):
+            if isinstance(node, ast.Name):
+                packages = [module.partition(".")[0] for module, _ in self._imports.get(node.id, ())]
+                ours = (it not in sys.stdlib_module_names and not is_installed(_file_of(it)) for it in packages)
+                return node.id in self._definitions or any(ours)
+        return False
 
     def _note_import(self, node: ast.AST) -> None:
         if isinstance(node, ast.Import):

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 MAX_CONTEXT = 8
 """Only a span's innermost parts of context are kept, each up to a passage's size: every row repeats them."""
 JOINED_BLANKS = 16
-"""Blank space up to this long stays with the span before it, so that rows which are shown together keep their lines."""
+"""So much of the blank space after a span stays with it, so that rows which are shown together keep their lines."""
 
 
 class Slice(NamedTuple):
@@ -41,8 +41,8 @@ def sliced(text: str, cutter: Cutter, max_tokens: int, warn: Warn) -> list[Slice
     found: list[Slice] = []
     done = 0
     for start, end, parts in (*spans, Span(len(text), len(text))):
-        if found and 0 < start - done <= JOINED_BLANKS and text[done:start].isspace():
-            found[-1] = found[-1]._replace(text=found[-1].text + text[done:start])
+        if found and text[done:start].isspace():
+            found[-1] = found[-1]._replace(text=found[-1].text + text[done:start][:JOINED_BLANKS])
         else:
             found += plainly(done, start)
         quotes = (next(plainly(first, min(last, first + 8 * max_tokens)), None) for first, last in parts)

@@ -60,6 +60,14 @@ class Columns:
         return (self._cues & int(cue)).astype(bool)
 
     @cached_property
+    def opens_text(self) -> Mask:
+        """Whether it is the first text of its message, which may follow an image."""
+        said = np.flatnonzero(~np.isin(self.kind, (Kind.IMAGE, Kind.NOTE)))
+        opens = np.zeros(len(self), bool)
+        opens[said[np.diff(self.message[said], prepend=-1) > 0]] = True
+        return opens
+
+    @cached_property
     def session(self) -> Numbers:
         """Sessions are numbered from 0, in the order in which they began."""
         _, first, session = np.unique(self.traits["session"], return_index=True, return_inverse=True)

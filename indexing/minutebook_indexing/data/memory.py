@@ -52,7 +52,7 @@ class Memory(Protocol):
         """Some passages, with their text. Each call can be a round trip to the database: ask for many at once."""
 
     def opening_with(self, prefixes: Sequence[str]) -> Mask:
-        """Which passages open a message with one of the prefixes, before or after its speaker's label."""
+        """Which passages open a message's text with one of the prefixes, before or after its speaker's label."""
 
     def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
         """The passages that are images, and a row of each one's fingerprint."""

@@ -89,10 +89,14 @@ class Evidence:
     """One search result."""
 
     id: str
-    parts: tuple[Shown, ...]
+    """Its best passage's, so that it is the same from one search to the next."""
+    parts: tuple[str | StoredImage, ...]
+    """What the reader sees. Texts that follow each other are lines of one content."""
     score: float
+    """Its best passage's. It must not rise down the results."""
     session_id: str
     time: int | None = None
+    """When its best passage was said, in Unix milliseconds."""
     signals: Mapping[str, float] = field(default_factory=dict)
     """What each signal added to the score."""
     passages: Mapping[str, str] = field(default_factory=dict)

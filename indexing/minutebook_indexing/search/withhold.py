@@ -8,6 +8,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple, cast
 
@@ -109,8 +110,9 @@ def _checked(place: str, withheld: Withheld, columns: Columns) -> _Verdict:
         raise TypeError("text must be a string")
     notes: set[int] = set()
     if len((links := columns.links).notes):
-        for message in set(columns.message[passages[columns.kind[passages] != Kind.NOTE]].tolist()):
-            notes.update(links.notes[slice(*links.messages.searchsorted([message, message + 1]))].tolist())
+        messages = np.unique(columns.message[passages[columns.kind[passages] != Kind.NOTE]])
+        for start, end in links.messages.searchsorted([messages, messages + 1]).T.tolist():
+            notes.update(links.notes[start:end].tolist())
     stay, go = tuple(instead.tolist()), tuple(passages.tolist())
     return _Verdict(place, str(withheld.reason), go, withheld.text, stay, tuple(sorted(notes.difference(stay))))
 
@@ -149,30 +151,32 @@ class _Screened(View):
             self.columns.wording = np.unique(wording, return_inverse=True)[1]
 
     def passages(self, numbers: Sequence[int]) -> list[Passage]:
-        found = self._memory.passages(numbers)
-        quoting = {int(self.columns.message[n]) for n, it in zip(numbers, found, strict=True) if it.context}
-        secrets = {message: self._withheld_in(message) for message in quoting}
+        found = [self._screened(*both) for both in zip(numbers, self._memory.passages(numbers), strict=True)]
+        left = cache(self._left_of)
         for index, (number, passage) in enumerate(zip(numbers, found, strict=True)):
-            if self._hidden[number]:
-                found[index] = Passage(passage.id, passage.session_id, "", None, "")
-            elif number in self._parts or passage.context:
-                gone = secrets.get(int(self.columns.message[number]), ())
-                context = tuple(quote for quote in passage.context if not any(_overlap(quote, it) for it in gone))
-                text = _without(passage.text, self._parts[number]) if number in self._parts else passage.text
-                found[index] = replace(passage, text=text, context=context)
+            # Context is quoted from anywhere in the message, so only what may still be read there may be quoted.
+            if passage.context and (text := left(int(self.columns.message[number]))) is not None:
+                context = tuple(quote for quote in passage.context if _unspaced(quote) in text)
+                found[index] = replace(passage, context=context)
         return found
 
-    def _withheld_in(self, message: int) -> list[str]:
-        """What the message's other passages must not quote as their context."""
-        numbers = self.columns.passages_of(message)
-        whole = self._memory.passages(numbers[self._hidden[numbers]].tolist())
-        return [*(it.text for it in whole), *(text for n in numbers.tolist() for text in self._parts.get(n, ()))]
+    def _screened(self, number: int, passage: Passage) -> Passage:
+        if self._hidden[number]:
+            return Passage(passage.id, passage.session_id, "", None, "")
+        if not (parts := self._parts.get(number)):
+            return passage
+        text = _without(passage.text, parts)
+        lost_its_label = passage.speaker in passage.text and passage.speaker not in text
+        return replace(passage, text=text, speaker=GAP if lost_its_label else passage.speaker)
+
+    def _left_of(self, message: int) -> str | None:
+        """What remains of a message, without its spaces; None if that is all of it."""
+        numbers = self.columns.passages_of(message).tolist()
+        if not self._hidden[numbers].any() and self._parts.keys().isdisjoint(numbers):
+            return None
+        each = zip(numbers, self._memory.passages(numbers), strict=True)
+        return "".join(_unspaced(self._screened(number, passage).text) or GAP for number, passage in each)
 
 
-def _overlap(quote: str, withheld: str) -> bool:
-    return any(
-        line in other
-        for one, other in ((quote, withheld), (withheld, quote))
-        for line in map(str.strip, one.splitlines())
-        if line
-    )
+def _unspaced(text: str) -> str:
+    return "".join(text.split())

@@ -16,7 +16,8 @@ def write(writer: Writer, query: Query, shown: Shown, top_k: int, budget: int) -
         # A writer that sorts the scores by itself comes to the withheld passages, which are blank.
         if math.isfinite(item.score) and any(item.parts) and (cost := item.tokens) <= budget:
             budget -= cost
-            items.append(item)
+            # NumPy's numbers, which a writer has to hand, are not JSON.
+            items.append(replace(item, score=float(item.score), time=None if item.time is None else int(item.time)))
             if len(items) == top_k:
                 break
     return items

@@ -32,9 +32,16 @@ def _enriched(database: Database, indexer: Indexer, number: int, write: Write) -
     due = [name for name, version in versions.items() if write.enriched.get(name) != version]
     history = StoredHistory(database, write.user, number, outdated=[name for name in due if name in write.enriched])
     made, done = indexer.method.enrich(write.id, write.messages, history, indexer.warn, skip=versions.keys() - due)
-    # An enricher that failed and made nothing leaves its old notes. The first format's notes name only their producer.
-    renewed, producers = {*done, *(note.enricher for note in made)}, {note.producer for note in made}
-    kept = [it for it in write.notes if (it.enricher not in renewed if it.enricher else it.producer not in producers)]
+    # An enricher that warned has not done its work, and leaves its old notes if it has any.
+    unfinished = {note.enricher for note in write.notes} - set(done)
+    made = [note for note in made if note.enricher not in unfinished]
+    # The first format's notes do not name their enricher. One goes only for another that is plainly the same.
+    same = {(note.producer, note.image or note.text) for note in made}
+    kept = [
+        note
+        for note in write.notes
+        if (note.enricher not in done if note.enricher else (note.producer, note.image or note.text) not in same)
+    ]
     order = {name: place for place, name in enumerate(versions)}
     notes = sorted([*kept, *made], key=lambda note: order.get(note.enricher, -1))
     return write, replace(write, notes=notes, enriched={**write.enriched, **{name: versions[name] for name in done}})

@@ -29,6 +29,8 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
         if work.users and frozen:
             raise ConfigurationError(f"{cause}, and a frozen server never upgrades itself: {_MEND}")
         _require_the_same_embedder(database, indexer, work, cause)
+        if work.stale and (card := indexer.method.cards.get("cutter")) and card.revision == HOSTED:
+            raise ConfigurationError(f"{cause}. Rebuilding it would send every message to {card.name}: {_MEND}")
 
         pulse = heartbeat.listen(database, to_checks=not is_ours)
         if index_record.read(database) != found or (pulse.is_alive and is_ours):

@@ -135,7 +135,7 @@ class Snapshot:
         )
         for number, text in openings:
             mask[number] = opens_with(text, starts)
-        return mask & self.columns.opens
+        return mask & self.columns.opens_text
 
     def fingerprints(self) -> tuple[Numbers, NDArray[np.uint8]]:
         rows = sorted(self._read(_FINGERPRINTS))

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minutebook_indexing import Kind, Memory, Query, Scores, Unit, Withheld
+from minutebook_indexing import Kind, Memory, Query, Scores, Unit, Withheld, best
+
+DEPTH = 400
+"""Below this rank nothing is shown, so the replaced messages there need not each pass on a score of their own."""
 
 
 class Replaced(Unit):
@@ -14,8 +17,18 @@ class Replaced(Unit):
         columns = memory.columns
         notes, messages, replaces = columns.links
         notes, messages = notes[replaces], messages[replaces]
+        if not len(notes):
+            return
+        reason, is_said = "a later note replaces it", columns.kind != Kind.NOTE
+        is_near = np.zeros(columns.message[-1] + 1, bool)
+        is_near[columns.message[best(scores, DEPTH)]] = True
         # Oldest first, so that a score passes down a chain of replacements to the last.
-        for message in np.unique(messages).tolist():
+        for holder, message in zip(columns.message[notes].tolist(), messages.tolist(), strict=True):
+            if is_near[message]:
+                is_near[holder] = True
+        for message in np.unique(messages[is_near[messages]]).tolist():
             passages = columns.passages_of(message)
-            said = passages[columns.kind[passages] != Kind.NOTE]
-            yield Withheld(said, "a later note replaces it", instead=notes[messages == message])
+            yield Withheld(passages[is_said[passages]], reason, instead=notes[messages == message])
+        far = ~is_near[messages]
+        last = notes[far & ~np.isin(columns.message[notes], messages)]
+        yield Withheld(np.flatnonzero(np.isin(columns.message, messages[far]) & is_said), reason, instead=last)

@@ -1,6 +1,6 @@
-"""Measure Add, Search, start-up, memory and disk against their physical limits, in one run on a quiet machine.
+"""Measure Add, Search, an upgrade, start-up, memory and disk against their limits, in one run on a quiet machine.
 
-It starts a server of its own with the default profile, and takes about 10 minutes and 3 GB of disk.
+It starts a server of its own with the default profile, and takes up to 10 minutes and 4 GB of disk.
 """
 
 import argparse
@@ -16,10 +16,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from sqlalchemy import update
 
 from minutebook_bench.suites.history import History
 from minutebook_bench.suites.selection import load_suites
 from minutebook_bench.target import chunk_session, positive, text_of
+from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.method import Method
@@ -27,10 +29,11 @@ from minutebook_indexing.protocols import Embedder
 from minutebook_server.commands.speed.filling import Filler
 from minutebook_server.commands.speed.subject import Subject, serving
 from minutebook_server.config.settings import load_settings
+from minutebook_server.store import index_record
 from minutebook_server.store.database import Database
-from minutebook_server.store.embedded import running_url
+from minutebook_server.store.embedded import embedded_postgres, running_url
 from minutebook_server.store.keys import key_of
-from minutebook_server.store.schema import USER_TABLES
+from minutebook_server.store.schema import USER_TABLES, users
 
 SIZES = (600, 6000, 60_000)
 QUERIES = 100
@@ -57,9 +60,11 @@ def run(args: argparse.Namespace) -> None:
 
     with TemporaryDirectory() as temporary:
         folder = Path(temporary, "data")
-        with serving(folder, "default") as subject, closing(Database(running_url(folder) or "", 1)) as database:
-            vectors = measure_adds(subject, method.embedder, histories, messages)
+        with serving(folder, "default") as adding, closing(Database(running_url(folder) or "", 1)) as database:
+            vectors, add_seconds = measure_adds(adding, method.embedder, histories, messages)
             measure_disk(database)
+        measure_upgrade(folder, method.recipe, add_seconds)
+        with serving(folder, "default") as subject, closing(Database(running_url(folder) or "", 1)) as database:
             filler = Filler(database, method, messages, vectors)
             for size in SIZES:
                 filler.user(str(size), size, SESSION_MESSAGES)
@@ -75,12 +80,14 @@ def run(args: argparse.Namespace) -> None:
             for name in (str(SIZES[0]), "crowd-0"):
                 measure_searches(subject, method.embedder, name, queries)
             measure_crowd(subject, args.crowd, queries)
-            print(f"peak memory of the server: {subject.peak_bytes / 1e6:.0f} MB")
+            print(f"peak memory of the server: {max(adding.peak_bytes, subject.peak_bytes) / 1e6:.0f} MB")
         measure_starts("restart", [folder] * STARTS, "default")
         measure_starts("empty folder", [Path(temporary, f"empty-{n}") for n in range(STARTS)], "lexical")
 
 
-def measure_adds(subject: Subject, embedder: Embedder, histories: list[History], messages: list[Message]) -> Vectors:
+def measure_adds(
+    subject: Subject, embedder: Embedder, histories: list[History], messages: list[Message]
+) -> tuple[Vectors, float]:
     def ingest(user: int) -> None:
         with subject.client() as client:
             for number, session in enumerate(histories[user].sessions):
@@ -95,7 +102,19 @@ def measure_adds(subject: Subject, embedder: Embedder, histories: list[History],
         served = timed(lambda: list(pool.map(ingest, range(len(histories)))))
     count = len(messages)
     print(f"add: {count / served:.1f} messages/s; bare embedder {count / bare:.1f}/s; ratio {bare / served:.2f}")
-    return vectors
+    return vectors, served
+
+
+def measure_upgrade(folder: Path, recipe: Recipe, add_seconds: float) -> None:
+    """What a start takes longer if other rules, which gave the same passages, built the index."""
+    with embedded_postgres(folder) as url, closing(Database(url, 1)) as database, database.transaction() as connection:
+        index_record.record(connection, earlier := {**recipe, "rules": "earlier"}, complete=True)
+        connection.execute(update(users).values(recipe=index_record.recipe_key(earlier)))
+    with serving(folder, "default") as upgrading:
+        pass
+    with serving(folder, "default") as restarting:
+        seconds = upgrading.start_seconds - restarting.start_seconds
+    print(f"upgrade: {seconds:.1f} s; adding took {add_seconds:.1f} s; ratio {seconds / add_seconds:.2f}")
 
 
 def measure_searches(subject: Subject, embedder: Embedder, user: str, queries: list[str]) -> None:
@@ -127,10 +146,10 @@ def measure_growth(subject: Subject, filler: Filler, sent: list[Any]) -> None:
     print(f"add to {SIZES[0]}: p50 {ms(median(small))}; to {SIZES[-1]}: {ms(median(large))}; ratio {ratio:.2f}")
 
 
-def measure_crowd(subject: Subject, users: int, queries: list[str]) -> None:
+def measure_crowd(subject: Subject, crowd: int, queries: list[str]) -> None:
     """Enough different users to fill the cache, for the peak of memory."""
     with subject.client() as client:
-        firsts = [client.search(f"crowd-{user}", queries[user % len(queries)]) for user in range(min(users, 400))]
+        firsts = [client.search(f"crowd-{user}", queries[user % len(queries)]) for user in range(min(crowd, 400))]
     print(f"first search of each crowd user: p50 {ms(median(firsts))}")
 
 
