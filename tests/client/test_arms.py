@@ -4,8 +4,10 @@ import asyncio
 import importlib
 import json
 import stat
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,8 +17,8 @@ import openai
 import pytest
 
 from minutebook_client import Message, MinutebookError, StatusError, mcp_server
-from minutebook_client.harnesses import command
-from minutebook_client.harnesses.run import current_run
+from minutebook_client.harnesses import command, provenance
+from minutebook_client.harnesses.run import begun, current_run
 from tests.client import harnesses
 from tests.standin import OPENAI_KEY, StandIn
 
@@ -40,6 +42,9 @@ def checkout(minutebook_server, monkeypatch, tmp_path):
 
     yield write
     current_run.cache_clear()
+    while begun:
+        begun.pop().close()
+    provenance.typed.clear()
     for name in set(sys.modules) - loaded:
         if name.partition(".")[0] in HARNESS_MODULES or name.startswith("minutebook_client.harnesses."):
             del sys.modules[name]
@@ -106,6 +111,61 @@ def test_runs_are_apart_unless_the_namespace_is_fixed(monkeypatch):
             sweep.setenv(f"MINUTEBOOK_{name}", value)
             assert len(next_run().search("ana", "kiln")) == 1
     assert len(Path(f"minutebook-runs/{first.namespace}.jsonl").read_text().splitlines()) == 4
+
+
+def test_the_record_says_how_to_repeat_the_run_and_holds_no_secret(checkout, minutebook_arm):
+    checkout(harnesses.AMA_BENCH)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.test"]
+    for words in (["init", "-q"], ["add", "src"], ["commit", "-qm", "A harness"]):
+        subprocess.run([*git, *words], check=True)
+    secrets = ["--api-key", "hush1", "--llm_token=hush2", "https://me:hush3@host/v1?key=hush4", '{"apiKey": "hush5"}']
+    minutebook_arm("ama-bench", "--max-tokens", "9", "--tokenizer=bpe", *secrets, "--method", "minutebook")
+    (path,) = Path("minutebook-runs").iterdir()
+    record, head = json.loads(path.read_text()), subprocess.check_output(["git", "rev-parse", "HEAD"], text=True)
+    assert (record["client"], record["harness"]) == (
+        version("minutebook-client"),
+        {"commit": head.strip(), "dirty": False},
+    )
+    assert record["command"].startswith("minutebook-arm ama-bench --max-tokens 9 --tokenizer=bpe --api-key ")
+    assert record["command"].endswith(" --method minutebook")
+    assert record["info"]["method"] >= 2
+    assert "hush" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("ending", "warning"),
+    [
+        ("pass", "another run"),
+        ("sys.exit(0)", "another run"),
+        ("sys.exit(3)", "a partial run"),
+        ("raise KeyboardInterrupt", "a partial run"),
+        ("os._exit(9)", "a partial run"),
+    ],
+)
+def test_a_namespace_that_holds_a_run_is_warned_of(checkout, monkeypatch, user, capsys, ending, warning):
+    adds = "from minutebook_client.harnesses.run import *\ncurrent_run().add('ana', 'monday', [Message('Hello.')])"
+    checkout(harnesses.AMA_BENCH | {"src/run.py": f"import os, sys\n{adds}\n{ending}"})
+    monkeypatch.setenv("MINUTEBOOK_NAMESPACE", user)
+    program = [sys.executable, "-c", "from minutebook_client.harnesses.command import main; main()"]
+    first = subprocess.run([*program, "ama-bench", "--subset", "one"], capture_output=True, text=True)
+    assert "warning" not in first.stderr
+
+    for _ in range(2):  # one that only searches adds no warning of its own
+        (said,) = next_run().warnings
+        assert f"{user} already holds {warning}, of 20" in said
+        assert "by minutebook-arm ama-bench --subset one." in said
+        assert said in capsys.readouterr().err
+
+
+def test_a_run_that_was_completed_is_no_longer_partial(monkeypatch, user):
+    monkeypatch.setenv("MINUTEBOOK_NAMESPACE", user)
+    monkeypatch.delattr(sys, "last_value", raising=False)
+    for failed, warning in ((True, "This one completes it"), (False, "What is stored is reused")):
+        (run := next_run()).add("ana", "monday", [Message("Hello.")])
+        run.failed = failed
+        run.close()
+        (said,) = next_run().warnings
+        assert warning in said
 
 
 def test_a_miss_passes_but_a_lost_memory_stops_the_run(monkeypatch):

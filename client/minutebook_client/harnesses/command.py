@@ -19,7 +19,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from minutebook_client import MinutebookError
-from minutebook_client.harnesses.run import current_run
+from minutebook_client.harnesses import provenance
+from minutebook_client.harnesses.run import begun, current_run
 
 _ADAPTER = '''"""Minutebook's arm. Its code is in the minutebook-client package: see versions.lock."""
 
@@ -40,12 +41,17 @@ def main() -> None:
     )
     parser.add_argument("harness", choices=harnesses)
     harness = parser.parse_args(sys.argv[1:2]).harness
+    provenance.typed[:] = ["minutebook-arm", *sys.argv[1:]]
     del sys.argv[1]  # the rest is the harness's own command line
     sys.path.insert(0, str(Path.cwd()))
     try:
         harnesses[harness]()
-    except MinutebookError as error:
-        sys.exit(f"minutebook-arm: {error}")
+    except BaseException as error:
+        for run in begun:  # a harness's own command line turns a failure, or Ctrl-C, into an exit code
+            run.failed |= not isinstance(error, SystemExit) or bool(error.code)
+        if isinstance(error, MinutebookError):
+            sys.exit(f"minutebook-arm: {error}")
+        raise
 
 
 def _omb() -> None:

@@ -15,6 +15,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from minutebook_client import Client, ContractError, Evidence, Message, MinutebookError, StatusError
+from minutebook_client.harnesses.ledger import USER, Ledger
+from minutebook_client.harnesses.provenance import provenance
 from minutebook_client.messages import Json, encode_message
 from minutebook_client.protocol import log
 from minutebook_client.settings import count_variable, variable
@@ -43,6 +45,19 @@ class Run:
         except MinutebookError:
             self.client.close()
             raise
+        self.provenance = provenance()
+        self.failed = False
+        """Whether the run may have left its memories incomplete."""
+        self._ledger = Ledger(
+            self.user_id(USER), self.provenance["command"], self.started.isoformat(timespec="seconds")
+        )
+        earlier = self._ledger.warnings(self.client) if variable("NAMESPACE") else []
+        self.warnings = [f"The namespace {self.namespace} {warning}." for warning in earlier]
+
+    def close(self) -> None:
+        """An exception that ended the program, Ctrl-C included, is in `sys.last_value` by the time this runs."""
+        self._ledger.close(finished=not self.failed and not hasattr(sys, "last_value"))
+        self.client.close()
 
     def _info(self) -> Json | None:
         with suppress(ContractError, StatusError):
@@ -61,7 +76,8 @@ class Run:
         path.parent.mkdir(exist_ok=True)
         with path.open("a", encoding="utf-8") as file:
             started = self.started.isoformat(timespec="seconds")
-            print(json.dumps({"started": started, "url": self.client.url, **self.describe()}), file=file)
+            line = {"started": started, "url": self.client.url, **self.provenance, **self.describe()}
+            print(json.dumps(line | {"warnings": self.warnings}), file=file)
         return path
 
     def user_id(self, user: str) -> str:
@@ -72,7 +88,12 @@ class Run:
         if not messages:
             return
         session_id = digest([source, *map(encode_message, messages)])
-        self.client.add(self.user_id(user), messages, session_id=session_id, request_id=session_id)
+        self._ledger.begin()
+        try:
+            self.client.add(self.user_id(user), messages, session_id=session_id, request_id=session_id)
+        except BaseException:
+            self.failed = True  # even if the harness goes on
+            raise
         texts = (str(message.content)[:_PROBE_CHARACTERS] for message in messages)
         self._known[user] = max([self._known.get(user, ""), *texts], key=len)
 
@@ -95,12 +116,18 @@ class Run:
             )
 
 
+begun: list[Run] = []
+
+
 @cache
 def current_run(top_k: int = TOP_K, max_tokens: int = MAX_TOKENS) -> Run:
     """The process's one run. Harnesses build an arm for each sample or task, and all must share a namespace."""
     run = Run(top_k, max_tokens)
-    atexit.register(run.client.close)
+    atexit.register(run.close)
+    begun.append(run)
     print(f"Minutebook: MINUTEBOOK_NAMESPACE={run.namespace}, recorded in {run.record()}", file=sys.stderr)
+    for warning in run.warnings:
+        print(f"Minutebook: warning: {warning}", file=sys.stderr)
     return run
 
 
