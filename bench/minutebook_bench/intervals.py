@@ -20,6 +20,31 @@ class Estimate:
     def signed(self) -> str:
         return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f})"
 
+    def margin(self) -> str:
+        return f"{self.mean:+.3f} ±{max(self.high - self.mean, self.mean - self.low):.3f}"
+
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One measure of two runs, on the questions that both asked."""
+
+    before: float
+    after: float
+    change: Estimate
+    better: int
+    worse: int
+
+
+def shift(pairs: Sequence[tuple[float, float]]) -> Shift:
+    differences = [after - before for before, after in pairs]
+    before, after = map(statistics.fmean, zip(*pairs, strict=True))
+    return Shift(
+        before, after, change(differences), sum(it > 0 for it in differences), sum(it < 0 for it in differences)
+    )
+
 
 def share(scores: Sequence[float]) -> Estimate:
     """Wilson's interval, which keeps its width at 0 and 1. For scores between the two it errs on the wide side."""

@@ -2,7 +2,9 @@
 
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from minutebook_bench.intervals import Shift
 
 
 def printable(text: object, limit: int | None = None) -> str:
@@ -29,6 +31,14 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, left: int 
         return cell + space if column < left else space + cell
 
     return "\n".join("  ".join(pad(cell, column) for column, cell in enumerate(row)).rstrip() for row in cells)
+
+
+def shifts_table(title: str, shifts: Mapping[str, Shift]) -> str:
+    rows = [
+        [name, f"{it.before:.3f}", f"{it.after:.3f}", it.change.signed(), it.better, it.worse]
+        for name, it in shifts.items()
+    ]
+    return table([title, "before", "after", "change (95% interval)", "better", "worse"], rows)
 
 
 def _width(text: str) -> int:

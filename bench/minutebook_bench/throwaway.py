@@ -1,35 +1,59 @@
-"""A Minutebook server that lives for one measurement, on a data folder of its own."""
+"""A Minutebook server that lives for one measurement, on a data folder that goes with it or on one that is kept."""
 
+import json
 import os
 import signal
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from minutebook_bench.common import launching
 from minutebook_bench.errors import BenchError
-from minutebook_bench.terminal import printable
+from minutebook_bench.terminal import note, printable
 
 PROGRAM = (sys.executable, "-m", "minutebook_server")
 # Settings that describe the user's real server. The others, such as a model's key, are inherited.
 _WITHHELD = {
-    f"MINUTEBOOK_{name}" for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE", "FROZEN")
+    f"MINUTEBOOK_{name}"
+    for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE", "FROZEN", "RETENTION_DAYS")
 }
 
 
 @contextmanager
-def throwaway_server(profile: str, key: str | None = None) -> Iterator[str]:
-    """Yield the URL of a fresh server on loopback, which asks for `key` if there is one. Afterwards it is gone."""
+def throwaway_server(
+    profile: str, key: str | None = None, flags: Sequence[str] = (), store: Path | None = None
+) -> Iterator[str]:
+    """Yield the URL of a server on loopback, which asks for `key` if there is one. Only a `store` outlasts it."""
     environment = {name: value for name, value in os.environ.items() if name.upper() not in _WITHHELD}
     if key:
         environment["MINUTEBOOK_API_KEYS"] = key
-    flags = ["--temporary", f"--profile={profile}"]
+    flags = [f"--profile={profile}", *flags]
     try:
-        with _unwinding_on_signals(), launching.launched(PROGRAM, flags, environment) as server:
-            yield server.url
+        with _unwinding_on_signals():
+            where = _brought_up_to_date(store, flags, environment) if store else "--temporary"
+            with launching.launched(PROGRAM, [where, *flags], environment) as server:
+                yield server.url
     except launching.NotStarted as error:
-        last = str(error).rpartition("\n")[2]
+        last = str(error).strip().rpartition("\n")[2]
         raise BenchError(f"The server did not start: {printable(last, 500)}") from None
+
+
+def _brought_up_to_date(store: Path, flags: Sequence[str], environment: dict[str, str]) -> str:
+    """The flag for the store's folder. There is one for each embedder and set of enrichers, so none undoes another."""
+    described = subprocess.run([*PROGRAM, "info", *flags], env=environment, capture_output=True, text=True)
+    if described.returncode:
+        raise launching.NotStarted(described.stderr)
+    folder = store / json.loads(described.stdout.splitlines()[-1])["store"]
+    where = f"--data-dir={folder}"
+    note(f"{'Reusing' if folder.exists() else 'Making'} the store {folder}")
+    # Unlike a server's own upgrade, this also runs changed enrichers, and pays for new passages as a fresh run would.
+    command = [*PROGRAM, "reindex", "--enrich", where, *flags]
+    is_used = (folder / "postgres" / "cluster").exists()
+    if is_used and subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode:
+        raise BenchError(f"The store {folder} cannot be used. If another run has it, wait or give another --store.")
+    return where
 
 
 @contextmanager

@@ -20,6 +20,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def spaced(text: str) -> str:
+    """Its case-folded words, each between spaces, so that `in` finds whole words in order."""
+    return f" {' '.join(words(text.casefold()))} "
+
+
 def tokens(text: str) -> float:
     """A token is one Chinese, Japanese or Korean character, or four of any other."""
     narrow = len(text if text.isascii() else WIDE.sub("", text))
@@ -45,3 +50,11 @@ def budget(typed: str) -> int:
     if not found:
         raise argparse.ArgumentTypeError(f"{typed!r} is not a number of tokens such as 500, 4000 or 4k")
     return int(found[1]) * (1000 if found[2] else 1)
+
+
+def budgets(typed: str) -> list[int]:
+    return sorted({budget(part) for part in typed.replace(",", " ").split() or [typed]})
+
+
+def budget_label(tokens: int) -> str:
+    return f"{tokens // 1000}k" if tokens % 1000 == 0 else str(tokens)

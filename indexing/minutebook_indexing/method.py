@@ -28,6 +28,8 @@ from minutebook_indexing.search.withhold import Screen
 from minutebook_indexing.search.write import explained, write
 from minutebook_indexing.text.scripts import LEGIBLE, legible
 
+METHOD_VERSION = 2
+"""Rises whenever a built-in profile's results change. tests/indexing/test_pinned.py holds it to that."""
 QUERY_IMAGES = 8
 """Only this many of a query's images are looked at."""
 
@@ -80,7 +82,15 @@ class Method(Assembly):
         return Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), vector, readable)
 
     def search(
-        self, query: Query, memory: Memory, weights: Weights, top_k: int, budget: int, warn: Warn, explain: bool = False
+        self,
+        query: Query,
+        memory: Memory,
+        weights: Weights,
+        top_k: int,
+        budget: int,
+        warn: Warn,
+        explain: bool = False,
+        raw: bool = False,
     ) -> Found:
         found, screen = Found(), Screen(self.filters, query, memory)
         ranking = rank(query, memory, self.signals, weights)
@@ -99,7 +109,7 @@ class Method(Assembly):
 
         if self.reranker and weights[RERANKER]:
             rerank(shown.ranking, query, shown.memory, self.reranker, weights[RERANKER], self.profile.reranker.depth)
-        found.evidence = write(self.writer, query, shown, top_k, budget)
+        found.evidence = write(self.raw_writer if raw else self.writer, query, shown, top_k, budget)
         if explain:
             found.evidence, found.withheld = explained(found.evidence, shown), screen.omissions(ranking.scores)
         return found

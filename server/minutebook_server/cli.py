@@ -16,6 +16,7 @@ COMMANDS = {
     "serve": ("minutebook_server.commands.serve", "run the server"),
     "demo": ("minutebook_server.commands.demo", "try the inspector on a sample history"),
     "freeze": ("minutebook_server.commands.freeze", "write the registration sheet for a fixed version"),
+    "info": ("minutebook_server.commands.info", "print a profile's method version, fingerprint and weights"),
     "download": ("minutebook_server.commands.download", "fetch a profile's models ahead of time"),
     "users": ("minutebook_server.commands.users", "list the users"),
     "purge": ("minutebook_server.commands.purge", "delete users by id, id prefix or idle time"),
@@ -30,6 +31,7 @@ COMMANDS = {
 BENCHES = {
     "recall": ("minutebook_bench.recall.command", "how much of the evidence a search returns"),
     "answers": ("minutebook_bench.answers.command", "how well a reader model answers from it"),
+    "tune": ("minutebook_bench.tune.command", "fit a profile's weights, and see whether the gain carries over"),
     "load": ("minutebook_bench.load.command", "success and latency under a scored run's traffic"),
     "ocr": ("minutebook_bench.ocr.command", "how well text in images is found"),
     "speed": ("minutebook_server.commands.speed.command", "this server's speed and size, against their limits"),

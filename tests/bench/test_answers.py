@@ -257,3 +257,24 @@ def test_a_revoked_key_stops_the_run(provider, answers):
 )
 def test_a_verdict_is_never_guessed(reply, verdict):
     assert prompts.verdict_in(reply) is verdict
+
+
+def test_two_runs_are_compared_by_category(provider, target, tmp_path, capsys):
+    flags = [target.url, "--data", write_jsonl(tmp_path / "mine.jsonl", history())]
+    provider.reply = scripted({DOG: "Rex"})
+    run_command(command, *flags, "--journal=one", "--json=before.json")
+    provider.reply = scripted({KEY: "In the car"})
+    run_command(command, *flags, "--journal=two", "--json=after.json", "--compare=before.json")
+    (found,) = json.loads((tmp_path / "after.json").read_text())["comparisons"]
+    assert {name: it["change"]["mean"] for name, it in found["categories"].items()} == {"pets": 1, "things": -0.5}
+    assert [(lost["query"], lost["answer"]) for lost in found["worse"]] == [(KEY, "In the car")]
+
+    capsys.readouterr()
+    provider.requests.clear()
+    assert run_command(command, "--compare", "before.json", "after.json") == 0
+    assert "In the car" in capsys.readouterr().out
+    with pytest.raises(BenchError, match="none of these questions"):
+        run_command(command, target.url, "--compare=before.json")
+    with pytest.raises(BenchError, match="is not a file that"):
+        run_command(command, "--compare", "mine.jsonl", "after.json")
+    assert not provider.requests

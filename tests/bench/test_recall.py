@@ -1,4 +1,6 @@
 import json
+import re
+from xml.etree import ElementTree
 
 import PIL.Image
 import pytest
@@ -79,10 +81,98 @@ def test_adds_are_chunked_as_the_leaderboard_does_and_hold_no_label(target, reca
 def test_streaming_asks_between_adds_and_after_the_evidence(target, recall):
     found = summary(recall(target.url, "--streaming"))
     assert found["overall"]["recall"]["1000"]["mean"] == 1
-    assert [path for path, body in target.requests if body][:-1] == ["/add", "/search", "/add"] * 3
-    feedback = target.bodies("/add")[1]["messages"][0]["content"]
-    assert feedback.startswith("Streaming online QA feedback:")
-    assert "Biscuit" not in feedback
+    paths = [path for path, body in target.requests if body]
+    assert paths == ["/add", "/search", "/add"] * 3 + ["/search", "/search", "/delete"]
+    feedback = [add["messages"][0]["content"] for add in target.bodies("/add")[1::2]]
+    assert all(text.startswith("Streaming online QA feedback:") for text in feedback)
+    assert ["graded wrong" in text for text in feedback] == [True, False, True]
+    assert not any(answer in text for (_, answer), text in zip(FACTS.values(), feedback, strict=True))
+
+
+@pytest.mark.parametrize("misled", [0, 1])
+def test_streaming_shows_the_harm_of_a_wrong_answer(target, recall, capsys, misled):
+    def search(body):
+        found = target.memory.search(body)["data"]
+        return {"data": [item for item in found if misled or "feedback" not in item["content"]]}
+
+    target.routes["/search"] = search
+    feedback = summary(recall(target.url, "--streaming", "--budgets", "25"))["feedback"]
+    assert (feedback["questions"], feedback["misled"]["mean"], feedback["change"]["25"]["mean"]) == (2, misled, -misled)
+    assert f"it came before the evidence in {misled}.000" in capsys.readouterr().out
+
+
+HEADER, OLD, NEW = "| player | sport |", "| Ana | rugby |", "| Ana | rugby union |"
+
+
+@pytest.mark.parametrize(
+    ("results", "recalled", "complete", "clean"),
+    [
+        ([f"{HEADER}\n{NEW}", "Ana lives in Leeds (2 May 2023) now."], 1, 1, 1),
+        ([f"{HEADER}\n{NEW}"], 0.5, 0, 0),
+        ([HEADER, NEW, "Ana lives in Leeds now."], 1, 0, 0),
+        ([f"{HEADER}\n| Ana | rugby league |", "Ana lives in Leeds now."], 0.5, 0, 0),
+        ([f"{HEADER}\n{NEW}", "Ana lives in Leeds now.", "far down " * 9000, OLD], 1, 1, 0),
+        (["far down " * 2000, f"{HEADER}\n{NEW}", "Ana lives in Leeds now."], 0, 0, 0),
+    ],
+)
+def test_complete_wants_all_the_evidence_with_its_header_and_clean_nothing_stale(
+    target, recall, results, recalled, complete, clean
+):
+    said = [{"content": f"{HEADER}\n{OLD}\n{NEW}"}, {"key": "home", "content": "Ana lives in Leeds now."}]
+    asked = {"query": "Who plays what, where?", "evidence": ["new", "home"], "needs": HEADER, "stale": ["old"]}
+    target.routes["/search"] = lambda body: {"data": [{"content": text} for text in results]}
+    user = {"sessions": [{"messages": said}], "questions": [asked], "spans": {"old": OLD, "new": NEW}}
+    found = summary(recall(target.url, users=[user]))["overall"]
+    figures = found["recall"]["4000"], found["complete"]["4000"], found["clean"]
+    assert [figure["mean"] for figure in figures] == [recalled, complete, clean]
+
+
+def test_a_weight_goes_with_every_search_and_names_the_run(target, recall):
+    target.routes["/info"] = lambda body: {"weights": {"lexical": 0.5, "dense": 0}}
+    (run,) = recall(target.url, "--weight", "dense=2", "--weight", " lexical = 0", "--ablate")["runs"]
+    assert run["name"].endswith(", dense=2, lexical=0")
+    sent = {json.dumps(body["weights"]) for body in target.bodies("/search")}
+    assert sent == {'{"dense": 2.0, "lexical": 0.0}', '{"dense": 0, "lexical": 0.0}'}
+    with pytest.raises(BenchError, match=r"has no 'dence'\. It has lexical, dense"):
+        recall(target.url, "--weight", "dence=2")
+
+
+def test_kept_users_are_sent_the_same_adds_until_their_history_changes(target, recall):
+    edited = history()
+    edited["sessions"][0]["messages"][0]["content"] += " Really."
+    for user in (history(), history() | {"questions": history()["questions"][:1]}, edited):
+        recall(target.url, "--keep", users=[user])
+    adds = target.bodies("/add")
+    assert adds[:3] == adds[3:6]
+    assert adds[6]["user_id"] != adds[0]["user_id"]
+    assert not target.bodies("/delete")
+
+
+@pytest.mark.parametrize("typed", ["1.2", "mine:1.2", "SPARE  key"])
+def test_show_opens_one_question_of_any_server(target, tmp_path, capsys, typed):
+    run_command(command, target.url, "--data", write_jsonl(tmp_path / "mine.jsonl", history()), "--show", typed)
+    printed = capsys.readouterr().out
+    assert [body["query"] for body in target.bodies("/search")] == [KEY]
+    assert "fact1: result 1, after " in printed
+    assert printed.split("What came first")[1].splitlines()[2].endswith(FACTS[KEY][0])
+
+
+def test_the_report_opens_each_loss_onto_its_evidence_and_keeps_text_as_text(target, recall, tmp_path):
+    user = history()
+    user["questions"][2] |= {"query": f"{LOCKER} <script>", "category": "<img src=x>"}
+    user["sessions"][2]["messages"][-1]["content"] += " </blockquote><b>\ud800"
+    forget(target, lambda body: body["query"] == DOG)
+    recall(target.url, users=[user], out="before.json")
+    forget(target, lambda body: LOCKER in body["query"])
+    recall(target.url, "--compare", tmp_path / "before.json", "--report", tmp_path / "page.html", users=[user])
+    source = (tmp_path / "page.html").read_text()
+    page = ElementTree.fromstring(re.sub(r"<meta [^>]*>|^<!doctype html>|(?s:<style>.*</style>)", "", source))
+    assert not {"script", "img", "link"} & {element.tag for element in page.iter()}
+    assert len(page.findall(".//polyline")) == 4
+    lists = {it.findtext("summary"): "".join(it.itertext()) for it in page.findall(".//details[@class='list']")}
+    for expected in (f"{LOCKER} <script>", "number 214. </blockquote><b>", "result 1, after", "missing", "First with"):
+        assert expected in lists["Losses: 1"]
+    assert DOG in lists["Wins: 1"]
 
 
 def test_ablation_searches_again_and_adds_nothing(target, recall, capsys):
@@ -90,7 +180,7 @@ def test_ablation_searches_again_and_adds_nothing(target, recall, capsys):
     forget(target, lambda body: body.get("weights") == {"lexical": 0})
     ablation = summary(recall(target.url, "--ablate"))["ablation"]
     assert {signal: change["1000"]["mean"] for signal, change in ablation.items()} == {"lexical": -1, "dates": 0}
-    assert (len(target.bodies("/add")), len(target.bodies("/search"))) == (3, 9)
+    assert (len(target.bodies("/add")), len(target.bodies("/search"))) == (3, 12)
     assert "-1.000" in capsys.readouterr().out
 
 
@@ -102,6 +192,8 @@ def test_comparison_pairs_questions_and_lists_the_worse(target, recall, tmp_path
     shift = live["shifts"]["4000"]
     assert (live["paired"], shift["better"], shift["worse"], shift["change"]["mean"]) == (3, 1, 1, 0)
     assert [(lost["id"], lost["query"]) for lost in live["worse"]] == [("1.3", LOCKER)]
+    by_category = {name: shifts["complete@4k"]["change"]["mean"] for name, shifts in live["categories"].items()}
+    assert by_category == {"pets": 1, "things": -0.5}
 
     capsys.readouterr()
     target.requests.clear()
@@ -165,6 +257,13 @@ def test_a_failure_gives_no_figures_and_leaves_no_user(target, recall, capsys, p
         (["--json", "mine.jsonl"], "overwritten"),
         (["--compare", "mine.jsonl"], "is not a file that"),
         (["--compare", "gone.json"], "cannot be read"),
+        (["--report", "mine.jsonl"], "overwritten"),
+        (["--show", "9.9"], "no question has"),
+        (["--show", "Ana"], "fits 2 questions. Give one of mine:1.1, mine:1.3"),
+        (["--show", "1.1", "--ablate"], "measures nothing"),
+        (["--store", "kept"], "need a --profile"),
+        (["--set", "cutter.max_tokens=99"], "need a --profile"),
+        (["--weight", "dense=2"], "/info"),
     ],
 )
 def test_bad_flags_are_refused_before_any_add(target, tmp_path, monkeypatch, flags, cause):
@@ -183,3 +282,15 @@ def test_names_in_the_data_stay_text(recall, tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
     assert "\\x1b[2Jpets" in printed
+
+
+def test_a_run_that_an_earlier_release_saved_can_be_compared_and_reported(target, recall, tmp_path):
+    document = recall(target.url)
+    kept = ("id", "category", "query", "found_at", "results", "dated", "whole", "returned_tokens", "search_seconds")
+    suite = document["runs"][0]["suites"][0]
+    suite["questions"] = [{name: question[name] for name in kept} for question in suite["questions"]]
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    forget(target, lambda body: body["query"] == DOG)
+    (found,) = recall(target.url, "--compare", tmp_path / "old.json", "--report", tmp_path / "page.html")["comparisons"]
+    assert found["measures"]["complete@1k"]["worse"] == 1
+    assert "Biscuit" in (tmp_path / "page.html").read_text()

@@ -1,6 +1,7 @@
 """Both commands against the real server."""
 
 import json
+import re
 import signal
 import threading
 
@@ -25,6 +26,40 @@ def test_a_throwaway_server_is_measured_and_ablated(tmp_path):
     assert summary["overall"]["recall"]["300"]["mean"] == 1
     assert set(summary["ablation"]) == {name for name, weight in run["server"]["weights"].items() if weight}
     assert summary["ablation"]["lexical"]["300"]["mean"] < 0
+
+
+def test_a_store_is_reused_also_after_a_change_of_rules(tmp_path, monkeypatch):
+    user, out = history(), tmp_path / "run.json"
+    user["sessions"].append({"messages": [{"content": " ".join(f"It rained on day {n}." for n in range(20))}]})
+    data = write_jsonl(tmp_path / "mine.jsonl", user)
+
+    def embedded(*flags):
+        provider.reset()
+        hosted = ["--profile=leaderboard", f"--set=embedder.base_url={provider.url}", "--set=enrichers.ocr.use=none"]
+        run_command(recall, *hosted, "--store", tmp_path / "kept", "--data", data, "--json", out, *flags)
+        (run,) = json.loads(out.read_text())["runs"]
+        assert run["suites"][0]["summary"]["overall"]["recall"]["1000"]["mean"] == 1
+        return [text for request in provider.requests for text in request.inputs if text not in FACTS and " " in text]
+
+    with StandIn() as provider:
+        for name, value in provider.env.items():
+            monkeypatch.setenv(name, value)
+        assert len(embedded()) == 13
+        again = embedded("--set", "cutter.max_tokens=60", "--weight", "dense=2")
+        assert " ".join(again) == user["sessions"][-1]["messages"][0]["content"]
+    assert json.loads(out.read_text())["runs"][0]["server"]["weights"]["dense"] == 2
+
+
+def test_show_gives_the_rank_and_shares_of_evidence_that_is_not_in_the_results(server, tmp_path, capsys):
+    user = history()
+    user["sessions"] += [{"messages": [{"content": f"Ben: The spare key number {n} is lost."}]} for n in range(110)]
+    user["questions"][1]["evidence"].append(["fact0"])
+    run_command(recall, server.url, "--data", write_jsonl(tmp_path / "mine.jsonl", user), "--show", "1.2")
+    _, found, missing, first = re.split("Evidence \\d of 2|What came first", capsys.readouterr().out)
+    assert re.search(r"fact1: result \d+, after", found)
+    assert "fact0: not in the results" in missing
+    assert re.search(r"passage 1\d\d of the ranking, score -?[\d.]+: .*dense -", missing)
+    assert re.search(r"result 1, score [\d.]+: .*lexical \+", first)
 
 
 def test_answers_resume_after_ctrl_c(server, tmp_path, monkeypatch, capsys):

@@ -232,3 +232,17 @@ def test_it_advises_of_an_address_that_is_not_the_providers_and_of_ocr(monkeypat
     assert "text-embedding-v4 at 127.0.0.1, which is not Alibaba Cloud's" in embedder
     assert "open-weight" in ocr
     assert "gpt-4o-mini at localhost, which is not OpenAI's" in captions
+
+
+def test_a_baseline_is_frozen_without_the_leaderboards_complaints():
+    assert run("--profile=lexical", "--strict") == 1
+    assert run("--profile=lexical", "--set=signals.dates.weight=2", "--baseline", "--strict", "--force") == 0
+    sheet, page = json.loads(Path("frozen.json").read_text()), Path("frozen.md").read_text()
+    assert sheet["findings"] == []
+    assert "--set=signals.dates.weight=2 --frozen" in sheet["run"]
+    assert f"method {sheet['method']}" in page
+    assert "____" not in page
+
+    write(RANKING, "K1 = 2\n")
+    assert run("--profile=lexical", "--baseline", "--strict", "--force") == 1
+    assert [found["code"] for found in json.loads(Path("frozen.json").read_text())["findings"]] == ["dirty_tree"]

@@ -10,6 +10,7 @@ from minutebook_indexing.method import Method
 from minutebook_indexing.profile.files import built_in_profiles
 from minutebook_server.commands.flags import settings_from
 from minutebook_server.config.settings import load_settings
+from tests import commands
 from tests.servers import minutebook
 
 PROFILE = """# Zoë's
@@ -174,3 +175,27 @@ def test_the_command_says_what_is_wrong_in_one_line(tmp_path):
     assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
     assert "in use" in result.stderr and "--port" in result.stderr
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize(
+    "typed", ["signals.dates.weight=2", " signals.dates.weight = 2.0 ", "signals.dates={weight=2}"]
+)
+def test_set_is_laid_over_the_profile_and_the_variables(monkeypatch, typed):
+    monkeypatch.setenv("MINUTEBOOK_SIGNALS__DATES__WEIGHT", "3")
+    monkeypatch.setenv("MINUTEBOOK_SIGNALS__STEPS__WEIGHT", "7")
+    (info,) = commands.records("info", "--profile=lexical", "--set", typed, "--set=signals.session.use=none")
+    assert (info["weights"]["dates"], info["weights"]["steps"], "session" in info["weights"]) == (2, 7, False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("dense", "KEY=VALUE"),
+        ("cutter.max_tokens=", "KEY=VALUE"),
+        ("signals.prefixes.prefixes=[Streaming]", "single quotes"),
+        ("cutter.max_token=9", "cutter.max_token: there is no such setting"),
+        ("test_routes=true", "only a profile"),
+    ],
+)
+def test_a_mistake_in_set_is_named(typed, cause):
+    assert cause in commands.refusal("info", "--profile=lexical", "--set", typed)

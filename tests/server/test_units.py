@@ -56,6 +56,11 @@ def test_explain_says_what_was_asked_and_withheld_and_never_quotes_it(forked, us
     assert list(forked.try_search(user, "secret also heron").json()) == ["data"]
 
 
+def test_raw_gives_each_passage_by_itself_and_no_more_than_the_filters_allow(forked, user):
+    forked.add(user, ["The kettle is blue.", "The kettle is secret.", "The heron is grey."])
+    assert contents(forked, user, "kettle", raw=True) == ["The kettle is blue.", "The heron is grey."]
+
+
 def test_no_request_turns_a_filter_off(forked, user):
     for name in ("secrets", "filters.secrets"):
         assert refusal(forked.try_search(user, "secret", weights={name: 0})) == (422, "invalid_request")

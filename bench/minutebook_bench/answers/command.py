@@ -4,15 +4,24 @@ import argparse
 import json
 import os
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from pathlib import Path
 
+from minutebook_bench.answers.comparison import (
+    Comparison,
+    Sitting,
+    compare,
+    comparison_text,
+    read_sittings,
+    sittings_in,
+)
 from minutebook_bench.answers.exam import Exam
 from minutebook_bench.answers.journal import Journal
 from minutebook_bench.answers.model import Model
 from minutebook_bench.answers.report import suite_json, suite_text, tokens_text
 from minutebook_bench.errors import BenchError
 from minutebook_bench.outputs import require_writable
-from minutebook_bench.subjects import Subject, from_profile, named_subjects, subject_arguments
+from minutebook_bench.subjects import Subject, label_of, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_bench.target import Json
@@ -35,6 +44,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     flag("--temperature", type=float, default=0.0, metavar="T", help="of both models (default: 0)")
     flag("--budget", type=budget, default="16k", metavar="N", help="tokens of results for the reader (default: 16k)")
     flag("--journal", type=Path, default=_JOURNAL, metavar="FILE", help=f"what a run resumes from ({_JOURNAL})")
+    flag("--compare", nargs="+", action="extend", type=Path, metavar="FILE", help="saved runs to compare with")
     flag("--json", type=Path, metavar="FILE", help="save the figures, and every answer with its verdict")
 
 
@@ -42,8 +52,16 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.temperature <= 2:
         raise BenchError("--temperature takes a number from 0 to 2.")
     require_writable(args.json, args.journal, inputs=args.data or ())
+    saved = [sitting for path in args.compare or () for sitting in read_sittings(path)]
+    if not (subjects := named_subjects(args, or_default=not saved)):
+        if len(saved) < 2 or args.data or args.json:
+            raise BenchError("With --compare alone nothing is measured. Give two runs, or name a URL or a --profile.")
+        _compare(saved)
+        return 0
     suites = load_suites(args)
     _require_references(suites)
+    if saved:
+        _require_common_question(saved[0], suites)
     journal = Journal(args.journal)
     endpoint = (args.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI, "OPENAI_API_KEY")
     # One provider's key never goes to another.
@@ -56,15 +74,16 @@ def run(args: argparse.Namespace) -> int:
         judge.require_working()
         exam = Exam(reader, judge, journal, args.budget, args.streaming, args.clients)
         try:
-            runs = [_measure(exam, subject, suites) for subject in named_subjects(args) or [from_profile("default")]]
+            runs = [_measure(exam, subject, suites) for subject in subjects]
         except (BenchError, KeyboardInterrupt):
             if args.journal.exists():
                 note(f"Stopped. The same command resumes from {args.journal}.")
             raise
         finally:
             note(f"Tokens spent by this command: {tokens_text(reader.spent + judge.spent)}")
+    document = {"format": 1, "reader": exam.reader_settings(), "judge": exam.judge_settings(), "runs": runs}
+    document["comparisons"] = list(map(asdict, _compare(saved + sittings_in(document))))
     if args.json:
-        document = {"format": 1, "reader": exam.reader_settings(), "judge": exam.judge_settings(), "runs": runs}
         args.json.write_text(json.dumps(document) + "\n", encoding="utf-8")
     return int(any(suite["summary"]["overall"]["verdicts"]["failed"] for run in runs for suite in run["suites"]))
 
@@ -74,11 +93,28 @@ def _measure(exam: Exam, starting: AbstractContextManager[Subject], suites: list
     with starting as subject:
         for suite in suites:
             graded = exam.sit(subject, suite)
-            title = f"{subject.name} on {suite.name}{', Streaming' if exam.streaming else ''}"
+            title = f"{label_of(subject.name, subject.info)} on {suite.name}{', Streaming' if exam.streaming else ''}"
             models = f"read by {exam.reader.name}, judged by {exam.judge.name}"
             print(suite_text(f"{title}, {models}", graded), end="\n\n", flush=True)
             measured.append(suite_json(suite.name, graded))
     return {"name": subject.name, "server": subject.info, "suites": measured}
+
+
+def _compare(sittings: list[Sitting]) -> list[Comparison]:
+    """Every run with the first."""
+    comparisons = [found for other in sittings[1:] for found in compare(sittings[0], other)]
+    if len(sittings) > 1 and not comparisons:
+        raise BenchError("The runs have no question in common. Measure both on the same --data.")
+    for comparison in comparisons:
+        print(comparison_text(comparison), end="\n\n")
+    return comparisons
+
+
+def _require_common_question(earlier: Sitting, suites: list[Suite]) -> None:
+    """Before any model is paid."""
+    asked = {(suite.name, it.id, it.query) for suite in earlier.suites for it in suite.questions}
+    if asked.isdisjoint((suite.name, name, it.label()) for suite in suites for name, it in suite.questions().items()):
+        raise BenchError("The saved run asked none of these questions. Give the --data that it had.")
 
 
 def _require_references(suites: list[Suite]) -> None:

@@ -63,7 +63,7 @@ class Exam:
 
         if users := [user for user in suite.users if not unanswered.isdisjoint(user.questions)]:
             rest = Suite(suite.name, users)
-            replay(subject.memory, rest, lambda user: examine, clients=self.clients, streaming=self.streaming)
+            replay(subject, rest, lambda user: examine, clients=self.clients, streaming=self.streaming)
         # If one fails, map cancels those not yet begun.
         with ThreadPoolExecutor(self.clients) as pool:
             graded = pool.map(lambda name: self._grade(name, questions[name], keys[name]), questions)

@@ -7,13 +7,16 @@ from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.recall.figures import Comparison, compare
-from minutebook_bench.recall.measure import measure, signals_of
+from minutebook_bench.recall.measure import measure
+from minutebook_bench.recall.page import write_page
 from minutebook_bench.recall.report import comparison_text, run_text, write_json
 from minutebook_bench.recall.runs import Run, read_runs
-from minutebook_bench.subjects import from_profile, named_subjects, subject_arguments
+from minutebook_bench.recall.show import chosen, show
+from minutebook_bench.subjects import named_subjects, subject_arguments, weights_of
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
-from minutebook_bench.words import budget
+from minutebook_bench.terminal import note
+from minutebook_bench.words import budgets
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -22,7 +25,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     subject_arguments(parser)
     data_arguments(parser)
     parser.add_argument(
-        "--budgets", type=_budgets, default="1k,4k,16k", metavar="LIST", help="in tokens (default: 1k,4k,16k)"
+        "--budgets", type=budgets, default="1k,4k,16k", metavar="LIST", help="in tokens (default: 1k,4k,16k)"
     )
     parser.add_argument("--ablate", action="store_true", help="also search with each signal turned off")
     parser.add_argument(
@@ -33,6 +36,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="saved runs to compare with; if no server is named, nothing new is measured",
     )
+    parser.add_argument("--show", metavar="QUESTION", help="open one question, by its id or some of its words")
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page with every win and loss")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save the runs and their figures")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw recall against budget (.png, .svg or .pdf)")
 
@@ -42,9 +47,15 @@ def run(args: argparse.Namespace) -> int:
     for path in args.compare or ():
         for earlier in read_runs(path):
             saved.append(_named_apart(earlier, saved, path.stem))
-    subjects = named_subjects(args) or ([] if saved else [from_profile("default")])
+    subjects = named_subjects(args, or_default=not saved)
     _check_flags(args, measuring=bool(subjects))
     suites = load_suites(args, lambda question: bool(question.evidence)) if subjects else []
+    if args.show is not None:
+        one = chosen(suites, args.show)
+        for starting in subjects:
+            with starting as subject:
+                print(show(subject, one), end="\n\n", flush=True)
+        return 0
     if saved and suites:
         _require_common_question(saved[0], suites)
 
@@ -53,7 +64,8 @@ def run(args: argparse.Namespace) -> int:
     measured: list[Run] = []
     for starting in subjects:
         with starting as subject:
-            signals = signals_of(subject) if args.ablate and not isinstance(subject.memory, Baseline) else []
+            ablates = args.ablate and not isinstance(subject.memory, Baseline)
+            signals = [name for name, weight in weights_of(subject, "--ablate").items() if weight] if ablates else []
             result = measure(subject, suites, signals, clients=args.clients, streaming=args.streaming)
         measured.append(_named_apart(result, saved + measured, "new"))
         if args.json:  # now, so that a later subject's failure does not lose this one
@@ -66,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
         print(comparison_text(comparison), end="\n\n")
     if args.json:
         write_json(args.json, measured or saved, comparisons, args.budgets)
+    if args.report:
+        write_page(args.report, saved + measured, comparisons, args.budgets)
     if args.plot:
         from minutebook_bench.recall.plot import write_plot  # matplotlib takes a second to import
 
@@ -82,7 +96,12 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
         raise BenchError("The baseline has no signals to ablate. Name a URL or a --profile.")
     if args.plot and args.plot.suffix.lower() not in _PLOT_FORMATS:
         raise BenchError(f"--plot takes a file whose name ends in one of {', '.join(_PLOT_FORMATS)}.")
-    require_writable(args.json, args.plot, inputs=args.data or ())
+    if args.show is not None and any((args.compare, args.json, args.report, args.plot, args.ablate, args.streaming)):
+        raise BenchError("--show opens one question and measures nothing: give it only a subject and --data.")
+    if args.streaming and (args.store or args.keep):
+        note("Streaming needs a history that is still growing, so it adds everything again and keeps nothing.")
+    require_writable(args.json, args.plot, args.report, inputs=args.data or ())
+    require_writable(args.plot, args.report, inputs=map(str, args.compare or ()))
 
 
 def _require_common_question(earlier: Run, suites: list[Suite]) -> None:
@@ -100,7 +119,3 @@ def _named_apart(run: Run, others: list[Run], origin: str) -> Run:
     while name in taken:
         name = f"{name} ({origin})"
     return run.model_copy(update={"name": name})
-
-
-def _budgets(typed: str) -> list[int]:
-    return sorted({budget(part) for part in typed.replace(",", " ").split() or [typed]})

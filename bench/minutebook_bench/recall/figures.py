@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.intervals import Estimate, change, share
-from minutebook_bench.recall.runs import Outcome, Run, SuiteRun
+from minutebook_bench.intervals import Estimate, Shift, change, share, shift
+from minutebook_bench.recall.runs import Outcome, Run, SuiteRun, recall_of
 
 
 @dataclass(frozen=True)
 class Recall:
     questions: int
     recall: dict[int, Estimate]  # by budget
+    complete: dict[int, Estimate]
+    clean: Estimate | None  # of the questions that name something stale
     returned_tokens: int
 
 
@@ -22,6 +24,15 @@ class Recall:
 class Latency:
     p50_ms: float
     p95_ms: float
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Of the questions that were asked again after a wrong answer to them was written back."""
+
+    questions: int
+    misled: Estimate  # that answer came before any of the evidence
+    change: dict[int, Estimate]  # in recall, from the first asking
 
 
 @dataclass(frozen=True)
@@ -33,26 +44,20 @@ class Summary:
     add: Latency
     search: Latency
     ablation: dict[str, dict[int, Estimate]]  # the change in recall without a signal, by budget
+    feedback: Feedback | None
 
 
 @dataclass(frozen=True)
-class Shift:
-    """One budget of a comparison."""
+class Moved:
+    """A question that got better or worse."""
 
-    before: float
-    after: float
-    change: Estimate
-    better: int
-    worse: int
-
-
-@dataclass(frozen=True)
-class Regression:
     id: str
     category: str
     query: str
     before: dict[int, float]
     after: dict[int, float]
+    measure: str  # the one that moved most
+    moved: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,10 @@ class Comparison:
     paired: int
     unpaired: int
     shifts: dict[int, Shift]
-    worse: list[Regression]  # lower at any budget, the largest loss first
+    measures: dict[str, Shift]  # recall, complete and clean, by their names in a report
+    categories: dict[str, dict[str, Shift]]
+    worse: list[Moved]  # lower by any measure, the largest loss first
+    better: list[Moved]
 
 
 def summarise(suite: SuiteRun, budgets: Sequence[int]) -> Summary:
@@ -85,6 +93,7 @@ def summarise(suite: SuiteRun, budgets: Sequence[int]) -> Summary:
             }
             for signal in suite.ablated()
         },
+        feedback=_feedback(outcomes, budgets),
     )
 
 
@@ -98,10 +107,23 @@ def compare(before: Run, after: Run, budgets: Sequence[int]) -> list[Comparison]
         known = earlier.get(suite.name, {})
         pairs = [(known[new.id, new.query], new) for new in suite.questions if (new.id, new.query) in known]
         if pairs:
-            unpaired = len(known) + len(suite.questions) - 2 * len(pairs)
-            shifts = {budget: _shift(pairs, budget) for budget in budgets}
-            worse = _regressions(pairs, budgets)
-            comparisons.append(Comparison(before.name, after.name, suite.name, len(pairs), unpaired, shifts, worse))
+            comparisons.append(
+                Comparison(
+                    before.name,
+                    after.name,
+                    suite.name,
+                    paired=len(pairs),
+                    unpaired=len(known) + len(suite.questions) - 2 * len(pairs),
+                    shifts={at: shift([(old.recall(at), new.recall(at)) for old, new in pairs]) for at in budgets},
+                    measures=_measures(pairs, budgets),
+                    categories={
+                        category: _measures([pair for pair in pairs if pair[1].category == category], budgets)
+                        for category in sorted({new.category for _, new in pairs})
+                    },
+                    worse=_moved(pairs, budgets, -1),
+                    better=_moved(pairs, budgets, 1),
+                )
+            )
     if not comparisons:
         raise BenchError(f"{before.name} and {after.name} have no question in common. Measure both on the same --data.")
     return comparisons
@@ -111,6 +133,8 @@ def _recall(outcomes: list[Outcome], budgets: Sequence[int]) -> Recall:
     return Recall(
         questions=len(outcomes),
         recall={budget: share([outcome.recall(budget) for outcome in outcomes]) for budget in budgets},
+        complete={budget: share([outcome.complete(budget) for outcome in outcomes]) for budget in budgets},
+        clean=share(clean) if (clean := [bool(it.clean()) for it in outcomes if it.stale is not None]) else None,
         returned_tokens=round(statistics.fmean(outcome.returned_tokens for outcome in outcomes)),
     )
 
@@ -123,21 +147,33 @@ def _latency(seconds: list[float]) -> Latency:
     return Latency(*(round(1000 * float(value), 1) for value in np.percentile(seconds, [50, 95])))
 
 
-def _shift(pairs: list[tuple[Outcome, Outcome]], budget: int) -> Shift:
-    differences = [new.recall(budget) - old.recall(budget) for old, new in pairs]
-    return Shift(
-        before=statistics.fmean(old.recall(budget) for old, _ in pairs),
-        after=statistics.fmean(new.recall(budget) for _, new in pairs),
-        change=change(differences),
-        better=sum(difference > 0 for difference in differences),
-        worse=sum(difference < 0 for difference in differences),
-    )
+def _feedback(outcomes: list[Outcome], budgets: Sequence[int]) -> Feedback | None:
+    if not (asked := [(outcome, outcome.again) for outcome in outcomes if outcome.again]):
+        return None
+    changes = {
+        at: change([recall_of(again.found_at, at) - first.recall(at) for first, again in asked]) for at in budgets
+    }
+    return Feedback(len(asked), share([again.misleads() for _, again in asked]), changes)
 
 
-def _regressions(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int]) -> list[Regression]:
-    worse = []
+def _paired(old: Outcome, new: Outcome, budgets: Sequence[int]) -> dict[str, tuple[float, float]]:
+    before = old.scores(budgets)
+    return {name: (before[name], score) for name, score in new.scores(budgets).items() if name in before}
+
+
+def _measures(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int]) -> dict[str, Shift]:
+    rows = [_paired(old, new, budgets) for old, new in pairs]
+    return {name: shift([row[name] for row in rows if name in row]) for name in max(rows, key=len)}
+
+
+def _moved(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int], direction: int) -> list[Moved]:
+    found = []
     for old, new in pairs:
-        before, after = ({budget: outcome.recall(budget) for budget in budgets} for outcome in (old, new))
-        if any(after[budget] < before[budget] for budget in budgets):
-            worse.append(Regression(new.id, new.category, new.query, before, after))
-    return sorted(worse, key=lambda lost: sum(lost.after.values()) - sum(lost.before.values()))
+        scores = _paired(old, new, budgets)
+        gains = {name: direction * (after - before) for name, (before, after) in scores.items()}
+        if gains[most := max(gains, key=gains.__getitem__)] > 0:
+            before, after = ({budget: outcome.recall(budget) for budget in budgets} for outcome in (old, new))
+            found.append(
+                (sum(gains.values()), Moved(new.id, new.category, new.query, before, after, most, scores[most]))
+            )
+    return [moved for _, moved in sorted(found, key=lambda pair: -pair[0])]

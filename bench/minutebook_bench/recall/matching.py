@@ -2,18 +2,20 @@
 
 Texts are compared as bare letters and digits. A message is known by its landmarks: the runs of 16 of those
 that none of the user's other messages has. It is shown at the point where a reader has met most of them.
+A span, such as a fact or a table's row, has twins that differ in one word. It is shown only by all its words, unbroken.
 """
 
 import math
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from minutebook_bench.suites.history import Question, User
-from minutebook_bench.words import WIDE, cost, flatten, words
+from minutebook_bench.words import WIDE, cost, flatten, spaced, words
 
 _RUN = 16
 _MOST = 0.6  # leaves room for a header or a cut in the middle of a message
@@ -51,15 +53,55 @@ class _Sought:
         return None
 
 
+@dataclass(frozen=True)
+class Span:
+    words: str
+    longer: tuple[str, ...] = ()
+    """Other spans that hold it: "plays rugby" is not shown by "plays rugby union"."""
+
+    def is_in(self, words: str, needs: Sequence[str] = ()) -> bool:
+        if self.words not in words or not all(need in words for need in needs):
+            return False
+        for other in self.longer:
+            words = words.replace(other, " 0 ")
+        return self.words in words
+
+
 class Reading:
     """The results of one search, read from the top."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
-        self.each = [_letters(text) for text in texts]
-        self.letters = "".join(self.each)
-        self._letters_before = [0, *accumulate(map(len, self.each))]
         self._tokens_before = [0.0, *accumulate(map(cost, texts))]
+
+    @cached_property
+    def each(self) -> list[str]:
+        return [_letters(text) for text in self.texts]
+
+    @cached_property
+    def letters(self) -> str:
+        return "".join(self.each)
+
+    @cached_property
+    def _letters_before(self) -> list[int]:
+        return [0, *accumulate(map(len, self.each))]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return [words_of(text) for text in self.texts]
+
+    def rank(self, depth: int | None) -> int | None:
+        """Which result, counted from 1, a reader is in at that depth."""
+        return depth and max(bisect_left(self._tokens_before, depth - 0.999), 1)
+
+    def depth_of_span(self, span: Span, needs: Sequence[str] = ()) -> int | None:
+        """The smallest budget at which one result shows it, together with `needs`."""
+        result = next((place for place, words in enumerate(self._words) if span.is_in(words, needs)), None)
+        if result is None:
+            return None
+        text = self.texts[result]
+        characters = bisect_left(range(len(text)), True, key=lambda end: span.is_in(words_of(text[:end]), needs))
+        return math.ceil(self._tokens_before[result] + cost(text) * characters / len(text))
 
     def depth(self, letters: int) -> int:
         """The smallest budget that shows so many letters. A result's cost is spread evenly over its characters."""
@@ -82,7 +124,14 @@ class Matcher:
             place if message.key is None else message.key: _SPEAKER.sub("", flatten(message.wire()["content"]))
             for place, message in enumerate(user.history.messages())
         }
-        wanted = {key for question in user.questions.values() for key in question.evidence_keys()}
+        wanted = {key for question in user.questions.values() for key in question.labelled_keys()}
+        spans = {key: words_of(text) for key, text in user.history.spans.items()}
+        self._spans = {
+            key: Span(spans[key], tuple(it for it in spans.values() if spans[key] in it and it != spans[key]))
+            for key in wanted & spans.keys()
+        }
+        self._texts = {key: user.history.spans.get(key) or texts.get(key, "") for key in wanted}
+        wanted -= spans.keys()
         runs = {key: _runs(_letters(texts[key])) for key in wanted}
         candidates = frozenset[str]().union(*runs.values())
         holders = Counter(run for text in texts.values() for run in candidates & _runs(_letters(text)))
@@ -92,23 +141,57 @@ class Matcher:
             landmarks = {run for run in runs[key] if holders[run] == 1} or runs[key] or {_letters(texts[key])} - {""}
             self._sought[key] = _Sought(texts[key], frozenset(landmarks))
 
-    def found_at(self, question: Question, reading: Reading) -> list[int | None]:
-        """For each group of evidence, the smallest budget that shows one of its messages; None if none does."""
-        depths = []
-        for group in question.evidence:
-            ends = [end for key in group if (end := self._sought[key].shown_by(reading.letters))]
-            depths.append(reading.depth(min(ends)) if ends else None)
-        return depths
+    def text_of(self, key: str) -> str:
+        return self._texts[key]
+
+    def depth_of(self, key: str, reading: Reading, needs: Sequence[str] = ()) -> int | None:
+        """The smallest budget that shows a message or a span; None if none does."""
+        if key in self._spans:
+            return reading.depth_of_span(self._spans[key], list(map(words_of, needs)))
+        end = self._sought[key].shown_by(reading.letters)
+        return end and reading.depth(end)
+
+    def found_at(self, question: Question, reading: Reading, needs: Sequence[str] = ()) -> list[int | None]:
+        """For each group of evidence, the smallest budget that shows one of its keys."""
+        depths = ([self.depth_of(key, reading, needs) for key in group] for group in question.evidence)
+        return [min(filter(None, group), default=None) for group in depths]
+
+    def keys_in(self, passage: str) -> set[str]:
+        """The labelled keys that one passage shows, or a good part of: a message may fall into several passages."""
+        letters = _letters(passage)
+        met = Counter(key for run in _runs(letters) for key in self._owners.get(run, ()))
+        keys = {
+            key for key, count in met.items() if count >= min(_MOST * len(self._sought[key].landmarks), _PASSAGE) / 2
+        }
+        keys |= {key for key, whole in self._short.items() if whole in letters}
+        words = words_of(passage) if self._spans else ""
+        return keys | {key for key, span in self._spans.items() if span.is_in(words)}
+
+    @cached_property
+    def _owners(self) -> dict[str, list[str]]:
+        owners = defaultdict(list)
+        for key, sought in self._sought.items():
+            for run in sought.landmarks:
+                owners[run].append(key)
+        return owners
+
+    @cached_property
+    def _short(self) -> dict[str, str]:
+        return {key: run for key, sought in self._sought.items() for run in sought.landmarks if len(run) < _RUN}
 
     def whole(self, question: Question, reading: Reading) -> list[bool]:
         """For each short evidence message that one of the first results shows: is every word there, in order?"""
         return [
             _in_order(words(sought.text), words(text))
-            for sought in (self._sought[key] for key in sorted(question.evidence_keys()))
+            for sought in (self._sought[key] for key in sorted(question.evidence_keys() & self._sought.keys()))
             if len(sought.text) in _CHECKED_LENGTHS and len(sought.landmarks) > _CHECKED_LANDMARKS
             for text, letters in zip(reading.texts[:_CHECKED_RESULTS], reading.each, strict=False)
             if sought.shown_by(letters)
         ]
+
+
+def words_of(text: str) -> str:
+    return spaced(_without_date_notes(text))
 
 
 def _letters(text: str) -> str:

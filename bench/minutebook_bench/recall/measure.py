@@ -1,14 +1,18 @@
 """Measures one subject on some suites."""
 
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
-from minutebook_bench.errors import BenchError
-from minutebook_bench.recall.matching import Matcher, Reading
-from minutebook_bench.recall.runs import Outcome, Run, SuiteRun
+from minutebook_bench.plan import WRONG, wrong_answers
+from minutebook_bench.recall.matching import Matcher, Reading, Span, words_of
+from minutebook_bench.recall.runs import Again, Depths, Outcome, Run, SuiteRun
 from minutebook_bench.replay import Examiner, Results, Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite, User
 from minutebook_bench.words import flatten, tokens
+
+FIRST_KEPT = 3
+EXCERPT_CHARS = 400
 
 
 def measure(subject: Subject, suites: list[Suite], signals: list[str], *, clients: int, streaming: bool) -> Run:
@@ -17,41 +21,67 @@ def measure(subject: Subject, suites: list[Suite], signals: list[str], *, client
     for suite in suites:
         outcomes: dict[str, Outcome] = {}
         examiner_for = partial(_examiner, signals, outcomes)
-        add_seconds = replay(subject.memory, suite, examiner_for, clients=clients, streaming=streaming)
+        add_seconds = replay(subject, suite, examiner_for, clients=clients, streaming=streaming, again=True)
         questions = [outcomes[name] for name in suite.questions()]
         measured.append(SuiteRun(name=suite.name, add_seconds=[round(s, 5) for s in add_seconds], questions=questions))
-    return Run(name=subject.name, server=subject.info, streaming=streaming, clients=clients, suites=measured)
+    kept = subject.keeps and not streaming
+    return Run(name=subject.name, server=subject.info, streaming=streaming, kept=kept, clients=clients, suites=measured)
 
 
-def signals_of(subject: Subject) -> list[str]:
-    """The signals that a server has on."""
-    weights = subject.info.get("weights")
-    if not isinstance(weights, dict):
-        raise BenchError(f"--ablate needs the weights in a server's /info. {subject.name} gave none: is the key right?")
-    return [signal for signal, weight in weights.items() if weight]
+def reading_of(results: Results) -> Reading:
+    return Reading([flatten(content) for content in results.contents])
+
+
+def ablations(
+    matcher: Matcher, question: Question, search: Search, signals: Sequence[str], weights: Mapping[str, float]
+) -> dict[str, Depths]:
+    """The depths without each signal. One that gave this question no score is not searched without."""
+    if not signals:
+        return {}
+    results = search(explain=True, weights=weights)
+    explained = next((item.get("explain") for item in results.reply["data"]), None)
+    same = matcher.found_at(question, reading_of(results))
+    return {
+        off: matcher.found_at(question, reading_of(search(weights={**weights, off: 0})))
+        if not isinstance(explained, dict) or off in explained
+        else same
+        for off in signals
+    }
 
 
 def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> Examiner:
-    matcher = Matcher(user)
+    matcher, wrong = Matcher(user), cache(partial(wrong_answers, user))
 
     def examine(name: str, question: Question, search: Search) -> None:
-        results = search()
-        reading = _reading(results)
+        reading = reading_of(results := search())
+        found_at = matcher.found_at(question, reading)
+        if name in outcomes:
+            wrong_at = reading.depth_of_span(Span(words_of(WRONG + wrong()[name])))
+            outcomes[name].again = Again(found_at=found_at, wrong_at=wrong_at)
+            return
+        stale = [key for key in question.stale if matcher.depth_of(key, reading)]
         outcomes[name] = Outcome(
             id=name,
             category=question.category,
             query=question.label(),
-            found_at=matcher.found_at(question, reading),
-            found_without={off: matcher.found_at(question, _reading(search(weights={off: 0}))) for off in signals},
+            found_at=found_at,
+            usable_at=matcher.found_at(question, reading, question.needs) if question.needs else None,
+            stale=bool(stale) if question.stale else None,
+            found_without=ablations(matcher, question, search, signals, {}),
             results=len(reading.texts),
             dated=reading.dated(),
             whole=matcher.whole(question, reading),
             returned_tokens=sum(map(tokens, reading.texts)),
             search_seconds=round(results.seconds, 5),
+            evidence=[_excerpt(matcher.text_of(group[0])) for group in question.evidence],
+            ranks=list(map(reading.rank, found_at)),
+            stale_shown=[_excerpt(matcher.text_of(key)) for key in stale[:FIRST_KEPT]],
+            first=list(map(_excerpt, reading.texts[:FIRST_KEPT])),
         )
 
     return examine
 
 
-def _reading(results: Results) -> Reading:
-    return Reading([flatten(content) for content in results.contents])
+def _excerpt(text: str) -> str:
+    """It must survive as JSON and UTF-8, which a lone surrogate would not."""
+    return text[:EXCERPT_CHARS].encode(errors="replace").decode() + "…" * (len(text) > EXCERPT_CHARS)

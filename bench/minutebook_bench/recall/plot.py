@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from minutebook_bench.intervals import share
-from minutebook_bench.recall.report import budget_label
 from minutebook_bench.recall.runs import Run, SuiteRun
 from minutebook_bench.terminal import printable
+from minutebook_bench.words import budget_label
 
 _COLUMNS = 3
 _SMALLEST_BUDGET = 250

@@ -6,16 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from minutebook_bench.intervals import Estimate
-from minutebook_bench.recall.figures import Comparison, Summary, summarise
+from minutebook_bench.recall.figures import Comparison, Feedback, Recall, Summary, summarise
 from minutebook_bench.recall.runs import Run
-from minutebook_bench.terminal import printable, table
+from minutebook_bench.subjects import label_of
+from minutebook_bench.terminal import counted, printable, shifts_table, table
+from minutebook_bench.words import budget_label
 
 _WORSE_SHOWN = 20
 _QUERY_SHOWN = 70
-
-
-def budget_label(budget: int) -> str:
-    return f"{budget // 1000}k" if budget % 1000 == 0 else str(budget)
 
 
 def run_text(run: Run, budgets: Sequence[int]) -> str:
@@ -26,21 +24,36 @@ def run_text(run: Run, budgets: Sequence[int]) -> str:
     return "\n\n".join(blocks)
 
 
+def figures_of(row: Recall) -> dict[str, Estimate]:
+    """By their names in a report. At the largest of several budgets, completeness adds little to recall."""
+    figures = {f"recall@{budget_label(budget)}": figure for budget, figure in row.recall.items()}
+    for budget in list(row.complete)[:-1] or row.complete:
+        figures[f"complete@{budget_label(budget)}"] = row.complete[budget]
+    return figures | ({"clean": row.clean} if row.clean else {})
+
+
 def _suite_text(run: Run, suite: str, summary: Summary) -> str:
-    header = ["category", "questions", *(f"recall@{budget_label(budget)}" for budget in summary.overall.recall)]
-    rows = [
-        [name, row.questions, *row.recall.values(), row.returned_tokens]
-        for name, row in [*summary.categories.items(), ("all", summary.overall)]
-    ]
+    names = list(figures_of(summary.overall))
+    rows = []
+    for category, row in [*summary.categories.items(), ("all", summary.overall)]:
+        cells = {name: it if name.startswith("recall") else f"{it.mean:.3f}" for name, it in figures_of(row).items()}
+        rows.append([category, row.questions, *(cells.get(name, "") for name in names), row.returned_tokens])
     add, search = summary.add, summary.search
-    return "\n".join(
-        [
-            printable(f"{run.name} on {suite}{', Streaming' if run.streaming else ''} (95% intervals)"),
-            table([*header, "tokens returned"], rows),
-            f"Results dated {_share(summary.dated)}, short evidence whole {_share(summary.whole)}",
-            f"Add {add.p50_ms:g} ms (p95 {add.p95_ms:g}), Search {search.p50_ms:g} ms (p95 {search.p95_ms:g}),"
-            f" with --clients {run.clients}",
-        ]
+    adds = "" if run.kept else f"Add {add.p50_ms:g} ms (p95 {add.p95_ms:g}), "
+    lines = [
+        printable(f"{label_of(run.name, run.server)} on {suite}{', Streaming' * run.streaming} (95% intervals)"),
+        table(["category", "questions", *names, "tokens"], rows),
+        f"Results dated {_share(summary.dated)}, short evidence whole {_share(summary.whole)}",
+        f"{adds}Search {search.p50_ms:g} ms (p95 {search.p95_ms:g}), with --clients {run.clients}",
+    ]
+    return "\n".join([*lines, *([feedback_text(summary.feedback)] if summary.feedback else [])])
+
+
+def feedback_text(feedback: Feedback) -> str:
+    changes = ", ".join(f"recall@{budget_label(at)} {change.mean:+.3f}" for at, change in feedback.change.items())
+    return (
+        f"Asked again after a wrong answer was written back ({counted(feedback.questions, 'question')}): "
+        f"it came before the evidence in {feedback.misled}; {changes}"
     )
 
 
@@ -51,24 +64,27 @@ def _share(value: float | None) -> str:
 def _ablation_text(run: Run, summaries: dict[str, Summary], budget: int) -> str:
     signals = next(iter(summaries.values())).ablation
     rows = [["(nothing)", *(f"{summary.overall.recall[budget].mean:.3f}" for summary in summaries.values())]]
-    rows += [[off, *(_margin(summary.ablation[off][budget]) for summary in summaries.values())] for off in signals]
+    rows += [[off, *(summary.ablation[off][budget].margin() for summary in summaries.values())] for off in signals]
     title = printable(f"{run.name}: change in recall@{budget_label(budget)} without each signal (95% margins)")
     return f"{title}\n{table(['without', *summaries], rows)}"
-
-
-def _margin(change: Estimate) -> str:
-    return f"{change.mean:+.3f} ±{max(change.high - change.mean, change.mean - change.low):.3f}"
 
 
 def comparison_text(comparison: Comparison) -> str:
     unpaired = f", {comparison.unpaired} more in only one run" if comparison.unpaired else ""
     title = f"From {comparison.before} to {comparison.after} on {comparison.suite}: {comparison.paired} pairs{unpaired}"
-    rows = [
-        [budget_label(budget), f"{s.before:.3f}", f"{s.after:.3f}", s.change.signed(), s.better, s.worse]
-        for budget, s in comparison.shifts.items()
-    ]
-    header = ["budget", "before", "after", "change (95% interval)", "better", "worse"]
-    return f"{printable(title)}\n{table(header, rows)}\n\n{_worse_text(comparison)}"
+    blocks = [f"{printable(title)}\n{shifts_table('measure', comparison.measures)}"]
+    if len(comparison.categories) > 1:
+        names = list(comparison.measures)
+        rows = [
+            [category, *(starred(shifts[name].change) if name in shifts else "" for name in names)]
+            for category, shifts in comparison.categories.items()
+        ]
+        blocks.append(table(["change by category", *names], rows) + "\n* Its 95% interval excludes 0.")
+    return "\n\n".join([*blocks, _worse_text(comparison)])
+
+
+def starred(change: Estimate) -> str:
+    return f"{change.mean:+.3f}{'*' if change.excludes_zero() else ' '}"
 
 
 def _worse_text(comparison: Comparison) -> str:
@@ -79,13 +95,14 @@ def _worse_text(comparison: Comparison) -> str:
             lost.id,
             lost.category,
             printable(lost.query, _QUERY_SHOWN),
-            *(f"{lost.before[budget]:.2f} to {lost.after[budget]:.2f}" for budget in comparison.shifts),
+            lost.measure,
+            "{:.2f} to {:.2f}".format(*lost.moved),
         ]
         for lost in comparison.worse[:_WORSE_SHOWN]
     ]
     rest = len(comparison.worse) - len(rows)
-    header = ["got worse", "category", "query", *(f"recall@{budget_label(budget)}" for budget in comparison.shifts)]
-    return table(header, rows, left=3) + (f"\n...and {rest} more, which --json lists." if rest else "")
+    more = f"\n...and {rest} more, which --report and --json list." if rest else ""
+    return table(["got worse", "category", "query", "most in", "from"], rows, left=4) + more
 
 
 def write_json(path: Path, runs: list[Run], comparisons: list[Comparison], budgets: Sequence[int]) -> None:

@@ -1,5 +1,6 @@
 """What a run records. It keeps the depth of each piece of evidence, so recall follows for any budget."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -7,9 +8,21 @@ from pydantic import BaseModel, Field, ValidationError
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.target import Json
+from minutebook_bench.words import budget_label
 
 # For each group of evidence, the tokens read before it was shown; None if it never was.
 Depths = list[int | None]
+CLEAN_BUDGET = 4000
+
+
+class Again(BaseModel):
+    """A question that was asked once more, after Streaming had written a wrong answer to it back."""
+
+    found_at: Depths
+    wrong_at: int | None
+
+    def misleads(self) -> bool:
+        return self.wrong_at is not None and all(depth is None or self.wrong_at < depth for depth in self.found_at)
 
 
 class Outcome(BaseModel):
@@ -17,16 +30,39 @@ class Outcome(BaseModel):
     category: str
     query: str
     found_at: Depths = Field(min_length=1)
+    usable_at: Depths | None = None  # the same with what the question `needs`, if it names anything
+    stale: bool | None = None  # whether any result shows something stale, if the question names any
     found_without: dict[str, Depths] = {}  # by the signal that was turned off
+    again: Again | None = None
     results: int
     dated: int
     whole: list[bool]
     returned_tokens: float
     search_seconds: float
+    # Excerpts, so that a report can open a question long after its server has gone.
+    evidence: list[str] = []
+    ranks: list[int | None] = []
+    stale_shown: list[str] = []
+    first: list[str] = []
 
     def recall(self, budget: int, without: str | None = None) -> float:
-        depths = self.found_at if without is None else self.found_without[without]
-        return sum(depth is not None and depth <= budget for depth in depths) / len(self.found_at)
+        return recall_of(self.found_at if without is None else self.found_without[without], budget)
+
+    def complete(self, budget: int) -> bool:
+        return recall_of(self.usable_at or self.found_at, budget) == 1
+
+    def clean(self) -> bool | None:
+        return None if self.stale is None else self.complete(CLEAN_BUDGET) and not self.stale
+
+    def scores(self, budgets: Sequence[int]) -> dict[str, float]:
+        """Every measure that applies, by its name in a report."""
+        scores = {f"recall@{budget_label(budget)}": self.recall(budget) for budget in budgets}
+        scores |= {f"complete@{budget_label(budget)}": float(self.complete(budget)) for budget in budgets}
+        return scores if self.stale is None else scores | {"clean": float(bool(self.clean()))}
+
+
+def recall_of(depths: Depths, budget: float) -> float:
+    return sum(depth is not None and depth <= budget for depth in depths) / len(depths)
 
 
 class SuiteRun(BaseModel):
@@ -42,6 +78,7 @@ class Run(BaseModel):
     name: str
     server: Json
     streaming: bool
+    kept: bool = False  # if so, an Add may have been one that the server already had
     clients: int
     suites: list[SuiteRun] = Field(min_length=1)
 

@@ -6,13 +6,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.suites import beam, locomo, longmemeval
+from minutebook_bench.suites import beam, locomo, longmemeval, memorycode, mquake, musique
 from minutebook_bench.suites.history import History
 from minutebook_bench.terminal import printable
 
@@ -20,25 +21,38 @@ _VALUE_START = re.compile(r"\S")
 
 
 def read_histories(path: Path) -> Iterator[History]:
-    if path.is_dir():
+    if path.is_dir() and (dialogues := memorycode.dialogues_in(path)):
+        yield from (history for dialogue in dialogues for history in read_histories(dialogue))
+    elif path.is_dir():
         for chat, questions in beam.chats_in(path):
             with explained(f"{chat.parent}"):
                 yield beam.read(list(_records(chat)), next(_records(questions), {}))
-        return
-    for number, record in enumerate(_records(path), 1):
-        with explained(f"{path}, user {number}"):
-            yield _history(record)
+    else:
+        records = _records(path)
+        for number, record in enumerate(records, 1):
+            with explained(f"{path}, user {number}"):
+                yield _history(record, records)
 
 
-def _history(record: Any) -> History:
+def _history(record: Any, following: Iterator[Any]) -> History:
+    """In some data sets a record is a question, and it takes many to make a user."""
     fields = record.keys() if isinstance(record, dict) else ()
+    if "instructions" in fields and "context" in fields:
+        return memorycode.read(record)
     if "sessions" in fields:
         return History.model_validate(record)
     if "conversation" in fields:
         return locomo.read(record)
     if "haystack_sessions" in fields:
         return longmemeval.read(record)
-    raise ValueError('expected an object with "sessions" and "questions", LoCoMo or LongMemEval (for BEAM, its folder)')
+    if "paragraphs" in fields:
+        return musique.read([record, *islice(following, musique.QUESTIONS_A_USER - 1)])
+    if "requested_rewrite" in fields:
+        return mquake.read([record, *islice(following, mquake.CASES_A_USER - 1)])
+    raise ValueError(
+        'expected an object with "sessions" and "questions", or LoCoMo, LongMemEval, MuSiQue, MQuAKE or MemoryCode '
+        "(for BEAM, its folder)"
+    )
 
 
 def _records(path: Path) -> Iterator[Any]:

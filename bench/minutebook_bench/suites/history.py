@@ -45,7 +45,7 @@ class Message(Record):
     key: str | None = None
     role: str = "user"
     content: Content
-    timestamp: int | None = Field(None, ge=milliseconds(datetime.min), le=milliseconds(datetime.max))  # noqa: DTZ901
+    timestamp: int | None = Field(default=None, ge=milliseconds(datetime.min), le=milliseconds(datetime.max))  # noqa: DTZ901
 
     @field_validator("role")
     @classmethod
@@ -83,6 +83,8 @@ class Question(Record):
     query: Content
     options: list[str] | None = None
     evidence: list[Annotated[list[str], Field(min_length=1)]] = []  # every group is needed; any key of it will do
+    needs: list[str] = []  # what a result must also hold for a span to be of use, such as its table's header
+    stale: list[str] = []  # keys of what was replaced, or holds for another time
     answer: str | None = None
     asked_on: str | None = None  # for the reader alone: Search has no field for it
     category: str = "uncategorised"
@@ -99,6 +101,11 @@ class Question(Record):
     def _group_lone_keys(cls, value: Any) -> Any:
         return [group if isinstance(group, list) else [group] for group in value] if isinstance(value, list) else value
 
+    @field_validator("needs", "stale", mode="before")
+    @classmethod
+    def _list_a_lone_one(cls, value: Any) -> Any:
+        return value if isinstance(value, list) else [] if value is None else [value]
+
     def wire(self) -> Json:
         """The question as a Search carries it."""
         return self.model_dump(include={"query", "options"}, exclude_none=True)
@@ -109,10 +116,14 @@ class Question(Record):
     def evidence_keys(self) -> set[str]:
         return {key for group in self.evidence for key in group}
 
+    def labelled_keys(self) -> set[str]:
+        return self.evidence_keys().union(self.stale)
+
 
 class History(Record):
     sessions: list[Session]
     questions: list[Question]
+    spans: dict[str, str] = {}  # by key, a fact or a table's row that only its very words can tell from its twin
 
     def messages(self) -> list[Message]:
         return [message for session in self.sessions for message in session.messages]
@@ -121,10 +132,12 @@ class History(Record):
     def _evidence_exists(self) -> Self:
         if self.questions and all(message.is_blank() for message in self.messages()):
             raise ValueError("there are questions but no messages")
-        keys = {message.key for message in self.messages()}
+        keys = {message.key for message in self.messages()} | self.spans.keys()
         for number, question in enumerate(self.questions, 1):
             if unknown := question.evidence_keys() - keys:
                 raise ValueError(f"question {number} has the evidence {min(unknown)!r}, but no message has that key")
+            if unknown := set(question.stale) - keys:
+                raise ValueError(f"question {number} has {min(unknown)!r} as stale, but no message has that key")
         return self
 
 

@@ -8,23 +8,24 @@ from itertools import islice
 from pathlib import Path
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.suites import beam, locomo, synthetic
+from minutebook_bench.suites import beam, locomo, memorycode, synthetic
 from minutebook_bench.suites.files import read_histories
 from minutebook_bench.suites.history import History, Question, Suite, User
 from minutebook_bench.target import positive
 from minutebook_bench.terminal import note
 
 
-def data_arguments(parser: argparse.ArgumentParser) -> None:
+def data_arguments(parser: argparse.ArgumentParser, streaming: bool = True) -> None:
     parser.add_argument(
         "--data",
         nargs="+",
         action="extend",
-        help="synthetic (the default), locomo (downloaded), a LoCoMo, LongMemEval or JSONL file, or a BEAM folder",
+        help="synthetic (the default), locomo (downloaded), a JSONL file, or a published data set's file or folder",
     )
     parser.add_argument("--users", type=positive, metavar="N", help="only the first N users of each suite")
     parser.add_argument("--questions", type=positive, metavar="N", help="only a fixed sample of N from each suite")
-    parser.add_argument("--streaming", action="store_true", help="ask the questions between the Adds")
+    if streaming:
+        parser.add_argument("--streaming", action="store_true", help="ask the questions between the Adds")
 
 
 def load_suites(args: argparse.Namespace, usable: Callable[[Question], bool] = lambda question: True) -> list[Suite]:
@@ -55,6 +56,8 @@ def _open(typed: str) -> tuple[str, Iterable[History]]:
     if path.name == beam.CHAT_FILE:
         path = path.parent
     if path.is_dir():
+        if memorycode.dialogues_in(path):
+            return "memorycode", read_histories(path)
         name = path.resolve().name
         return name if "beam" in name.lower() else f"beam-{name}", read_histories(path)
     return re.sub(r"(?i)(\.jsonl?)?(\.gz)?$", "", path.name), read_histories(path)

@@ -41,6 +41,7 @@ class Assembly:
         self.filters: dict[str, Filter] = self._build_each("filters", profile.filters)
         self.reranker: Reranker | None = self._build("reranker")
         self.writer: Writer = self._build("evidence")
+        self.raw_writer: Writer = build("evidence", "raw", {"images": profile.evidence.images})
         self.summariser: Summariser | None = self._build("summariser")
 
         self.weighted = {name: f"signals.{name}" for name in self.signals}

@@ -9,6 +9,7 @@ import signal
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
+from minutebook_bench.changes import as_flags
 from minutebook_bench.target import Target
 from minutebook_bench.terminal import note
 from minutebook_bench.throwaway import throwaway_server
@@ -25,7 +26,7 @@ def run(args: Namespace) -> None:
     key = secrets.token_urlsafe() if settings.require_key else None
     os.environ["MINUTEBOOK_INSPECTOR"] = "true"
     note("Starting a throwaway server. The first start of a profile downloads its models.")
-    with throwaway_server(settings.profile, key) as url:
+    with throwaway_server(settings.profile, key, as_flags(args.set)) as url:
         with Target(url, key, retries=1) as target:
             for add in sample_adds():
                 target.add(add)

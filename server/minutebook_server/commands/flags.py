@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from minutebook_bench.changes import merged, set_argument
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.profile.files import built_in_profiles
 from minutebook_server.config.settings import Settings, load_settings
@@ -16,6 +17,7 @@ from minutebook_server.store.migrate import migrate
 
 def add_profile_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--profile", help=f"a TOML file, or one of {', '.join(built_in_profiles())}")
+    set_argument(parser)
 
 
 def add_database_flags(parser: ArgumentParser) -> None:
@@ -28,7 +30,7 @@ def settings_from(args: Namespace) -> Settings:
     flags = {name: value for name, value in vars(args).items() if name in Settings.model_fields}
     if flags.get("data_dir") and flags.get("database_url"):
         raise ConfigurationError("--data-dir and --database-url name two databases: give one of them")
-    settings = load_settings(**flags)
+    settings = load_settings(merged(one.table for one in getattr(args, "set", ())), **flags)
     # A flag wins over a variable, even over one for the other kind of database.
     return settings.model_copy(update={"database_url": None}) if flags.get("data_dir") else settings
 

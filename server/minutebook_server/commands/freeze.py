@@ -9,6 +9,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from minutebook_bench.changes import as_flags
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import Method
 from minutebook_server.commands.flags import add_profile_flag, settings_from
@@ -29,6 +30,7 @@ def arguments(parser: ArgumentParser) -> None:
         help="the JSON file, beside which the Markdown goes; or a folder for both (default: frozen.json)",
     )
     parser.add_argument("--commit", default="", help="the commit to record where there is no repository")
+    parser.add_argument("--baseline", action="store_true", help="a version to cite, not to enter: no leaderboard rules")
     parser.add_argument("--force", action="store_true", help="replace an earlier sheet that differs")
     parser.add_argument("--strict", action="store_true", help="exit with 1 if a problem is found")
 
@@ -43,7 +45,7 @@ def run(args: Namespace) -> int:
         if data.resolve().is_relative_to(home):
             raise ConfigurationError(f"The sheet would change the hash of {name}: give an --out outside {home}")
 
-    sheet = gather(settings, method, commit, (data, page))
+    sheet = gather(settings, method, commit, (data, page), as_flags(args.set), args.baseline)
     _write({data: json.dumps(sheet, indent=2) + "\n", page: as_markdown(sheet)}, args.force)
     for finding in sheet["findings"]:
         print(f"{finding['level']}: {finding['detail']}", file=sys.stderr)

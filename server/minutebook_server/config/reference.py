@@ -26,7 +26,7 @@ A setting comes from the profile, then a `MINUTEBOOK_*` variable, then a flag. T
 |---|---|---|
 | profile | `add_threads = 8` | `signals.dense.weight = 2` |
 | variable | `MINUTEBOOK_ADD_THREADS=8` | `MINUTEBOOK_SIGNALS__DENSE__WEIGHT=2` |
-| flag | a few, such as `--port`: see `minutebook serve --help` | |
+| flag | `--set add_threads=8`; a few have their own, such as `--port` | `--set signals.dense.weight=2` |
 
 A profile is a TOML file. It is laid over the one that it names in `extends`, or else over `default`. Tables merge key
 by key, except that one with another `use` drops the old unit's keys. An unknown key is an error. The defaults below

@@ -13,6 +13,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from minutebook_bench.changes import Table, merged
 from minutebook_indexing.errors import ConfigurationError, first_problem
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
@@ -108,10 +109,11 @@ class Settings(BaseSettings, MethodProfile):
         return self
 
 
-def load_settings(**flags: Any) -> Settings:
-    """Flags that are None were not given."""
+def load_settings(lines: Table | None = None, /, **flags: Any) -> Settings:
+    """`lines` are those of `--set`. Flags that are None were not given."""
     try:
         variables = _trimmed(EnvSettingsSource(Settings)())
+        variables = merged([variables, lines or {}])
         if "test_routes" in variables:
             raise ConfigurationError("test_routes: only a profile can set it; use --profile testing")
         given = variables | {name: value for name, value in flags.items() if value is not None}

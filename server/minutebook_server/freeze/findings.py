@@ -16,6 +16,8 @@ from minutebook_server.freeze.changes import Changes
 GENERATIVE_MODEL = "gpt-4o-mini"
 EMBEDDING_MODEL = "text-embedding-v4"
 PROBLEM, ADVICE = "problem", "advice"
+OF_A_BASELINE = ("no_commit", "dirty_tree", "undeclared_model", "test_routes")
+"""These keep others from repeating a run. The rest follow the leaderboard's rules, which do not bind a baseline."""
 NAMED_FILES = 5
 _OPENAI_MODELS = r"gpt-|o\d|text-embedding-(3|ada)"
 _PROVIDERS = (

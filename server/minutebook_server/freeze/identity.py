@@ -6,7 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from minutebook_indexing.method import Method
+from minutebook_indexing.add.recipe import EMBEDDING
+from minutebook_indexing.method import METHOD_VERSION, Method
 from minutebook_indexing.profile.facts import Facts, flatten
 from minutebook_indexing.profile.tables import NAMED_KINDS
 from minutebook_server.config.settings import Settings
@@ -34,13 +35,21 @@ def fingerprint(facts: Facts) -> str:
     return sha256(json.dumps(facts, sort_keys=True))
 
 
+def store_key(method: Method) -> str:
+    """Equal for two methods of which each can take over the other's data, keeping its vectors and its kinds of note."""
+    enrichers = {name: method.settings_of(f"enrichers.{name}")["use"] for name in method.enrichers}
+    return sha256(json.dumps([[method.recipe.get(name) for name in EMBEDDING], enrichers], sort_keys=True))[:12]
+
+
 def describe(settings: Settings, method: Method) -> dict[str, Any]:
     """The body of `/info`."""
     return {
         "name": "minutebook",
         "version": VERSION,
+        "method": METHOD_VERSION,
         "profile": Path(settings.profile).stem,
         "fingerprint": fingerprint(shaping(settings, method)),
+        "store": store_key(method),
         "frozen": settings.frozen is not None,
         "models": [
             {"unit": place, "name": card.name, "revision": card.revision, "generative": card.generative}

@@ -30,12 +30,13 @@ def as_markdown(sheet: Sheet) -> str:
 
 
 def _blocks(sheet: Sheet) -> Iterator[str]:
-    yield "# Registration sheet"
-    yield "Written by `minutebook freeze`. To fill a blank, set it in the profile and freeze again."
+    is_entry = not sheet["baseline"]
+    yield "# Registration sheet" if is_entry else "# Baseline"
+    yield "Written by `minutebook freeze`." + is_entry * " To fill a blank, set it in the profile and freeze again."
     yield "## Findings"
     yield _list(f"**{one['level']}:** {one['detail']}" for one in sheet["findings"]) or "None."
-    yield "## Entry"
-    yield _table(("item", "value"), _entry(sheet))
+    yield "## Entry" if is_entry else "## Version"
+    yield _table(("item", "value"), _entry(sheet) if is_entry else _version(sheet))
 
     yield "## Models and outside services"
     yield f"Generative model in Add or Search: **{sheet['generative_model']}**"
@@ -57,8 +58,9 @@ def _blocks(sheet: Sheet) -> Iterator[str]:
     changes = sheet["changes"]
     yield "## Credit and changes"
     yield sheet["credit"] + (f" Forked at `{changes['original_commit']}`." if changes["original_commit"] else "")
-    yield "Changes of method, in the entrant's words:"
-    yield _list(changes["described"]) or _blank("changes")
+    if is_entry or changes["described"]:
+        yield "Changes of method, in the entrant's words:"
+        yield _list(changes["described"]) or _blank("changes")
     yield f"Settings that differ from the {changes['nearest_profile']} profile:"
     yield _list(f"`{line}`" for line in changes["settings"]) or "None."
     yield "Files of Minutebook that were changed:"
@@ -75,16 +77,21 @@ def _entry(sheet: Sheet) -> Iterator[tuple[str, str]]:
     entry = {name: value.strip() or _blank(name) for name, value in sheet["entry"].items()}
     yield from (("Name", entry["name"]), ("Version", entry["version"]), ("Team", entry["team"]))
     yield "Repository", entry["repository"]
-    yield "Commit", (sheet["commit"] or "________") + (", with uncommitted changes" if sheet["dirty"] else "")
-    yield "Minutebook", f"{sheet['version']}, profile {sheet['profile']}"
-    yield "Fingerprint, as in /info", f"`{sheet['fingerprint']}`"
-    yield "How to run", f"`make install`, then `.venv/bin/{sheet['run']}`"
+    yield from _version(sheet)
     for method, route in (("POST", "Add"), ("POST", "Search"), ("GET", "Health")):
         yield f"{route} URL", f"{method} {entry['url'].rstrip('/')}/{route.lower()}"
     schemes = "A key, as `Authorization: Bearer`, `Authorization: Token` or `X-Api-Key`. Health needs none."
     yield "Authentication", schemes if sheet["needs_key"] else "None"
     yield "Add", "Synchronous: 200 means stored and searchable"
     yield from (("Typical request time", entry["request_time"]), ("Storage capacity", entry["capacity"]))
+
+
+def _version(sheet: Sheet) -> Iterator[tuple[str, str]]:
+    if sheet["commit"] or not sheet["baseline"]:
+        yield "Commit", (sheet["commit"] or "________") + (", with uncommitted changes" if sheet["dirty"] else "")
+    yield "Minutebook", f"{sheet['version']}, method {sheet['method']}, profile {sheet['profile']}"
+    yield "Fingerprint, as in /info", f"`{sheet['fingerprint']}`"
+    yield "How to run", f"`make install`, then `.venv/bin/{sheet['run']}`"
 
 
 def _blank(name: str) -> str:

@@ -3,7 +3,7 @@
 import platform
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from importlib.metadata import requires
 from pathlib import Path
@@ -13,7 +13,7 @@ from minutebook_indexing.add.code import is_installed
 from minutebook_indexing.add.enrichers.captions import Captions
 from minutebook_indexing.add.enrichers.ocr import Ocr
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_indexing.method import Method
+from minutebook_indexing.method import METHOD_VERSION, Method
 from minutebook_indexing.profile.files import built_in_profiles
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.freeze import findings
@@ -29,28 +29,40 @@ Sheet = dict[str, Any]
 CREDIT = f"Built on Minutebook {VERSION}, by the Minutebook contributors, under the MIT licence."
 
 
-def gather(settings: Settings, method: Method, commit: str, outputs: Collection[Path]) -> Sheet:
+def gather(
+    settings: Settings,
+    method: Method,
+    commit: str,
+    outputs: Collection[Path],
+    flags: Sequence[str] = (),
+    baseline: bool = False,
+) -> Sheet:
     """`outputs` are the sheet's own files, JSON first, which do not make a tree dirty. It holds no time or secret."""
     facts, sources = shaping(settings, method), Sources(method.units.values())
     repository = find_repository(sources.homes[OUR_PACKAGES[0]] / "__init__.py")
     commit = commit or (repository.line("rev-parse", "--verify", "HEAD") if repository else "")
+    is_release = baseline and not repository  # installed as a package: its version and fingerprint name it
     uncommitted = _uncommitted(repository, commit, settings, sources, outputs) if repository and commit else []
     changes = find_changes(settings, facts, repository)
     found = [
         *findings.of_models(method),
         *findings.of_changes(changes, settings.entry.changes),
-        *findings.of_source(commit, uncommitted),
+        *([] if is_release else findings.of_source(commit, uncommitted)),
         *findings.of_settings(settings),
     ]
+    found = [finding for finding in found if not baseline or finding.code in findings.OF_A_BASELINE]
+    serve = ["minutebook", "serve", "--profile", settings.profile, *flags, "--frozen", str(next(iter(outputs)))]
     generative = sorted({card.name for card in method.cards.values() if card.generative})
     return {
         "entry": settings.entry.model_dump(mode="json", exclude={"changes", "data", "original_commit"}),
+        "baseline": baseline,
         "version": VERSION,
+        "method": METHOD_VERSION,
         "commit": commit,
         "dirty": bool(uncommitted),
         "profile": Path(settings.profile).stem,
         "fingerprint": fingerprint(facts),
-        "run": shlex.join(["minutebook", "serve", "--profile", settings.profile, "--frozen", str(next(iter(outputs)))]),
+        "run": shlex.join(serve),
         "needs_key": bool(settings.api_keys or settings.require_key),
         "findings": [finding._asdict() for finding in sorted(found, key=lambda one: one.level != findings.PROBLEM)],
         "generative_model": ", ".join(generative) or "N/A",

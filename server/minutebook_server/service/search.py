@@ -22,8 +22,8 @@ SEARCH_TRIES = 5
 
 
 def find(service: Service, request: SearchRequest, review: Review) -> Results:
-    if request.weights and service.settings.frozen:
-        raise Invalid("weights cannot be overridden, since this server is frozen: leave them out")
+    if (request.weights or request.raw) and service.settings.frozen:
+        raise Invalid("weights and raw cannot be given, since this server is frozen: leave them out")
     results = Results(as_arrays=request.is_array, explain=request.explain)
     if request.parts and request.top_k:
         _find(service, request, review, results)
@@ -50,14 +50,16 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
                 terms = query.terms | query.option_terms
                 if (memory := open_memory(service.reading, service.cache, user, service.recipe, terms)) is None:
                     return
-                found = method.search(query, memory, weights, top_k, budget, review.warn, request.explain)
+                found = method.search(query, memory, weights, top_k, budget, review.warn, request.explain, request.raw)
             break
         except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
             if not tries_left:
                 raise
     assert memory is not None
     keep = partial(_summaries, service, user, memory.epoch)
-    results.evidence = method.summarise(found.evidence, top_k, budget, keep, review.warn)
+    results.evidence = found.evidence
+    if not request.raw:
+        results.evidence = method.summarise(found.evidence, top_k, budget, keep, review.warn)
     results.asked, results.withheld = found.asked, found.withheld
     results.as_arrays |= memory.columns.has_images
 

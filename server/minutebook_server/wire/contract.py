@@ -98,6 +98,7 @@ class Search(Closed):
     options: list[str] | None = Field(None, description="The choices of a multiple-choice question.")
     max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
     explain: bool | None = Field(False, description="Give each item's score by signal.")
+    raw: bool | None = Field(False, description="Return each passage by itself and unaltered, whatever the writer.")
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
         None, description="Overrides for this request, by the names in `/info`."
     )
@@ -168,8 +169,10 @@ class Model(BaseModel):
 class Info(BaseModel):
     name: Literal["minutebook"]
     version: str
+    method: int = Field(description="Rises whenever a built-in profile's results change.")
     profile: str
     fingerprint: str = Field(description="A hash of all that shapes results: code, models, prompts and settings.")
+    store: str = Field(description="A hash of the embedder and of which enrichers there are.")
     frozen: bool = Field(description="Whether it runs under `--frozen`, and so refuses `weights`.")
     models: list[Model]
     weights: dict[str, float]

@@ -14,7 +14,7 @@ from minutebook_server.wire.policy import Flaw, Review
 
 DEFAULT_TOP_K = 100
 MAX_TOP_K = 1000
-_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights")
+_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw")
 _DIGITS = re.compile(r"\s*-?\d{1,12}\s*")
 
 
@@ -29,6 +29,7 @@ class SearchRequest:
     explain: bool
     weights: Mapping[str, float]
     """The request's overrides alone."""
+    raw: bool = False
 
 
 def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[str, float]) -> SearchRequest:
@@ -37,16 +38,20 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
     check_names(fields, _FIELDS, "the request", review)
     top_k = _read_top_k(fields.get("top_k"), review)
     max_tokens = _read_max_tokens(fields.get("max_tokens"), review)
-    explain = fields.get("explain")
-    if not isinstance(explain, bool | None):
-        review.found(Flaw.UNWORKABLE, "explain must be true or false", "it is taken as false")
+    explain, raw = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw"))
     weights = _read_weights(fields.get("weights"), signals)
     options = _read_options(fields.get("options"), review)
     if not (parts := read_parts(query, "query", review, max_pixels)):
         skipped_image = isinstance(query, list) and any(isinstance(p, dict) and "image_url" in p for p in query)
         flaw = Flaw.IMAGE if skipped_image else Flaw.UNWORKABLE
         review.found(flaw, "query must hold text or an image", "nothing is found")
-    return SearchRequest(user_id, parts, isinstance(query, list), options, top_k, max_tokens, explain is True, weights)
+    return SearchRequest(user_id, parts, isinstance(query, list), options, top_k, max_tokens, explain, weights, raw)
+
+
+def _read_switch(value: Any, name: str, review: Review) -> bool:
+    if not isinstance(value, bool | None):
+        review.found(Flaw.UNWORKABLE, f"{name} must be true or false", "it is taken as false")
+    return value is True
 
 
 def _whole_number(value: Any, name: str, review: Review) -> int | None:
