@@ -38,9 +38,10 @@ class Client:
         *,
         session_id: str | None = None,
         request_id: str | None = None,
+        time_zone: str | None = None,
     ) -> Receipt:
         """Store messages, in as many Adds as they need. With your own `request_id`, a second call stores nothing."""
-        return self._run(self._protocol.add(user_id, messages, session_id, request_id))
+        return self._run(self._protocol.add(user_id, messages, session_id, request_id, time_zone))
 
     def search(
         self,
@@ -121,8 +122,9 @@ class AsyncClient:
         *,
         session_id: str | None = None,
         request_id: str | None = None,
+        time_zone: str | None = None,
     ) -> Receipt:
-        return await self._run(self._protocol.add(user_id, messages, session_id, request_id))
+        return await self._run(self._protocol.add(user_id, messages, session_id, request_id, time_zone))
 
     async def search(
         self,

@@ -13,6 +13,7 @@ from mcp.types import ImageContent, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
+from minutebook_client.settings import variable
 
 DEFAULT_TOP_K = 10
 MOST_TOP_K = 100
@@ -71,8 +72,10 @@ def memory_server(user_id: str, usual_top_k: int | None, max_tokens: int | None)
         """Keep a decision, preference or finding for later sessions. It is stored word for word, with today's date."""
         if not text.strip():
             raise ToolError("There is no text to keep.")
+        now = datetime.now(timezone.utc)
+        zone = variable("TIME_ZONE") or f"{now.astimezone():%z}"
         with _reported():
-            await client.add(user_id, Message(text, role, datetime.now(timezone.utc)), session_id=session_id)
+            await client.add(user_id, Message(text, role, now), session_id=session_id, time_zone=zone)
         return "Stored."
 
     return server

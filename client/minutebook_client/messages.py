@@ -62,7 +62,7 @@ class Message:
 AnyMessage = Union[Message, str, Mapping[str, Any]]
 
 
-def encode_message(message: AnyMessage) -> Json:
+def encode_message(message: AnyMessage, offset: bool = False) -> Json:
     """A string is a user's message. A mapping is in wire form, but may hold a datetime or images."""
     if isinstance(message, str):
         message = Message(message)
@@ -76,6 +76,8 @@ def encode_message(message: AnyMessage) -> Json:
 
     time = wire.pop("timestamp", None)
     if isinstance(time, datetime):
+        if offset and time.utcoffset():
+            wire.setdefault("time_zone", f"{time:%z}"[:5])
         time = (time.replace(tzinfo=time.tzinfo or timezone.utc) - _EPOCH) // timedelta(milliseconds=1)
     return wire if time is None else {**wire, "timestamp": time}
 

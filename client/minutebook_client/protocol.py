@@ -27,6 +27,8 @@ Call = Generator[Union[httpx.Request, float], Any, T]
 PERMANENT_CONFLICT = "request_conflict"
 """The code of a 409 for a known request id with another body, which no waiting mends."""
 
+_UNKNOWN_ZONE = "time_zone is unknown: give"
+"""How Minutebook refuses a zone's name, and not the field."""
 _PROMPT_SECONDS = 10.0
 _REASON_CHARACTERS = 500
 
@@ -42,7 +44,7 @@ class Protocol:
         self._headers = key_header(self._key, auth_scheme or variable("AUTH_SCHEME") or "bearer")
         self._timeout = timeout
         self._retries = retries
-        self._server_budgets = True
+        self._server_budgets = self._server_zones = True
 
     @property
     def http_options(self) -> Json:
@@ -53,10 +55,16 @@ class Protocol:
         }
 
     def add(
-        self, user_id: str, messages: AnyMessage | Iterable[AnyMessage], session_id: str | None, request_id: str | None
+        self,
+        user_id: str,
+        messages: AnyMessage | Iterable[AnyMessage],
+        session_id: str | None,
+        request_id: str | None,
+        time_zone: str | None = None,
     ) -> Call[Receipt]:
         history = [messages] if isinstance(messages, (Message, str, Mapping)) else messages
-        pieces = list(split_history(map(encode_message, history)))
+        time_zone = time_zone or variable("TIME_ZONE")
+        pieces = list(split_history(encode_message(message, offset=bool(time_zone)) for message in history))
         request_id = uuid.uuid4().hex if request_id is None else request_id
         session_id = request_id if session_id is None else session_id
         warnings: list[str] = []
@@ -64,7 +72,7 @@ class Protocol:
             for number, piece in enumerate(pieces, 1):
                 piece_id = request_id if number == 1 else f"{request_id}.part{number}"
                 ids = {"request_id": piece_id, "user_id": user_id, "session_id": session_id}
-                reply = yield from self.exchange("/add", {**ids, "messages": piece}, ADD_RETRIED)
+                reply = yield from self._add_in_zone({**ids, "messages": piece}, time_zone)
                 if reply.get("success") is not True or not ids.items() <= reply.items():
                     raise ContractError(f"{self.url}/add answered 200 without `success: true` and the three ids.")
                 warnings += map(str, reply.get("warnings") or ())
@@ -72,6 +80,21 @@ class Protocol:
             error.request_id = request_id
             raise
         return Receipt(request_id, session_id, len(pieces), tuple(warnings))
+
+    def _add_in_zone(self, body: Json, time_zone: str) -> Call[Json]:
+        """The field is Minutebook's own, and others may refuse it."""
+        if not time_zone:
+            return (yield from self.exchange("/add", body, ADD_RETRIED))
+        if self._server_zones:
+            try:
+                return (yield from self.exchange("/add", {**body, "time_zone": time_zone}, ADD_RETRIED))
+            except StatusError as error:
+                if error.status not in (400, 422) or _UNKNOWN_ZONE in str(error):
+                    raise
+        bare = [{name: it for name, it in message.items() if name != "time_zone"} for message in body["messages"]]
+        reply = yield from self.exchange("/add", {**body, "messages": bare}, ADD_RETRIED)
+        self._server_zones = False
+        return reply
 
     def search(
         self, user_id: str, query: Content, top_k: int, max_tokens: int | None, **optional: object

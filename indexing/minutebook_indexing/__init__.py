@@ -35,13 +35,16 @@ from minutebook_indexing.protocols import (
 )
 from minutebook_indexing.search.bm25 import bm25, idf
 from minutebook_indexing.search.group import Group, group_passages
+from minutebook_indexing.search.matching import matches
 from minutebook_indexing.search.scales import BACKGROUND, MARGIN, best, best_distinct, standardise
 from minutebook_indexing.text.cues import Cue, has_cue
-from minutebook_indexing.text.dates.calendar import day_in_words, moment
+from minutebook_indexing.text.dates.calendar import day_in_words, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
 from minutebook_indexing.text.dates.relative import annotate_dates
+from minutebook_indexing.text.gist import gist
+from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.slices import sentences, slices
-from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.speakers import opening_label, split_label
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
@@ -103,12 +106,17 @@ __all__ = [
     "bm25",
     "count_tokens",
     "day_in_words",
+    "gist",
     "group_passages",
     "has_cue",
     "idf",
     "likeness",
+    "local_time",
+    "matches",
     "moment",
     "named_dates",
+    "number_terms",
+    "opening_label",
     "sentences",
     "slices",
     "split_label",

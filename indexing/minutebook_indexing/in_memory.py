@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from minutebook_indexing.add.analyse import Entry
+from minutebook_indexing.add.pieces import unfinished
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.memory import MAX_COUNT, Postings, opens_with
@@ -48,6 +49,7 @@ class InMemory:
         self._entries: list[Entry] = []
         self._messages: list[Message] = []
         self._message_of: list[Message] = []
+        self._unfinished: defaultdict[str, list[Message]] = defaultdict(list)
         self._notes: list[Note] = []
         self._postings: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._remembered: dict[Hashable, Scores] = {}
@@ -59,7 +61,8 @@ class InMemory:
         write_id, warn = f"{len(self._messages)}:".encode(), self.warnings.append
         said = [Message("user", (storable(it),)) if isinstance(it, str) else it for it in messages]
         notes = self._method.enrich(write_id, said, self, warn).notes
-        batch = self._method.index(write_id, session_id, said, notes, warn)
+        batch = self._method.index(write_id, session_id, said, notes, warn, before=self._unfinished[session_id])
+        self._unfinished[session_id] = unfinished([*self._unfinished[session_id], *said])
 
         vocabulary, first = list(batch.vocabulary), len(self._entries)
         for term, entry, count in zip(batch.posted_terms, batch.posted_entries, batch.posted_counts, strict=True):
@@ -170,7 +173,10 @@ def _method_of(profile: str, tables: Mapping[str, Any]) -> Method:
         made[place] = unit
         return table | {"use": type(unit).__name__}
 
-    own = {name: value if name == "generative_models" else plain(name, value) for name, value in tables.items()}
+    own = {
+        name: value if name in ("generative_models", "time_zone") else plain(name, value)
+        for name, value in tables.items()
+    }
     base = {name: value for name, value in read_profile(profile).items() if name in MethodProfile.model_fields}
     try:
         return Method(MethodProfile(**overlay(base, own)), made)

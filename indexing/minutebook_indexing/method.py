@@ -12,7 +12,7 @@ from minutebook_indexing.add.spans import sliced
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, Summary
+from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, Summary, in_zone
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Asked, Found
 from minutebook_indexing.errors import ModelUnavailable
@@ -26,7 +26,8 @@ from minutebook_indexing.search.rewrite import further_queries, lift
 from minutebook_indexing.search.summarise import condensed
 from minutebook_indexing.search.withhold import Screen
 from minutebook_indexing.search.write import explained, write
-from minutebook_indexing.text.scripts import LEGIBLE, legible
+from minutebook_indexing.text.languages import function_words
+from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 
 METHOD_VERSION = 2
 """Rises whenever a built-in profile's results change. tests/indexing/test_pinned.py holds it to that."""
@@ -55,18 +56,29 @@ class Method(Assembly):
         notes: Sequence[Note],
         warn: Warn,
         known: Mapping[str, Vectors] | None = None,
+        before: Sequence[Message] = (),
     ) -> Batch:
-        """All that this reaches is part of the recipe. `known` has vectors that need not be made again, by text."""
-        batch = self.analyse(write_id, session_id, messages, notes, warn)
+        """All that this reaches is part of the recipe.
+
+        `known` has vectors that need not be made again, by text. `before` is what the session left `unfinished`.
+        """
+        batch = self.analyse(write_id, session_id, messages, notes, warn, before)
         if self.embedder:
             embed_passages(self.embedder, batch.entries, known or {}, warn)
         return batch
 
     def analyse(
-        self, write_id: bytes, session_id: str, messages: Sequence[Message], notes: Sequence[Note], warn: Warn
+        self,
+        write_id: bytes,
+        session_id: str,
+        messages: Sequence[Message],
+        notes: Sequence[Note],
+        warn: Warn,
+        before: Sequence[Message] = (),
     ) -> Batch:
+        messages = [in_zone(message, self.zone) for message in messages]
         slicer = partial(sliced, cutter=self.cutter, max_tokens=self.profile.cutter.max_tokens, warn=warn)
-        return analyse(cut(write_id, session_id, messages, notes, slicer), messages)
+        return analyse(cut(write_id, session_id, messages, notes, slicer, before), messages)
 
     # A Search
 
@@ -79,6 +91,7 @@ class Method(Assembly):
         if self.embedder and any(weights.get(name, 1) for name in self._vector_users):
             readable = legible(question, self.embedder.spec.scripts)
             vector = embed_query(self.embedder, pieces, warn) if readable >= LEGIBLE else None
+            readable *= FOREIGN if self.embedder.spec.scripts == ("Latin",) and function_words(question) else 1
         return Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), vector, readable)
 
     def search(
@@ -129,7 +142,8 @@ class Method(Assembly):
     def recipe(self) -> dict[str, str]:
         of_embedder = flatten(self.settings_of("embedder")) if self.embedder else {}
         of_cutter = flatten(self.settings_of("cutter"), whole=True)
-        return recipe_of(Method.index, self.cutter, of_cutter, self.embedder, of_embedder)
+        recipe = recipe_of(Method.index, self.cutter, of_cutter, self.embedder, of_embedder)
+        return recipe | {"time zone": str(self.zone or "UTC")}
 
     @cached_property
     def enricher_versions(self) -> dict[str, str]:

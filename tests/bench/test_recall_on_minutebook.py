@@ -19,10 +19,22 @@ def test_a_throwaway_server_is_measured_and_ablated(tmp_path):
     facts = [message for session in user["sessions"] for message in session["messages"]]
     user["sessions"] = [{"messages": rain + facts, "whole": True}]
     data, out = write_jsonl(tmp_path / "mine.jsonl", user), tmp_path / "run.json"
-    run_command(recall, "--profile", "lexical", "--ablate", "--budgets", "300", "--data", data, "--json", out)
+    run_command(
+        recall,
+        "--profile",
+        "lexical",
+        "--weight=exact=0,variety=0",
+        "--ablate",
+        "--budgets",
+        "300",
+        "--data",
+        data,
+        "--json",
+        out,
+    )
     [run] = json.loads(out.read_text())["runs"]
     summary = run["suites"][0]["summary"]
-    assert (run["name"], run["server"]["profile"]) == ("lexical", "lexical")
+    assert (run["name"], run["server"]["profile"]) == ("lexical, exact=0, variety=0", "lexical")
     assert summary["overall"]["recall"]["300"]["mean"] == 1
     assert set(summary["ablation"]) == {name for name, weight in run["server"]["weights"].items() if weight}
     assert summary["ablation"]["lexical"]["300"]["mean"] < 0

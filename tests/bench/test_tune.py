@@ -67,9 +67,7 @@ def chat(speakers):
     for topic in ("kiln", "oboe", "ferry", "orchard", "loom", "glacier"):
         turns = [f"{other}: The {topic}, ask {speakers[0]} of the {topic}." for other in speakers[1:]]
         sessions += [{"messages": [{"content": turn}]} for turn in turns]
-        sessions.append(
-            {"messages": [{"key": topic, "content": f"{speakers[0]}: A {topic} comes in handy."}]}
-        )
+        sessions.append({"messages": [{"key": topic, "content": f"{speakers[0]}: A {topic} comes in handy."}]})
         asked.append({"query": f"What does {speakers[0]} think of the {topic}?", "evidence": [topic]})
     return {"sessions": sessions, "questions": asked}
 

@@ -22,7 +22,9 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
     stranger = f"{minutebook.user_id}-stranger"
     minutebook.client.add(stranger, "My deploy password is swordfish.")
     settings = {"URL": minutebook.url, "API_KEY": minutebook.api_key, "USER": minutebook.user_id}
-    server = mcp.StdioServerParameters(command=COMMAND, env={f"MINUTEBOOK_{k}": v for k, v in settings.items()})
+    server = mcp.StdioServerParameters(
+        command=COMMAND, env={f"MINUTEBOOK_{k}": v for k, v in settings.items()} | {"TZ": "JST-9"}
+    )
 
     async def session():
         async with mcp.Client(server) as client:
@@ -46,6 +48,7 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
 
     asyncio.run(session())
     assert minutebook.search("Tuesdays")[0].created_at
+    assert minutebook.requests("add")[0].body["time_zone"] == "+0900"
 
 
 def test_the_model_sees_images_and_the_reason_for_a_failure(plain, monkeypatch):

@@ -169,3 +169,11 @@ def test_settings_come_from_the_environment_as_people_type_them(plain, monkeypat
 def test_a_bad_url_is_refused_at_once(url):
     with pytest.raises(ValueError, match=r"URL|https://"):
         Client(url)
+
+
+def test_a_time_zone_is_left_out_once_a_server_has_refused_it(client, plain):
+    plain.replies = [(422, {"detail": "unknown field"}, {})]
+    said = Message("Hi", timestamp=datetime(2023, 5, 8, 12, tzinfo=timezone(timedelta(hours=8))))
+    for _ in range(2):
+        client.add("ana", said, time_zone="Europe/Oslo")
+    assert ["time_zone" in str(request.body) for request in plain.requests] == [True, False, False]

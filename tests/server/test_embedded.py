@@ -243,11 +243,15 @@ def test_starts_straight_after_kill_9(data_dir, launch, victims):
     server = launch(data_dir)
     sql(server.url, "UPDATE kept SET word = 'after'")
     old = psutil.Process(server.pid).children(recursive=True)
+    tether = []
+    for process in old:
+        with suppress(psutil.NoSuchProcess):  # the backend of that statement may just be ending
+            tether += [process] * (process.name() != "postgres")
     others = {
         "server": [],
         "server and postmaster": [postmaster(data_dir)],
         "everything": old,
-        "server and tether": [process for process in old if process.name() != "postgres"],
+        "server and tether": tether,
     }[victims]
     server.send_signal(signal.SIGSTOP)
     for process in others:

@@ -145,7 +145,7 @@ def test_export_overwrites_nothing_and_names_an_unknown_user(source, tmp_path):
         VERSION_1 + VERSION_1,
         VERSION_1.replace('"version": 1', '"version": "1"'),
         VERSION_1.replace(str(MAY), str(MAY // 1000)),
-        VERSION_1.replace(str(MAY), '"2023-05-08T15:56:00+02:00"'),
+        VERSION_1.replace(str(MAY), '"2023-05-08T13:56:00Z"'),
         "".join(line * (1 + ('"add"' in line)) for line in VERSION_1.splitlines(keepends=True)),
     ],
     ids=["as written", "from Windows", "from jq", "joined", "quoted version", "seconds", "ISO time", "lines repeated"],

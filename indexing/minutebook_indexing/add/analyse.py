@@ -12,6 +12,8 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.text.inflections import inflections
+from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.terms import terms
 
 EMBEDDED_OF_TOOL_OUTPUT = 4
@@ -57,8 +59,9 @@ def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Batch:
     for piece in cuts:
         depth = depth + 1 if piece.continues and not piece.passage.text.startswith("[tool_result") else 0
         wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
-        found = terms(piece.passage.indexed_text)
+        found = terms(text := piece.passage.indexed_text)
+        other_forms = {*number_terms(text), *(form for forms in inflections(text).values() for form in forms)}
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
-        entry = Entry(piece.passage, piece.position, traits_of(piece, len(found)), piece.links, looks, wants_vector)
-        batch.append(entry, Counter(found))
+        entry = Entry(piece.passage, piece.position, traits_of(piece, found), piece.links, looks, wants_vector)
+        batch.append(entry, Counter([*found, *sorted(other_forms.difference(found))]))
     return batch

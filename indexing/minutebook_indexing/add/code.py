@@ -25,7 +25,15 @@ LARGEST_FILE = 2**24
 _FILE_NAME = re.compile(r"[\w ./~-]*\w\.(?!(?:py|log)$)[A-Za-z]\w{0,7}")
 WHOLE = "*"
 # Asking the installer for these would add a third of a second to each start. None: no version changes a result.
-_DISTRIBUTIONS = {"numpy": None, "pydantic": None, "regex": "regex", "Stemmer": "pystemmer", "PIL": "pillow"}
+_DISTRIBUTIONS = {
+    "numpy": None,
+    "pydantic": None,
+    "regex": "regex",
+    "Stemmer": "pystemmer",
+    "PIL": "pillow",
+    "opencc": "opencc",
+    "markdown_it": "markdown-it-py",
+}
 
 Name = tuple[str, str]
 """A module, and a name in it."""

@@ -2,14 +2,18 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import NamedTuple
 
+from minutebook_indexing.add.pieces import MOST_PIECES, relabel, runs
 from minutebook_indexing.add.spans import Slice
 from minutebook_indexing.data.messages import Image, Message, Note, message_id
 from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
+from minutebook_indexing.text.slices import slices
 from minutebook_indexing.text.speakers import LABEL_CHARS, split_label
 
 Slicer = Callable[[str], list[Slice]]
@@ -28,7 +32,7 @@ class Cut:
 
     passage: Passage
     kind: Kind
-    role: str
+    message: Message
     opens: bool
     """Whether it is the first passage of its message."""
     continues: bool
@@ -38,18 +42,38 @@ class Cut:
     """Its message's place in the Add."""
     links: Mapping[str, bool]
     """If it is part of a note, the other messages that the note rests on, and whether it replaces each."""
+    quotation: Quotation | None
+    """The quoted or forwarded words that it begins inside."""
+
+
+class _Slice(NamedTuple):
+    offset: int
+    text: str
+    kind: Kind
+    context: tuple[str, ...] = ()
+    quotation: Quotation | None = None
+    continues: bool = False
+    lead: str = ""
 
 
 def cut(
-    write_id: bytes, session_id: str, messages: Sequence[Message], notes: Sequence[Note], slicer: Slicer
+    write_id: bytes,
+    session_id: str,
+    messages: Sequence[Message],
+    notes: Sequence[Note],
+    slicer: Slicer,
+    before: Sequence[Message] = (),
 ) -> Iterator[Cut]:
-    """The passages of one Add, in source order. A note follows its image, or else the last of its sources."""
+    """The passages of one Add, in source order. A note follows its image, or else the last of its sources.
+
+    `before` has the pieces of a message that earlier Adds of the session left `unfinished`.
+    """
     following: defaultdict[tuple[int, bytes | None], list[Note]] = defaultdict(list)
     for note in notes:
         following[max(note.sources), note.image].append(note)
 
-    for index, message in enumerate(messages):
-        speaker = split_label(message.text)[0] or message.role[:ROLE_CHARS]
+    for index, (message, first, joined) in enumerate(_with_runs(before, messages, slicer)):
+        speaker = split_label(first.text)[0] or message.role[:ROLE_CHARS]
         pieces: list[Image | Note | str] = []
         for part in message.parts:
             pieces += [part, *following.pop((index, part.digest), [])] if isinstance(part, Image) else [part]
@@ -60,23 +84,66 @@ def cut(
             links = _links_of(piece, write_id) if isinstance(piece, Note) else {}
             producer = piece.producer if isinstance(piece, Note) else ""
             image = None if isinstance(piece, str) else piece.image if isinstance(piece, Note) else piece.digest
-            for before, (kind, (offset, text, context)) in enumerate(_slices_of(piece, message.role, slicer)):
-                name = hashlib.sha256(write_id + f"{index}.{number}.{offset}".encode()).hexdigest()[:20]
-                passage = Passage(name, session_id, speaker, message.time, text, image, producer, context)
-                yield Cut(passage, kind, message.role, opens, before > 0, own_id, index, links)
+            for it in joined if joined is not None and number == 0 else _slices_of(piece, message.role, slicer):
+                name = hashlib.sha256(write_id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
+                passage = Passage(
+                    name, session_id, speaker, message.time, it.text, image, producer, it.context, it.lead
+                )
+                yield Cut(passage, it.kind, message, opens, it.continues, own_id, index, links, it.quotation)
                 opens = False
 
 
-def _slices_of(piece: Image | Note | str, role: str, slicer: Slicer) -> Iterator[tuple[Kind, Slice]]:
+def _with_runs(
+    before: Sequence[Message], messages: Sequence[Message], slicer: Slicer
+) -> Iterator[tuple[Message, Message, list[_Slice] | None]]:
+    """Each message, with the first piece of its run, and its slices if it is one of several pieces."""
+    earlier = len(before)
+    for run in runs([*before, *messages]):
+        stored, earlier = min(earlier, len(run)), max(earlier - len(run), 0)
+        if len(run) == 1 and not stored:
+            yield run[0], run[0], None
+        elif stored < len(run):
+            # With its start out of reach, a row would be taken for its table's header.
+            cutting = _plainly if stored > MOST_PIECES else slicer
+            yield from ((piece, run[0], own) for piece, own in islice(_shared_out(run, cutting), stored, None))
+
+
+def _shared_out(run: list[Message], slicer: Slicer) -> Iterator[tuple[Message, list[_Slice]]]:
+    """Cuts the pieces as the one text that they were. Where two share a slice, the second gets a lead."""
+    texts = [run[0].text, *(piece.text.removeprefix(relabel(run[0], piece)) for piece in run[1:])]
+    whole = deque(_slices_of("".join(texts), run[0].role, slicer))
+    start = 0
+    for piece, text in zip(run, texts, strict=True):
+        own, end = [], start + len(text)
+        while whole and (it := whole[0]).offset < end:
+            skipped = max(start - it.offset, 0)
+            if kept := it.text[skipped : end - it.offset]:
+                offset, continues = it.offset + skipped - start, it.continues or skipped > 0
+                own.append(it._replace(offset=offset, text=kept, continues=continues, lead=it.text[:skipped]))
+            if it.offset + len(it.text) > end:
+                break
+            whole.popleft()
+        yield piece, own
+        start = end
+
+
+def _plainly(text: str) -> list[Slice]:
+    return [Slice(*found) for found in slices(text)]
+
+
+def _slices_of(piece: Image | Note | str, role: str, slicer: Slicer) -> Iterator[_Slice]:
     if isinstance(piece, Image):
-        yield Kind.IMAGE, Slice(0, "")
-    elif isinstance(piece, Note):
-        yield from ((Kind.NOTE, found) for found in slicer(piece.text))
-    else:
-        for start, end in pairwise(sorted({0, len(piece), *(event.start() for event in _EVENT.finditer(piece))})):
-            event = piece[start:end]
-            kind = _kind_of(event, role)
-            yield from ((kind, found._replace(offset=start + found.offset)) for found in slicer(event))
+        yield _Slice(0, "", Kind.IMAGE)
+        return
+    text, is_first = piece.text if isinstance(piece, Note) else piece, True
+    events = () if isinstance(piece, Note) else (event.start() for event in _EVENT.finditer(text))
+    for start, end in pairwise(sorted({0, len(text), *events})):
+        found = slicer(event := text[start:end])
+        kind = Kind.NOTE if isinstance(piece, Note) else _kind_of(event, role)
+        quoted = quotations(event) if len(found) > 1 and kind == Kind.PROSE else []
+        for offset, own, context in found:
+            yield _Slice(start + offset, own, kind, context, quotation_at(quoted, offset), not is_first)
+            is_first = False
 
 
 def _links_of(note: Note, write_id: bytes) -> dict[str, bool]:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,43 +12,51 @@ from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.traits import SPEAKER_BYTES, TRAITS
 from minutebook_indexing.text.cues import Cue, cues_in, personal
-from minutebook_indexing.text.dates.calendar import DAY_MS, Period, moment
+from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
 from minutebook_indexing.text.dates.relative import relative_dates
-from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.gist import GIST_TERMS, gist
+from minutebook_indexing.text.speakers import ROLES, split_label
+from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
 _NUMBER = re.compile(r"(?:0x)?\d[\da-f]*")
 
 
-def traits_of(cut: Cut, length: int) -> bytes:
-    passage = cut.passage
-    text = split_label(passage.text)[1] if cut.opens else passage.text
-    cues = cues_in(text)
+def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
+    """`found` has the passage's terms."""
+    passage, role, quoted = cut.passage, cut.message.role.lower(), cut.quotation
+    text = split_label(passage.text)[1] if cut.opens and not cut.continues else passage.text
+    cues = cues_in(passage.lead + text)
     about: Period | None = None
-    if passage.time is not None and cut.kind in (Kind.PROSE, Kind.NOTE):
-        today = moment(passage.time).date()
+    if cut.kind in (Kind.PROSE, Kind.NOTE):
+        today = None if passage.time is None else moment(local_time(passage.time, cut.message.utc_offset)).date()
         with suppress(StopIteration):
-            _, about = next(relative_dates(passage.text, today))
+            _, about = next(relative_dates(passage.lead + passage.text, today, quoted))
             cues |= Cue.RELATIVE_DATE
-        if about is None and (named := named_dates(text)):
+        if about is None and today and (named := named_dates(text)):
             about = named[0].in_year(today.year)
     picture = passage.image.hex() if passage.image else ""
     record = (
         _hash(passage.session_id),
         int(cut.message_id, 16),
         math.nan if passage.time is None else passage.time / DAY_MS,
+        cut.message.utc_offset or 0,
         about.days if about else (math.nan, math.nan),
         passage.speaker.encode()[:SPEAKER_BYTES],
-        _hash(picture or passage.speaker, *passage.context, text.strip()),
+        ROLES.index(role) if role in ROLES else 0,
+        gist(text, set(found).difference(terms(passage.speaker))) if len(found) <= GIST_TERMS else (0, 0, 0),
+        quoted.kind if quoted else 0,
+        Period(quoted.day, quoted.day).days[0] if quoted and quoted.day else math.nan,
+        _hash(picture or passage.speaker, *passage.context, (passage.lead + text).strip()),
         _hash(picture, _NUMBER.sub("0", text)),
-        min(length, 2**16 - 1),
+        min(len(found), 2**16 - 1),
         IMAGE_TOKENS if cut.kind == Kind.IMAGE else count_tokens(passage.text),
-        sum(map(count_tokens, passage.context)),
+        sum(map(count_tokens, (*passage.context, passage.lead))),
         cues,
         personal(text),
         cut.kind,
-        passage.speaker.lower() == "user" or (cut.role.lower() == "user" and passage.speaker.lower() != "assistant"),
+        passage.speaker.lower() == "user" or (role == "user" and passage.speaker.lower() != "assistant"),
         cut.opens,
         cut.continues,
     )

@@ -11,6 +11,8 @@ from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.traits import LINK, TRAITS
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.dates.calendar import DAY_MS, moment
+from minutebook_indexing.text.dates.quoted import Quotation, Quoting
 from minutebook_indexing.text.speakers import Labels
 
 SHORT_REPLY_TOKENS = 20
@@ -58,6 +60,33 @@ class Columns:
     def has(self, cue: Cue) -> Mask:
         """Whether it has the cue."""
         return (self._cues & int(cue)).astype(bool)
+
+    @cached_property
+    def local_day(self) -> NDArray[np.float64]:
+        """Like `day`, by its speaker's own clock."""
+        local: NDArray[np.float64] = self.day + self.traits["utc_offset"] / (24 * 60)
+        return local
+
+    def quotation_of(self, number: int) -> Quotation | None:
+        """The quoted or forwarded words that a passage begins inside, for `annotate_dates`."""
+        kind, day = self.traits["quoting"][number], float(self.traits["quoted_day"][number])
+        return (
+            Quotation(0, 0, Quoting(kind), None if day != day else moment(int(day) * DAY_MS).date()) if kind else None
+        )
+
+    @cached_property
+    def resumes(self) -> Mask:
+        """Whether it opens a message that goes on from one which was cut off."""
+        resumes: Mask = self.opens & self.traits["continues"] & (self.previous != NO_PASSAGE)
+        return resumes
+
+    @cached_property
+    def document(self) -> Numbers:
+        """Like `message`, but the pieces of a message that was cut all have the number of the first."""
+        first = np.arange(int(self.opens.sum()))
+        for number in np.flatnonzero(self.resumes).tolist():
+            first[self.message[number]] = first[self.message[self.previous[number]]]
+        return first[self.message]
 
     @cached_property
     def opens_text(self) -> Mask:
@@ -144,7 +173,9 @@ class Columns:
     def answers(self) -> Mask:
         """Whether it is a reply so short that it means little without the turn before it."""
         before, speaker = self.previous, self.traits["speaker"]
-        is_reply = (before != NO_PASSAGE) & self.opens & (speaker != speaker[before]) & ~self.is_tool[before]
+        is_reply = (
+            (before != NO_PASSAGE) & self.opens & ~self.resumes & (speaker != speaker[before]) & ~self.is_tool[before]
+        )
         longest = np.where(self.has(Cue.ASKS)[before], SHORT_REPLY_TOKENS, BARE_REPLY_TOKENS)
         answers: Mask = is_reply & (self.kind == Kind.PROSE) & (self.tokens <= longest)
         return answers

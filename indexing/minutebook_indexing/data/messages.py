@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import cached_property
 
+from minutebook_indexing.text.dates.zones import offset_in
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -49,6 +51,8 @@ class Message:
     """When it was said, in Unix milliseconds."""
     id: str = field(default="", compare=False)
     """What a note cites it by. Every message that an enricher is given has one."""
+    utc_offset: int | None = None
+    """How many minutes its speaker's clock was ahead of UTC, if that is known."""
 
     @property
     def text(self) -> str:
@@ -57,6 +61,13 @@ class Message:
     @property
     def images(self) -> list[Image]:
         return [part for part in self.parts if isinstance(part, Image)]
+
+
+def in_zone(message: Message, zone: tzinfo | None) -> Message:
+    """With the zone's offset at its time, unless it has one."""
+    if zone is None or message.time is None or message.utc_offset is not None:
+        return message
+    return replace(message, utc_offset=offset_in(zone, message.time))
 
 
 def message_id(write_id: bytes, position: int) -> str:

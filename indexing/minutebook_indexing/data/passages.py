@@ -35,11 +35,13 @@ class Passage:
     """What made it, if it is part of a note."""
     context: tuple[str, ...] = ()
     """What it needs from elsewhere in its message, such as its table's header. It is found and shown with that."""
+    lead: str = ""
+    """If its message goes on from one that was cut off, the start of the word, sentence or row that it completes."""
 
     @property
     def indexed_text(self) -> str:
-        """Its context and its text: what its terms and its vector are made from."""
-        return "\n".join((*self.context, self.text))
+        """Its context, lead and text: what its terms and its vector are made from."""
+        return "\n".join((*self.context, self.lead + self.text))
 
 
 class Span(NamedTuple):

@@ -1,15 +1,23 @@
 """A search's text, read once for every unit."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+import regex
+
 from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.text.english import STOP_WORDS
+from minutebook_indexing.text.inflections import inflections
+from minutebook_indexing.text.languages import function_words
+from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.terms import terms
 
 MAX_OPTIONS = 26
 OPTION_CHARS = 400
+JOINED_CHARS = 400
+_NEIGHBOURS = regex.compile(r"\b([a-zA-Z]{2,12}) ([a-zA-Z]{2,12}|\d{1,6})\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|the user)\b|我|用户", re.IGNORECASE)
 
 
@@ -25,7 +33,24 @@ class Piece:
     @cached_property
     def terms(self) -> Counter[str]:
         """How often it has each term."""
-        return Counter(term for window in self.windows for term in terms(window))
+        found = Counter(term for window in self.windows for term in (*terms(window), *number_terms(window)))
+        idle = {term for window in self.windows for word in function_words(window) for term in terms(word)}
+        return Counter({term: count for term, count in found.items() if term not in idle}) or found
+
+    @cached_property
+    def forms(self) -> dict[str, set[str]]:
+        """For a term, the other terms that stand for the same word: inflected, or joined to its neighbour."""
+        forms: defaultdict[str, set[str]] = defaultdict(set)
+        for window in self.windows:
+            for word, others in inflections(window).items():
+                for term in terms(word)[:1]:
+                    forms[term].update(others)
+            for first, second in _NEIGHBOURS.findall(window, overlapped=True) if len(window) <= JOINED_CHARS else ():
+                for term in (
+                    terms(f"{first} {second}") if STOP_WORDS.isdisjoint((first.lower(), second.lower())) else ()
+                ):
+                    forms[term].update(terms(f"{first}{second}".lower())[:1])
+        return {term: others for term, others in forms.items() if term in self.terms}
 
 
 @dataclass(frozen=True)
@@ -45,12 +70,17 @@ class Query:
     vector: Vectors | None = None
     """The pieces' embeddings, weighed together into one unit vector, if a signal sets `uses_vector`."""
     legible: float = 1
-    """The share of the question's letters that are in a script which the embedder reads well."""
+    """How well the embedder reads the question, from 0 to 1, by its scripts and its language."""
 
     @cached_property
     def terms(self) -> set[str]:
         """The terms of all its pieces."""
         return {term for piece in self.pieces for term in piece.terms}
+
+    @cached_property
+    def sought(self) -> set[str]:
+        """Every term that the built-in signals are sure to look up: `terms`, their other forms, and `option_terms`."""
+        return self.terms.union(self.option_terms, *(it for piece in self.pieces for it in piece.forms.values()))
 
     @cached_property
     def question_terms(self) -> set[str]:

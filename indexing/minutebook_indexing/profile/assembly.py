@@ -24,6 +24,7 @@ from minutebook_indexing.protocols import (
     Writer,
 )
 from minutebook_indexing.search.rerank import RERANKER
+from minutebook_indexing.text.dates.zones import zone_named
 from minutebook_indexing.text.scripts import script_pattern
 
 
@@ -31,6 +32,7 @@ class Assembly:
     def __init__(self, profile: MethodProfile, made: Mapping[str, object] | None = None) -> None:
         """`made` has units that need no building, by the name of their table."""
         self.profile, self._made = profile, made or {}
+        self.zone = zone_named(profile.time_zone) if profile.time_zone else None
         self.units: dict[str, Any] = {}
         """Every unit, by the name of its table."""
         self.embedder: Embedder | None = self._build("embedder")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.dates.zones import ZONE_FORMS, zone_named
 from minutebook_indexing.text.slices import PASSAGE_TOKENS
 
 NO_UNIT = "none"
@@ -29,7 +30,7 @@ class UnitTable(Unit):
 
 
 class CutterTable(UnitTable):
-    use: str = "paragraphs"
+    use: str = "structure"
     """A built-in's name, or "module:Class" for your own."""
     max_tokens: int = Field(default=PASSAGE_TOKENS, ge=16, le=4000)
     """The largest passage. An embedder reads only as much of one as its own `max_tokens`."""
@@ -95,8 +96,17 @@ class MethodProfile(Unit):
     """What writes the results."""
     summariser: UnitTable = UnitTable(use=NO_UNIT)
     """What condenses the evidence of a search."""
+    time_zone: str | None = None
+    """Where messages were said whose time has no offset and whose Add names no zone: "Europe/Oslo". By default, UTC."""
     generative_models: tuple[str, ...] | None = None
     """If set, the server refuses to start with any other generative model."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _check_zone(cls, name: str | None) -> str | None:
+        if name is not None and zone_named(name) is None:
+            raise ValueError(ZONE_FORMS)
+        return name
 
     @model_validator(mode="after")
     def _check_units(self) -> Self:

@@ -23,7 +23,7 @@ from minutebook_indexing.protocols import (
 
 BUILT_IN: dict[str, dict[str, str]] = {
     "enrichers": {"ocr": "add.enrichers.ocr:Ocr", "captions": "add.enrichers.captions:Captions"},
-    "cutter": {"paragraphs": "add.cutters.paragraphs:Paragraphs"},
+    "cutter": {"structure": "add.cutters.structure:Structure", "paragraphs": "add.cutters.paragraphs:Paragraphs"},
     "embedder": {
         "onnx": "models.embedders.onnx:OnnxEmbedder",
         "openai": "models.embedders.hosted:HostedEmbedder",
@@ -32,6 +32,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "signals": {
         "lexical": "search.signals.lexical:Lexical",
         "dense": "search.signals.dense:Dense",
+        "exact": "search.signals.exact:Exact",
         "picture": "search.signals.picture:Picture",
         "neighbours": "search.signals.neighbours:Neighbours",
         "steps": "search.signals.trajectories:Steps",
@@ -49,6 +50,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "feedback": "search.signals.feedback:Feedback",
         "spread": "search.signals.trajectories:Spread",
         "fixes": "search.signals.trajectories:Fixes",
+        "negation": "search.signals.negation:Negation",
+        "variety": "search.signals.variety:Variety",
         "revisions": "search.signals.revisions:Revisions",
         "prefixes": "search.signals.prefixes:Prefixes",
     },

@@ -52,7 +52,8 @@ class Group:
 def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) -> list[Group]:
     """The best passages that fit, as groups of those that touch, in the order of each group's best.
 
-    No text is chosen twice. A short reply brings the turn before it, and an image its captions, unless withheld.
+    No text is chosen twice. A short reply brings the turn before it, an image its captions, and a message that was
+    cut off its next words, unless those are withheld.
     """
     ranked = best_distinct(ranking.scores, columns, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
     withheld = ranking.withheld
@@ -64,11 +65,12 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
     for number in ranked.tolist():
         if number in home:
             continue
-        cost, wording, before, after, answers, pictured, header = facts[number]
+        cost, wording, before, after, answers, pictured, header, is_cut = facts[number]
         if wording in said:
             continue
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
+        company += [after] * is_cut
         group = None
         members = {wording: number}
         for other in company:
@@ -124,13 +126,15 @@ def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: d
             groups.remove(second)
 
 
-def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int, int, bool, bool, int]]:
+def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int, int, bool, bool, int, bool]]:
     """Read in one go, since picking single values out of arrays would take most of a search's time."""
     traits, before, answers = columns.traits[numbers], columns.previous[numbers], columns.answers[numbers]
     tokens, wording = traits["tokens"].astype(int), columns.wording[numbers]
     cost = tokens + LABEL_TOKENS + ANNOTATION_TOKENS * (traits["cues"] & Cue.RELATIVE_DATE.value != 0)
     header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers] + traits["context_tokens"].astype(int)
-    rows = (cost, wording, before, columns.next[numbers], answers, columns.beside_image[numbers], header)
+    after = columns.next[numbers]
+    is_cut = (after != NO_PASSAGE) & columns.resumes[after]
+    rows = (cost, wording, before, after, answers, columns.beside_image[numbers], header, is_cut)
     return dict(zip(numbers.tolist(), zip(*(row.tolist() for row in rows), strict=True), strict=True))
 
 

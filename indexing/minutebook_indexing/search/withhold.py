@@ -155,9 +155,9 @@ class _Screened(View):
         left = cache(self._left_of)
         for index, (number, passage) in enumerate(zip(numbers, found, strict=True)):
             # Context is quoted from anywhere in the message, so only what may still be read there may be quoted.
-            if passage.context and (text := left(int(self.columns.message[number]))) is not None:
+            if (passage.context or passage.lead) and (text := left(int(self.columns.document[number]))) is not None:
                 context = tuple(quote for quote in passage.context if _unspaced(quote) in text)
-                found[index] = replace(passage, context=context)
+                found[index] = replace(passage, context=context, lead=passage.lead * (_unspaced(passage.lead) in text))
         return found
 
     def _screened(self, number: int, passage: Passage) -> Passage:
@@ -169,9 +169,9 @@ class _Screened(View):
         lost_its_label = passage.speaker in passage.text and passage.speaker not in text
         return replace(passage, text=text, speaker=GAP if lost_its_label else passage.speaker)
 
-    def _left_of(self, message: int) -> str | None:
+    def _left_of(self, document: int) -> str | None:
         """What remains of a message, without its spaces; None if that is all of it."""
-        numbers = self.columns.passages_of(message).tolist()
+        numbers = np.flatnonzero(self.columns.document == document).tolist()
         if not self._hidden[numbers].any() and self._parts.keys().isdisjoint(numbers):
             return None
         each = zip(numbers, self._memory.passages(numbers), strict=True)

@@ -8,6 +8,8 @@ _LETTER = regex.compile(r"\p{L}")
 _WIDE_LETTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 LEGIBLE = 0.25
 """Text with less than this share in the embedder's scripts is not embedded: its vector would be costly noise."""
+FOREIGN = 0.3
+"""An embedder that reads only Latin was trained on English. In another language its vectors count for this much."""
 LETTERS_A_WIDE_ONE = 3
 """A Chinese character says about as much as this many letters of an alphabet."""
 

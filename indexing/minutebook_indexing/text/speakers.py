@@ -16,21 +16,54 @@ LABEL_CHARS = 100
 """No label, with the spaces around it, is longer."""
 
 _LABEL = regex.compile(
-    r"\s{0,4}(\p{L}[\w.'’-]{0,23}(?: [\p{Lu}\d][\w.'’-]{0,23}){0,2})(?::\s|：|(?<=\p{Han}):)[ \t]*",
+    r"\s{0,4}(\p{L}[\w.'’-]{0,23}(?: [\p{Lu}\d][\w.'’-]{0,23}){0,2})(?::\s|：|(?<=\p{Han}):)([ \t]*)",
 )
-# These open a line with a colon too, and are nobody's name.
+# No dictionary can tell a heading from a name ("Mark", "Hope"). These words, and these endings, are nobody's.
+_HEADING_WORDS = """
+    action advice agenda aim alert amount answer appendix approach article aside assumption background balance benefit
+    body brief btw budget bug category cause caveat change chapter checklist choice claim clause code con concern
+    constraint content context cost criteria data date day deadline description detail diary dose draft due edit email
+    entry estimate event evidence example exercise expense fact feedback figure finding fix follow-up format from fyi
+    goal headline hint history homework idea impact important info ingredient input insight issue item key lesson level
+    line link list log meeting memo menu message method milestone motto name nb news next note number objective offer
+    order outcome outline output overview page paragraph part password phase phone plan point policy price priority pro
+    problem progress project prompt proposal ps purpose query quote rationale re reason recap recipe reference remember
+    reminder reply report request response result review risk rule schedule scope score sidenote spoiler stage status
+    step strategy subject summary symptom table takeaway task test thought time timeline tip title tldr to todo topic
+    total turn update urgent usage value verdict version warning week weight
+"""
+_HEADINGS = frozenset(_HEADING_WORDS.split())
 _HEADING = regex.compile(
-    r"(?i:note|warning|todo|update|reminder|correction|question|answer|example|subject|from|date|title|summary|fyi|ps"
-    r"|btw|edit|task|action|observation|(?:step|turn) \d+|\w*(?:error|exception)|\p{Han}{7,})"
+    r"(?i:\w{2,}(?:tion|sion|sis|ness|ology)|(?!docu)\w{4,}ment|\w*(?:error|exception))s?|\p{Han}{7,}"
+    r"|\p{Han}*(?:诊断|建议|结论|决定|注意|提示|提醒|总结|备注|问题|答案|回答|标题|主题|日期|时间|地点|预算|计划|目标|原因|结果|更新|说明)"
+    r"|第.{1,4}[条章节步]"
 )
+_QUALIFIERS = {"final", "quick", "main", "my", "our", "the", "new", "side", "short", "daily", "weekly", "root", "open"}
+_NUMBERED_SPEAKERS = {"speaker", "user", "person", "agent", "player", "participant", "guest", "caller", "customer"}
+
+
+def opening_label(text: str) -> str:
+    """What a text starts with in the form of a label, as in "Ana: ", whether it is a speaker or a heading; or ""."""
+    return match[0].removesuffix(match[2]) if (match := _LABEL.match(text)) else ""
 
 
 def split_label(text: str) -> tuple[str, str]:
-    """The label that a text starts with ("" if none), and the text after it."""
+    """The speaker's label that a text starts with ("" if none), and the text after it. A heading is no label."""
     match = _LABEL.match(text)
-    if match is None or _HEADING.fullmatch(match[1]):
+    if match is None or _is_heading(match[1]):
         return "", text
     return match[1], text[match.end() :]
+
+
+def _is_heading(label: str) -> bool:
+    first, *_, last = [*label.casefold().split()] * 2
+    if last[0].isdigit():  # "Clause 1" against "Speaker 1"
+        return first not in _NUMBERED_SPEAKERS and first not in ROLES
+    is_listed = last in _HEADINGS or last.removesuffix("s") in _HEADINGS
+    # A surname can be any word: "Jimmy Page", "Ann Price".
+    return bool(_HEADING.fullmatch(last)) or (
+        is_listed and (first == last or first in _HEADINGS or first in _QUALIFIERS)
+    )
 
 
 def names_in(label: str) -> tuple[Name, ...]:

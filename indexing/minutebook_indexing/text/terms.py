@@ -2,9 +2,10 @@
 
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
+import opencc
 import regex
 import Stemmer
 
@@ -20,7 +21,7 @@ _WORD = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{_WIDE}{_UNSPACED}]]+"
 _TOKEN = regex.compile(
     rf"([[{_WIDE}]&&{_LETTER}]+)|([[{_UNSPACED}]&&{_LETTER}]+)"
     rf"|({_WORD}(?:(?:[-./\\@']|::|(?<=\d)[:,](?=\d)){_WORD})*+)(?:(?<=\p{{L}})(?= #?(\d{{1,6}})\b))?"
-    r"|(\p{Emoji_Presentation})",
+    r"|(\p{Emoji_Presentation}|\p{Extended_Pictographic})",
     regex.V1,
 )
 # Marks that writers often leave out, and characters that cannot be seen. Indic and Thai marks are letters, and stay.
@@ -34,6 +35,12 @@ _CLITIC = regex.compile(r"'(?:s|m|d|ve|ll|re)$|^(?:l|d|j|qu)'", regex.I)
 _CLUSTER = regex.compile(r"\P{M}\p{M}*")
 _GROUPED_NUMBER = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 
+# A version without its "v", an address without its port, a host without its user or path.
+_VERSION = regex.compile(r"(?<![\d.])\d+(?:\.\d+)+")
+_DOTTED = regex.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
+_HOST = regex.compile(r"(?<![\w.-])(?:[\w-]+\.){2,}\p{L}{2,}(?![\w.-])")
+_HYPHENATED = regex.compile(r"\p{L}+-\p{L}+|\p{L}+-\d+")
+
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
@@ -42,7 +49,7 @@ def terms(text: str) -> list[str]:
     """The terms of a text, with repeats. Stop words count only where there is nothing else."""
     found: list[str] = []
     stopped: list[str] = []
-    for wide, unspaced, word, number, emoji in _TOKEN.findall(_plain(text)):
+    for wide, unspaced, word, number, emoji in _TOKEN.findall(plain(text)):
         if word:
             word = word[-2 * MAX_TERM_CHARS :]
             if forms := _word_terms(word):
@@ -52,7 +59,8 @@ def terms(text: str) -> list[str]:
             else:
                 stopped.append(word.casefold())
         elif wide:
-            found += [*wide, *_pairs(list(wide))]
+            characters = list(map(_simplified, wide))
+            found += [*characters, *_pairs(characters)]
         elif unspaced:
             clusters = _CLUSTER.findall(unspaced)
             found += [term[:MAX_TERM_CHARS] for term in (*clusters, *_pairs(clusters))]
@@ -61,11 +69,23 @@ def terms(text: str) -> list[str]:
     return found or stopped
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
+    """Without the marks that writers often leave out."""
     if text.isascii():
         return text
     bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
     return unicodedata.normalize("NFC", bare)
+
+
+@cache
+def _simplified(character: str) -> str:
+    """One character at a time, so that it becomes the same term in any company."""
+    return str(_converter().convert(character))
+
+
+@cache
+def _converter() -> opencc.OpenCC:
+    return opencc.OpenCC("t2s")
 
 
 def _pairs(characters: list[str]) -> list[str]:
@@ -82,13 +102,15 @@ def _word_terms(word: str) -> tuple[str, ...]:
     forms = [word.replace("\\", "/")]
     names = _SEPARATOR.split(word)
     if len(names) > 1:
-        forms += [forms[0].rpartition("/")[2], *names]
+        forms += [forms[0].rpartition("/")[2], *_VERSION.findall(word), *_DOTTED.findall(word), *names]
+        forms += [host.partition(".")[2] for host in _HOST.findall(word) if host.count(".") > 1]
+        forms += ["".join(names)] * bool(_HYPHENATED.fullmatch(word))
     forms += [part for name in names for part in _HUMP.split(name)]
     folded = (form.casefold() for form in forms)
-    return tuple(dict.fromkeys(_stem(form)[-MAX_TERM_CHARS:] for form in folded if form and form not in STOP_WORDS))
+    return tuple(dict.fromkeys(stem(form)[-MAX_TERM_CHARS:] for form in folded if form and form not in STOP_WORDS))
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     if not (word.isascii() and word.isalpha()):
         return word
     with _stemmer_lock:

@@ -17,6 +17,7 @@ from pydantic import (
     PositiveInt,
     TypeAdapter,
     ValidationError,
+    model_validator,
 )
 
 from minutebook_indexing.data.images import UnreadableImage, inspect
@@ -27,7 +28,7 @@ from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.store.archive import Deletion, KeptSummaries
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import MAX_ID_CHARS
-from minutebook_server.wire.timestamps import is_seconds, milliseconds
+from minutebook_server.wire.timestamps import is_seconds, milliseconds, utc_offset
 
 Record = Write | KeptSummaries | Deletion
 
@@ -52,7 +53,11 @@ def fields_of(record: Record) -> dict[str, Any]:
     if isinstance(record, KeptSummaries):
         return {"type": "summaries", **vars(record)}
     named = {name: getattr(record, name) for name in ("user_id", "request_id", "session_id", "digest", "received_at")}
-    messages = [{"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)} for it in record.messages]
+    messages = [
+        {"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)}
+        | ({} if it.utc_offset is None else {"utc_offset": it.utc_offset})
+        for it in record.messages
+    ]
     notes = [_without_unused(vars(note)) for note in record.notes]
     return _without_unused({"type": "add", **named, "messages": messages, "notes": notes, "enriched": record.enriched})
 
@@ -206,6 +211,12 @@ class _Message(_Line):
     role: _Text
     timestamp: Annotated[int, PlainValidator(_time)] | None = None
     content: Annotated[list[_Part], Field(min_length=1), BeforeValidator(_as_parts)]
+    utc_offset: int | None = Field(None, gt=-24 * 60, lt=24 * 60)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_the_offset(cls, fields: Any) -> Any:
+        return {"utc_offset": utc_offset(fields.get("timestamp"))} | fields if isinstance(fields, dict) else fields
 
 
 class _Note(_Line):
@@ -241,7 +252,8 @@ class _Add(_Line):
 
     def read(self, max_pixels: int) -> Write:
         messages = [
-            Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp) for it in self.messages
+            Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp, "", it.utc_offset)
+            for it in self.messages
         ]
         notes, at = [note.read(messages) for note in self.notes], self.received_at.astimezone(UTC)
         ids = self.user_id, self.request_id, self.session_id

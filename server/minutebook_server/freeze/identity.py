@@ -14,7 +14,7 @@ from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.sources import Sources
 
 VERSION = version("minutebook")
-_SHAPING_SETTINGS = {"input_policy", "max_image_pixels"}
+_SHAPING_SETTINGS = {"input_policy", "max_image_pixels", "time_zone"}
 
 
 def shaping(settings: Settings, method: Method) -> Facts:

@@ -18,7 +18,7 @@ SUFFIXES = (".py", ".txt", ".md", ".json", ".yaml", ".yml", ".j2", ".csv")
 
 # A new version of one of these can change a term, a vector or a pixel. One of the web server or a driver cannot.
 _LIBRARIES = {
-    "object": ("numpy", "pillow", "pystemmer", "regex"),
+    "object": ("markdown-it-py", "numpy", "opencc", "pillow", "pystemmer", "regex"),
     "OnnxEmbedder": ("onnxruntime", "tokenizers"),
     "Ocr": ("onnxruntime", "rapidocr", "opencv-python", "opencv-python-headless"),
     "TorchUnit": ("sentence-transformers", "tokenizers", "torch", "transformers"),

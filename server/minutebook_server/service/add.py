@@ -15,19 +15,20 @@ from minutebook_server.wire.policy import Flaw, Review
 
 def store_add(service: Service, request: AddRequest, review: Review) -> None:
     """Returns once the messages are committed, by this call or an earlier one."""
-    messages = read_messages(request.sent, review, service.settings.max_image_pixels)
+    messages = read_messages(request.sent, review, service.settings.max_image_pixels, request.zone, service.method.zone)
     write = Write(request.user_id, request.request_id, request.session_id, request.digest, messages)
+    history = StoredHistory(service.writing, write.user)
     with stage("add_lookup"), service.writing.connect() as connection:
         if _is_stored(write, writes.known_digests(connection, write), review):
             return
+        before = history.unfinished(connection, write.session_id)
 
     # No connection is held while models run.
-    history = StoredHistory(service.writing, write.user)
     with stage("add_enrich"):
         notes, done = service.method.enrich(write.id, messages, history, review.warn)
     write = replace(write, notes=notes, enriched={name: service.enricher_versions[name] for name in done})
     with stage("add_index"):
-        batch = service.method.index(write.id, write.session_id, messages, write.notes, review.warn)
+        batch = service.method.index(write.id, write.session_id, messages, write.notes, review.warn, before=before)
 
     with stage("add_store"), service.writing.transaction() as connection:
         index_record.require(connection, service.recipe)

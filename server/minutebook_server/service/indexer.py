@@ -13,7 +13,9 @@ from tqdm import tqdm
 
 from minutebook_bench.terminal import note
 from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.add.pieces import MOST_ADDS_BETWEEN, unfinished
 from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.messages import Message
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.method import Method
 from minutebook_indexing.profile.tables import MethodProfile
@@ -37,7 +39,7 @@ class Indexer:
     @classmethod
     def of(cls, settings: Settings, enrich: bool = False) -> Self:
         """No unit that it will not run is built, so none needs its key."""
-        tables = ("embedder", "cutter", "generative_models", *(["enrichers"] if enrich else []))
+        tables = ("embedder", "cutter", "time_zone", "generative_models", *(["enrichers"] if enrich else []))
         return cls(Method(MethodProfile(**{name: getattr(settings, name) for name in tables})), settings.add_threads)
 
     def __call__(
@@ -45,10 +47,14 @@ class Indexer:
     ) -> Iterator[tuple[Write, Batch]]:
         """`known` has, for each Add, the vectors that need not be made again."""
 
-        def index(write: Write, vectors: Mapping[str, Vectors]) -> tuple[Write, Batch]:
-            return write, self.method.index(write.id, write.session_id, write.messages, write.notes, self.warn, vectors)
+        def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Batch]:
+            return write, self.method.index(
+                write.id, write.session_id, write.messages, write.notes, self.warn, vectors, before
+            )
 
-        return self.in_order(partial(index, *both) for both in zip(writes, known, strict=False))
+        return self.in_order(
+            partial(index, *it, vectors) for it, vectors in zip(with_unfinished(writes), known, strict=False)
+        )
 
     def in_order(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
         """Their results, with a few being worked on ahead of the one that is being stored."""
@@ -72,6 +78,16 @@ class Indexer:
         if warning not in self._warned:
             self._warned.add(warning)
             note(warning)
+
+
+def with_unfinished(writes: Iterable[Write]) -> Iterator[tuple[Write, list[Message]]]:
+    """Each of one user's Adds, with what its session had left unfinished when it arrived."""
+    waiting: dict[str, tuple[int, list[Message]]] = {}
+    for number, write in enumerate(writes):
+        last, before = waiting.pop(write.session_id, (number, []))
+        yield write, (before := before if number - last <= MOST_ADDS_BETWEEN else [])
+        if pieces := unfinished([*before, *write.messages]):
+            waiting[write.session_id] = number if write.messages else last, pieces
 
 
 def _patiently(job: Callable[[], T], stopping: Event) -> T:

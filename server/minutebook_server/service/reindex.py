@@ -14,7 +14,7 @@ from minutebook_indexing.add.recipe import has_same_embedder_code, has_same_embe
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.text.tokens import count_tokens
-from minutebook_server.service.indexer import Indexer, Progress
+from minutebook_server.service.indexer import Indexer, Progress, with_unfinished
 from minutebook_server.store import index_record, old_index, rebuilding
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
@@ -60,8 +60,11 @@ class Reindex:
         progress = Progress(sum(user.messages for user in users), "compared", tell)
         with closing(progress), self._database.connect() as connection:
             for user in users:
-                for write, known in zip(writes_of(connection, user.id), self._known(user), strict=False):
-                    batch = method.analyse(write.id, write.session_id, write.messages, write.notes, self._indexer.warn)
+                stored = with_unfinished(writes_of(connection, user.id))
+                for (write, before), known in zip(stored, self._known(user), strict=False):
+                    batch = method.analyse(
+                        write.id, write.session_id, write.messages, write.notes, self._indexer.warn, before
+                    )
                     tokens += sum(
                         count_tokens(it) for it in texts_to_embed(method.embedder, batch.entries) if it not in known
                     )

@@ -47,7 +47,7 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
     for tries_left in reversed(range(SEARCH_TRIES)):
         try:
             with stage("search_rank"):
-                terms = query.terms | query.option_terms
+                terms = query.sought
                 if (memory := open_memory(service.reading, service.cache, user, service.recipe, terms)) is None:
                     return
                 found = method.search(query, memory, weights, top_k, budget, review.warn, request.explain, request.raw)

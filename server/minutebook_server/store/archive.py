@@ -23,7 +23,7 @@ _REQUESTS = f"""
     WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
-_MESSAGES = f"SELECT role, parts, time FROM messages {_OF_REQUEST}"
+_MESSAGES = f"SELECT role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
 
@@ -86,8 +86,10 @@ def _messages(connection: Connection, user: UUID, request: int) -> list[Message]
         return Image(*connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).one())
 
     return [
-        Message(role, tuple(part if isinstance(part, str) else image(part["image"]) for part in parts), time)
-        for role, parts, time in connection.exec_driver_sql(_MESSAGES, {"user": user, "request": request}).all()
+        Message(
+            role, tuple(part if isinstance(part, str) else image(part["image"]) for part in parts), time, "", offset
+        )
+        for role, parts, time, offset in connection.exec_driver_sql(_MESSAGES, {"user": user, "request": request}).all()
     ]
 
 

@@ -18,7 +18,7 @@ KEPT_SECONDS = 3600
 """So that a user who was deleted through another process leaves this one's memory too."""
 REMEMBERED_SCORES = 32
 # Generous: the records, the columns derived from them, and the remembered scores.
-_BYTES_A_ROW = 230 + 4 * REMEMBERED_SCORES
+_BYTES_A_ROW = 290 + 4 * REMEMBERED_SCORES
 _BYTES_A_PASSAGE = 400
 _BYTES_A_CHARACTER = 2
 _BYTES_A_USER = 10_000
@@ -38,7 +38,7 @@ class Resident:
 
     def size(self) -> int:
         size = _BYTES_A_USER + _BYTES_A_ROW * len(self.columns) + (0 if self.vectors is None else self.vectors.nbytes)
-        characters = sum(len(it.text) + sum(map(len, it.context)) for it in self.passages or ())
+        characters = sum(len(it.text) + len(it.lead) + sum(map(len, it.context)) for it in self.passages or ())
         return (
             size + 4 * len(self.links) + _BYTES_A_PASSAGE * len(self.passages or ()) + _BYTES_A_CHARACTER * characters
         )

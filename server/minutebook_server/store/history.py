@@ -7,6 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Row
 
+from minutebook_indexing.add.pieces import CUT_CHARS, MOST_ADDS_BETWEEN, MOST_PIECES, unfinished
 from minutebook_indexing.data.memory import Postings
 from minutebook_indexing.data.messages import Image, Message, Note, message_id
 from minutebook_indexing.search.bm25 import best_matches
@@ -14,13 +15,14 @@ from minutebook_indexing.text.terms import terms
 from minutebook_server.store import postings
 from minutebook_server.store.archive import NOTE_COLUMNS, note_of
 from minutebook_server.store.database import Database
+from minutebook_server.store.keys import id_bytes
 
 ALL_REQUESTS = 2**31 - 1
 PASSAGES_AT_ONCE = 200
 
-_EPOCH = "SELECT epoch FROM users WHERE user_key = %(user)s"
+_USER = "SELECT epoch, requests FROM users WHERE user_key = %(user)s"
 _MESSAGES = """
-    SELECT role, parts, messages.time, request_key, digest, messages.position {more} FROM messages
+    SELECT role, parts, messages.time, utc_offset, request_key, digest, messages.position {more} FROM messages
     JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request {join}
     WHERE messages.user_key = %(user)s AND messages.request < %(before)s
 """
@@ -28,6 +30,13 @@ _RECENT = f"{_MESSAGES.format(more='', join='')} ORDER BY request DESC, position
 _JOIN = """JOIN passages ON passages.user_key = messages.user_key
     AND passages.request = messages.request AND passages.position = messages.position"""
 _HOLDING = f"{_MESSAGES.format(more=', passages.number', join=_JOIN)} AND passages.number = ANY(%(numbers)b::int[])"
+# What is too large to be a piece is not fetched.
+_SESSION_END = f"""
+    SELECT role, CASE WHEN pg_column_size(parts) < {8 * CUT_CHARS} THEN parts END AS parts FROM messages
+    JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request
+    WHERE messages.user_key = %(user)s AND session_id = %(session)s AND requests.number >= %(since)s
+    ORDER BY requests.number DESC, position DESC LIMIT %(limit)s
+"""
 _LAST_PASSAGE = """
     SELECT number FROM passages WHERE user_key = %(user)s AND request < %(before)s ORDER BY number DESC LIMIT 1
 """
@@ -79,13 +88,32 @@ class StoredHistory:
             rows = connection.exec_driver_sql(_NOTES_ON, self._values | {"image": image.digest}).all()
         return [note for note in map(note_of, rows) if note.enricher not in self._outdated]
 
+    def unfinished(self, connection: Connection, session_id: str) -> list[Message]:
+        """The pieces that the session's next message may go on from. Nearly always there are none."""
+
+        def read(limit: int) -> list[Message]:
+            rows = connection.exec_driver_sql(_SESSION_END, values | {"limit": limit}).all()
+            parts = (tuple(it if isinstance(it, str) else "" for it in row.parts or ()) for row in rows)
+            return unfinished([Message(row.role, its) for row, its in zip(rows, parts, strict=True)][::-1])
+
+        if not (user := connection.exec_driver_sql(_USER, self._values).first()):
+            return []
+        values = self._values | {"session": id_bytes(session_id), "since": user.requests - MOST_ADDS_BETWEEN}
+        if not read(1):
+            return []
+        self.epochs.add(user.epoch)
+        values["since"] = 0
+        return read(MOST_PIECES + 1)
+
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
         with self._database.transaction(snapshot=True) as connection:
-            self.epochs.update(connection.exec_driver_sql(_EPOCH, self._values).scalars())
+            self.epochs.update(connection.exec_driver_sql(_USER, self._values).scalars())
             yield connection
 
 
 def _message(row: Row[*tuple[Any, ...]]) -> Message:
     texts = tuple(part for part in row.parts if isinstance(part, str))
-    return Message(row.role, texts, row.time, message_id(row.request_key.bytes + row.digest, row.position))
+    return Message(
+        row.role, texts, row.time, message_id(row.request_key.bytes + row.digest, row.position), row.utc_offset
+    )

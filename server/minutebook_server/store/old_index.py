@@ -15,7 +15,7 @@ ROWS_A_PAGE = 2000
 _HEADER_BYTES = 4
 
 _IN_PAGE = f"user_key = %(user)s AND number >= %(start)s AND number < %(start)s + {ROWS_A_PAGE}"
-_TEXTS = f"SELECT number, request, text, context FROM passages WHERE {_IN_PAGE} ORDER BY number"
+_TEXTS = f"SELECT number, request, text, context, lead FROM passages WHERE {_IN_PAGE} ORDER BY number"
 _VECTORS = f"SELECT number, halfvec_send(vector) FROM vectors WHERE {_IN_PAGE}"
 # A character of three bytes is taken for Chinese, Japanese or Korean, and so for a whole token.
 _TOKENS = """
@@ -39,9 +39,9 @@ def embedded_texts(database: Database, user: UUID) -> Iterator[Embedded]:
                 connection.exec_driver_sql(sql, {"user": user, "start": start}).all() for sql in (_TEXTS, _VECTORS)
             )
         sent = {number: vector for number, vector in vectors}  # noqa: C416
-        for number, request, text, context in texts:
+        for number, request, text, context, lead in texts:
             if number in sent:
-                indexed = Passage("", "", "", None, text, context=tuple(context or ())).indexed_text
+                indexed = Passage("", "", "", None, text, context=tuple(context or ()), lead=lead or "").indexed_text
                 yield Embedded(request, indexed, np.frombuffer(sent[number], ">f2", offset=_HEADER_BYTES).astype("f4"))
         if len(texts) < ROWS_A_PAGE:
             return

@@ -14,6 +14,7 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     PrimaryKeyConstraint,
+    SmallInteger,
     Table,
     Text,
     UniqueConstraint,
@@ -68,6 +69,7 @@ messages = _of_user(
     _required("role", Text),
     Column("time", BigInteger),  # Unix milliseconds
     _required("parts", JSONB),  # a list of texts and of {"image": hex digest}
+    Column("utc_offset", SmallInteger),  # minutes
 )
 images = _of_user(
     "images",
@@ -110,6 +112,7 @@ passages = _of_user(
     Column("position", Integer),  # of its message in the request
     Column("context", ARRAY(Text)),
     Column("links", LargeBinary),  # of a note: the other messages that it rests on
+    Column("lead", Text),
 )
 # Apart from the text, so that a scan reads nothing else. With no declared dimension, any embedder fits.
 vectors = _of_user("vectors", ("number",), _required("number", Integer), _required("vector", HALFVEC()))

@@ -43,7 +43,7 @@ _CHOSEN = "user_key = %(user)s AND number = ANY(%(numbers)b::int[])"
 _TRAITS = (
     f"SELECT string_agg(traits, '' ORDER BY number), string_agg(links, '' ORDER BY number) FROM passages WHERE {_NEW}"
 )
-_PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer, context FROM passages WHERE "
+_PASSAGES = "SELECT number, request, id, speaker, time, text, image, producer, context, lead FROM passages WHERE "
 _SESSIONS = f"SELECT number, session_id FROM requests WHERE {_CHOSEN}"
 _VECTORS = "SELECT string_agg(int4send(number) || halfvec_send(vector), '') FROM vectors WHERE "
 _VECTOR_COUNT = f"SELECT count(*) FROM vectors WHERE {_NEW}"
@@ -180,8 +180,10 @@ class Snapshot:
         requests = self._read(_SESSIONS, numbers=list({row[1] for row in rows}))
         sessions = {number: id_text(session_id) for number, session_id in requests}
         return {
-            number: Passage(name, sessions[request], speaker, time, text, image, producer, tuple(context or ()))
-            for number, request, name, speaker, time, text, image, producer, context in rows
+            number: Passage(
+                name, sessions[request], speaker, time, text, image, producer, tuple(context or ()), lead or ""
+            )
+            for number, request, name, speaker, time, text, image, producer, context, lead in rows
         }
 
     def _read_vectors(self, where: str, ascending: Numbers, **values: object) -> Vectors:

@@ -44,15 +44,18 @@ _COUNT = """
     WHERE user_key = %(user)s
 """
 # Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
-_MESSAGES = "messages (user_key, request, position, role, time, parts)", "uuid int4 int4 text int8 bytea"
+_MESSAGES = (
+    "messages (user_key, request, position, role, time, utc_offset, parts)",
+    "uuid int4 int4 text int8 int2 bytea",
+)
 _NOTES = (
     "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher)",
     "uuid int4 int4 text int4[] text text bytea text[] text[] text",
 )
 _PASSAGES = (
     "passages (user_key, number, request, position, id, speaker, time, text, image, producer, context, traits,"
-    " fingerprint, links)",
-    "uuid int4 int4 int4 text text int8 text bytea text text[] bytea bytea bytea",
+    " fingerprint, links, lead)",
+    "uuid int4 int4 int4 text text int8 text bytea text text[] bytea bytea bytea text",
 )
 _VECTORS = "vectors (user_key, number, vector)", "uuid int4 bytea"
 _JSONB_VERSION = b"\1"
@@ -121,7 +124,11 @@ def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> N
     connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if write.messages:
         said = enumerate(write.messages)
-        _copy(connection, _MESSAGES, ((user, number, at, one.role, one.time, _parts(one)) for at, one in said))
+        _copy(
+            connection,
+            _MESSAGES,
+            ((user, number, at, one.role, one.time, one.utc_offset, _parts(one)) for at, one in said),
+        )
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
         connection.exec_driver_sql(_KEEP_IMAGE, values)
@@ -173,7 +180,7 @@ def extend_index(connection: Connection, user: UUID, batches: Sequence[Batch], t
 def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:
     it, links = entry.passage, pack_links(number, entry.links) if entry.links else None
     shown = it.id, it.speaker, it.time, it.text, it.image, it.producer, list(it.context) or None
-    return user, number, request, entry.position, *shown, entry.traits, entry.fingerprint, links
+    return user, number, request, entry.position, *shown, entry.traits, entry.fingerprint, links, it.lead or None
 
 
 def _parts(message: Message) -> bytes:

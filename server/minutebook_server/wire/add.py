@@ -2,15 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 from minutebook_indexing.add.cut import count_events
-from minutebook_indexing.data.messages import Message
+from minutebook_indexing.data.messages import Message, in_zone
+from minutebook_indexing.text.dates.zones import ZONE_FORMS, zone_named
 from minutebook_server.errors import Invalid, TooLarge
 from minutebook_server.wire.body import Fields, as_json, check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts, read_text
 from minutebook_server.wire.policy import Flaw, Review
-from minutebook_server.wire.timestamps import read_timestamp
+from minutebook_server.wire.timestamps import read_timestamp, utc_offset
 
 ADD_BYTES = 30 * 2**20
 MAX_PIECES = 100_000
@@ -28,6 +30,7 @@ class AddRequest:
     digest: bytes
     sent: list[Any]
     """The messages as they came."""
+    zone: tzinfo | None = None
 
 
 def read_add(body: bytes, review: Review) -> AddRequest:
@@ -35,15 +38,21 @@ def read_add(body: bytes, review: Review) -> AddRequest:
     user_id, request_id, sent = read_id(fields, "user_id"), read_id(fields, "request_id"), fields.get("messages")
     if not isinstance(sent, list):
         raise Invalid("messages must be an array of messages")
-    check_names(fields, ("request_id", "user_id", "session_id", "messages"), "the request", review)
+    check_names(fields, ("request_id", "user_id", "session_id", "messages", "time_zone"), "the request", review)
     if not sent:
         review.found(Flaw.UNWORKABLE, "messages must hold at least one message", "nothing is stored")
-    return AddRequest(user_id, request_id, _read_session(fields, review), _digest(fields.get("session_id"), sent), sent)
+    session_id, digest = _read_session(fields, review), _digest(fields.get("session_id"), sent)
+    return AddRequest(
+        user_id, request_id, session_id, digest, sent, _read_zone(fields.get("time_zone"), "time_zone", review)
+    )
 
 
-def read_messages(sent: list[Any], review: Review, max_pixels: int) -> list[Message]:
-    found = (_read_message(message, f"messages[{index}]", review, max_pixels) for index, message in enumerate(sent))
-    messages = [message for message in found if message.parts]
+def read_messages(
+    sent: list[Any], review: Review, max_pixels: int, zone: tzinfo | None = None, usual: tzinfo | None = None
+) -> list[Message]:
+    """`zone` is the request's, and is kept. The profile's `usual` one only reads times that are written without any."""
+    found = (_read_message(it, f"messages[{n}]", review, max_pixels, zone or usual) for n, it in enumerate(sent))
+    messages = [in_zone(message, zone) for message in found if message.parts]
     parts = [part for message in messages for part in message.parts]
     size = sum(len(part.encode() if isinstance(part, str) else part.data) for part in parts)
     if size > MAX_PIECES and sum(count_events(part) if isinstance(part, str) else 1 for part in parts) > MAX_PIECES:
@@ -61,11 +70,18 @@ def _read_session(fields: Fields, review: Review) -> str:
     return str(session_id) if isinstance(session_id, int) else ""
 
 
-def _read_message(fields: Any, place: str, review: Review, max_pixels: int) -> Message:
+def _read_zone(name: Any, place: str, review: Review) -> tzinfo | None:
+    zone = zone_named(name) if isinstance(name, str) else None
+    if zone is None and name not in (None, ""):
+        review.found(Flaw.TIMESTAMP, f"{place} is unknown: {ZONE_FORMS}", "it is ignored")
+    return zone
+
+
+def _read_message(fields: Any, place: str, review: Review, max_pixels: int, zone: tzinfo | None) -> Message:
     if not isinstance(fields, dict):
         review.found(Flaw.CONTENT, f"{place} must be an object with a role and content", "it is read as content")
         fields = {"content": fields}
-    check_names(fields, ("role", "content", "timestamp"), place, review)
+    check_names(fields, ("role", "content", "timestamp", "time_zone"), place, review)
     role = fields.get("role")
     if role is None:
         review.found(Flaw.LOOSE, f'{place}.role is required: send "user" or "assistant"')
@@ -74,8 +90,10 @@ def _read_message(fields: Any, place: str, review: Review, max_pixels: int) -> M
     role = read_text(role, f"{place}.role", review) if isinstance(role, str) else as_text(role or "")
     if not (parts := read_parts(fields.get("content"), f"{place}.content", review, max_pixels)):
         review.found(Flaw.CONTENT, f"{place}.content must hold text or an image", "the message is skipped")
-    time = read_timestamp(fields.get("timestamp"), f"{place}.timestamp", review)
-    return Message(role if role.strip() else "user", parts, time)
+    own = _read_zone(fields.get("time_zone"), f"{place}.time_zone", review)
+    time = read_timestamp(fields.get("timestamp"), f"{place}.timestamp", review, own or zone)
+    offset = None if time is None else utc_offset(fields["timestamp"], own or zone)
+    return in_zone(Message(role if role.strip() else "user", parts, time, utc_offset=offset), own)
 
 
 def _digest(session_id: Any, sent: list[Any]) -> bytes:

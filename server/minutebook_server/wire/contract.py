@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from minutebook_indexing.profile.tables import MAX_WEIGHT
+from minutebook_indexing.text.dates.calendar import EARLIEST, LATEST
 from minutebook_server.errors import Code
 from minutebook_server.wire.body import MAX_ID_CHARS
 from minutebook_server.wire.search import MAX_TOP_K
-from minutebook_server.wire.timestamps import EARLIEST, LATEST, SECONDS
+from minutebook_server.wire.timestamps import SECONDS
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS)]
 Warnings = Annotated[list[str], Field(default_factory=list, description="Present only when something was repaired.")]
@@ -58,6 +59,9 @@ Content = (
 )
 
 
+Zone = str | None
+
+
 class Message(Closed):
     role: Literal["user", "assistant"]
     content: Content
@@ -68,6 +72,7 @@ class Message(Closed):
         description="When it was said, in Unix milliseconds. From 1e9 to 4e9, it would be seconds.",
         json_schema_extra=_NOT_SECONDS,
     )
+    time_zone: Zone = Field(None, description="Where it was said, if not where its Add says.")
 
 
 class Add(Closed):
@@ -77,6 +82,9 @@ class Add(Closed):
     user_id: Id = Field(description="The only isolation boundary, matched exactly.")
     session_id: Id = Field(description="Groups messages, and never filters.")
     messages: list[Message] = Field(min_length=1, description="With at most 30 MiB of text and images.")
+    time_zone: Zone = Field(
+        None, description='Where the messages were said: "Europe/Oslo", or an offset such as "-07:00".'
+    )
 
 
 class Added(BaseModel):

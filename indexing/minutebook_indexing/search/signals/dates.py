@@ -19,7 +19,7 @@ class Dates(Unit):
         if not (named := named_dates(query.question)[:MAX_DATES]):
             return None
         columns = memory.columns
-        day = np.floor(columns.day)
+        day = np.floor(columns.local_day)
         lived = (1970 + np.unique(day[~np.isnan(day)] // YEAR_DAYS)[-MAX_YEARS:]).astype(int).tolist()
         years = {year + step for year in lived for step in (-1, 0, 1)}
         periods = {period.days for date in named for year in years if (period := date.in_year(year))}

@@ -21,5 +21,10 @@ class Dense(Unit):
             along = memory.similarities(mean)
             return np.where(along == 0, 0, np.maximum(1 - 2 * along + mean @ mean, 1e-6) ** -0.5).astype(np.float32)
 
-        cosines = (memory.similarities(direction) - direction @ mean) * memory.remember("centred", inverse_distances)
+        inverse = memory.remember("centred", inverse_distances)
+        cosines: Scores = (memory.similarities(direction) - direction @ mean) * inverse
+        # Among those that have a vector: beside many that have none, every cosine would seem far from the mean.
+        if memory.vector_count < len(cosines):
+            cosines[inverse > 0] = standardise(cosines[inverse > 0])
+            return cosines * np.float32(query.legible)
         return standardise(cosines) * np.float32(query.legible)

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from minutebook_indexing import Memory, Postings, Query, Scores, Unit, bm25, standardise
+from minutebook_indexing import Memory, Postings, Query, Scores, Unit, bm25, matches, standardise
 
 
 class Lexical(Unit):
@@ -16,8 +16,8 @@ class Lexical(Unit):
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         total = np.zeros(len(memory.columns), np.float32)
-        for piece in query.pieces:
-            scores = bm25(memory.postings(piece.terms), memory.columns.length, self.k1, self.b)
+        for piece, postings in zip(query.pieces, matches(query, memory), strict=True):
+            scores = bm25(postings, memory.columns.length, self.k1, self.b)
             total += piece.weight * standardise(scores)
         return total
 
@@ -29,9 +29,9 @@ class Session(Lexical):
         session = memory.columns.session
         lengths = memory.remember("session lengths", lambda: np.bincount(session, memory.columns.length).astype("f4"))
         total = np.zeros(len(lengths), np.float32)
-        for piece in query.pieces:
+        for piece, matched in zip(query.pieces, matches(query, memory), strict=True):
             postings = {}
-            for term, found in memory.postings(piece.terms).items():
+            for term, found in matched.items():
                 counts = np.bincount(session[found.passages], found.counts)
                 holders = counts.nonzero()[0]
                 postings[term] = Postings(holders, counts[holders].astype(np.float32))

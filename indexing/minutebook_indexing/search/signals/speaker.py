@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit
+from minutebook_indexing import Memory, Query, Scores, Unit, terms
 
 UNASKED = 1 / 3
 """A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""
 
+_THINGS = re.compile(r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Oo]ur|[Tt]his) ((?:[a-z]+\b ?){1,2})")
+_ASKS_OF_SPEECH = re.compile(r"\b(?:say|said|says|tell|told|ask|write|wrote|think|mention|suggest|recommend|advise)")
 _ABOUT_ASSISTANT = re.compile(
     r"\b(?:did you|the assistant|your (?:advice|answer|list|recommendation|reply|response|suggestion)"
     r"|you(?:'ve|'d| have| had)?(?: \w+ly| earlier)? (?:\w{3,}ed|said|told|gave|wrote|made|sent|showed)"
@@ -22,7 +24,10 @@ class Speaker(Unit):
     """1 for the passages of a speaker whom the question names."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
-        if (named := memory.columns.spoken_by(query.question_terms)) is None:
+        # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
+        phrases = () if _ASKS_OF_SPEECH.search(query.question) else _THINGS.findall(query.question)
+        things = {term for phrase in phrases for term in terms(phrase)}
+        if (named := memory.columns.spoken_by(query.question_terms - things)) is None:
             return None
         # In a trajectory a label is only the start of an issue's title ("Admin: crash on save").
         return (named & ~memory.columns.in_trajectory).astype(np.float32)

@@ -11,6 +11,8 @@ MAX_NOISE = 2
 SPREAD_DEPTH = 400
 FIX_PLACES = (3, 20, 40)
 """The fixes of the three best trajectories are raised to these places: the first at once, the others in due course."""
+LIKE_TASK_PLACE = 10
+"""Where the hit is only a task like this one, its fix cures something else, and other such tasks come first."""
 MAX_STEPS = 20
 
 _STEPS = re.compile(r"\b(?:step|turn)s? #?(\d{1,6}(?:(?:, | ?[-–] ?|,? (?:and|to|through) )(?:step )?\d{1,6})*)", re.I)
@@ -71,7 +73,8 @@ class Fixes(Unit):
         for hit, place in zip(hits.tolist(), FIX_PLACES, strict=False):
             if columns.in_trajectory[hit]:
                 fixes = _fixes_of(hit, columns)
-                ceiling = min(fused[hit], fused[top[: place + 1][-1]])
+                depth = max(place, LIKE_TASK_PLACE) if _states_task(hit, columns) else place
+                ceiling = min(fused[hit], fused[top[: depth + 1][-1]])
                 gains[fixes] = (ceiling - MARGIN * np.arange(1, len(fixes) + 1) - fused[fixes]).clip(0)
         return gains
 

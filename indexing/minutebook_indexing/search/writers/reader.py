@@ -19,6 +19,7 @@ from minutebook_indexing import (
     annotate_dates,
     day_in_words,
     group_passages,
+    local_time,
     moment,
     split_label,
 )
@@ -28,6 +29,7 @@ Shown = str | StoredImage
 TASK_CHARS = 100
 SHOWN_REPEATS = 3
 IMAGE_MARK = "[image]"
+_ROLES = ("", "assistant", "system", "tool")
 MINUTE_MS = 60_000
 DAY_MS = 24 * 60 * MINUTE_MS
 
@@ -89,11 +91,12 @@ class _Layout:
             *self._tasks.values(),
         ]
         self.passages: Mapping[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
-        traits = columns.traits[numbers]
+        traits, self._columns = columns.traits[numbers], columns
         relative = traits["cues"] & Cue.RELATIVE_DATE.value != 0
-        rows = (columns.message[numbers], columns.position[numbers], traits["continues"], relative)
-        self._message, self._position, self._continues, self._relative = (
-            dict(zip(numbers, row.tolist(), strict=True)) for row in rows
+        rows = (columns.message[numbers], columns.document[numbers], columns.position[numbers], relative)
+        self._message, self._document, self._position, self._relative, self._continues, self._role, self._offset = (
+            dict(zip(numbers, row.tolist(), strict=True))
+            for row in (*rows, traits["continues"], traits["role"], traits["utc_offset"])
         )
 
     def item(self, group: Group) -> tuple[Shown, ...]:
@@ -113,49 +116,63 @@ class _Layout:
         written: list[str] = []
         for number in members:
             passage = self.passages[number]
-            text = passage.text
-            if self._relative[number] and passage.time is not None:
-                text = annotate_dates(text, moment(passage.time).date())
-
             touches = last is not None and self._position[number] == self._position[last] + 1
-            same_message = last is not None and self._message[number] == self._message[last]
+            same_message = last is not None and self._document[number] == self._document[last]
             if not same_message:
                 written.clear()
             context = [quote for quote in passage.context if not any(quote in before for before in written)]
-            written += [*context, passage.text]
+            written += [*context, passage.lead + passage.text]
             if touches and self._continues[number] and not context:
-                yield text
+                yield self._annotated(number, "")
             else:
+                text = self._annotated(number, passage.lead)
                 yield "\n" if touches or last is None else "\n…\n"
                 if last is not None:
                     yield self._time_since(last, number)
-                if not same_message and not _is_labelled(context[0] if context else text, passage.speaker):
-                    yield f"{passage.speaker}: "
+                if not same_message:
+                    yield self._who(number, context[0] if context else text)
                 if context:
                     text = "\n…\n".join([*context, text])
-                elif self._continues[number] and not passage.context:
+                elif self._continues[number] and not same_message:
                     text = f"…{text}"
                 yield body_of(passage, text, self._images)
             if number in group.repeats:
                 yield self._repeats(number, group.repeats[number])
             last = number
 
+    def _annotated(self, number: int, lead: str) -> str:
+        text, time = lead + self.passages[number].text, self._time(number)
+        if not self._relative[number]:
+            return text
+        return annotate_dates(text, None if time is None else moment(time).date(), self._columns.quotation_of(number))
+
+    def _who(self, number: int, opening: str) -> str:
+        """A label may be a heading that looks like a name, so all but the user's words also get their role."""
+        speaker, role = self.passages[number].speaker, _ROLES[self._role[number]]
+        label = "" if _is_labelled(opening, speaker) else f"{speaker}: "
+        return f"{role}: {label}" if role and speaker.lower() not in ("user", *_ROLES) else label
+
+    def _time(self, number: int) -> int | None:
+        """By its speaker's own clock."""
+        time, offset = self.passages[number].time, self._offset[number]
+        return local_time(time, offset) if offset and time is not None else time
+
     def _stamp(self, number: int) -> str:
         """When it was said. Without a time of day, the message's number tells the reader which came later."""
-        time = self.passages[number].time
+        time = self._time(number)
         if time is not None and time % DAY_MS:
-            return f"{_day(time // DAY_MS)}, {_clock(time)}"
+            return f"{_day(time // DAY_MS)}, {_clock(time, self._offset[number])}"
         place = f"message {self._message[number] + 1}"
         return place if time is None else f"{_day(time // DAY_MS)}, {place}"
 
     def _time_since(self, last: int, number: int) -> str:
         """The new time, where it differs from that of the line before."""
-        before, now = self.passages[last].time, self.passages[number].time
+        before, now = self._time(last), self._time(number)
         if now is None:
             return "" if before is None else "[undated] "
         if before is None or before // DAY_MS != now // DAY_MS:
             return f"[{self._stamp(number)}] "
-        return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now)}] "
+        return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now, self._offset[number])}] "
 
     def _task(self, group: Group) -> str:
         task = self._tasks.get(group.best)
@@ -184,6 +201,7 @@ def _day(days: int) -> str:
     return day_in_words(moment(days * DAY_MS).date(), weekday=True)
 
 
-def _clock(time: int) -> str:
+def _clock(time: int, utc_offset: int) -> str:
     hour, minute = divmod(time % DAY_MS // MINUTE_MS, 60)
-    return f"{hour:02}:{minute:02}"
+    zone = " {}{:02}:{:02}".format("+-"[utc_offset < 0], *divmod(abs(utc_offset), 60)) if utc_offset else ""
+    return f"{hour:02}:{minute:02}{zone}"

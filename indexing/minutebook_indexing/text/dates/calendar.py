@@ -1,4 +1,4 @@
-"""Periods of whole days, and their names in words. Times are read in UTC."""
+"""Periods of whole days, and their names in words."""
 
 from calendar import monthrange
 from datetime import UTC, date, datetime, timedelta
@@ -11,6 +11,8 @@ MONTHS = (
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY_MS = 86_400_000
+EARLIEST, LATEST = -62_135_596_800_000, 253_402_300_799_999
+"""The years 1 to 9999."""
 _CHINESE_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 
 
@@ -49,6 +51,11 @@ class Period(NamedTuple):
 def moment(time: int) -> datetime:
     """Unix milliseconds as a time in UTC, for any year from 1 to 9999."""
     return EPOCH + timedelta(milliseconds=time)
+
+
+def local_time(time: int, utc_offset: int | None) -> int:
+    """What a clock showed that is so many minutes ahead of UTC, in milliseconds since 1970 and within the calendar."""
+    return min(max(time + 60_000 * (utc_offset or 0), EARLIEST), LATEST)
 
 
 def day_in_words(day: date, weekday: bool = False) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from minutebook_indexing.text.dates.calendar import WEEKDAYS, Period, chinese_number
+from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
 
 _DAYS = {
     **dict.fromkeys(("day before yesterday", "前天"), -2),
@@ -61,19 +62,27 @@ _CHINESE = re.compile(
 )
 
 
-def relative_dates(text: str, today: date) -> Iterator[tuple[int, Period]]:
-    """Where each relative date ends in the text, and the days that it means."""
+def relative_dates(text: str, today: date | None, begun: Quotation | None = None) -> Iterator[tuple[int, Period]]:
+    """Where each relative date ends in the text, and the days that it means.
+
+    One in quoted or forwarded words counts from their own day, and is left out if that is not stated.
+    """
     matches = list(_ENGLISH.finditer(text))
     if not text.isascii():
         matches = sorted([*matches, *_CHINESE.finditer(text)], key=re.Match.end)
+    quoted = quotations(text, begun) if matches else []
     for match in matches:
-        with suppress(ValueError, OverflowError):  # the edge of the calendar
-            yield match.end(), _resolve({name: words.lower() for name, words in match.groupdict("").items()}, today)
+        if day := within.day if (within := quotation_at(quoted, match.start())) else today:
+            with suppress(ValueError, OverflowError):  # the edge of the calendar
+                yield match.end(), _resolve({name: words.lower() for name, words in match.groupdict("").items()}, day)
 
 
-def annotate_dates(text: str, today: date) -> str:
-    """Keep the wording of each relative date, and put its days after it: "yesterday (7 May 2023)"."""
-    for end, period in reversed(list(relative_dates(text, today))):
+def annotate_dates(text: str, today: date | None, begun: Quotation | None = None) -> str:
+    """Keep the wording of each relative date, and put its days after it: "yesterday (7 May 2023)".
+
+    Quoted words get their own day or no note. `begun` is `columns.quotation_of` the passage.
+    """
+    for end, period in reversed(list(relative_dates(text, today, begun))):
         text = f"{text[:end]} ({period}){text[end:]}"
     return text
 

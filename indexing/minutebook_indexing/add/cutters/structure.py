@@ -1,0 +1,126 @@
+"""Documents, tables, records and code, cut at their own joints."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from minutebook_indexing import Span, Unit, opening_label
+from minutebook_indexing.add.cutters.body import CAPTION_SHARE, body
+from minutebook_indexing.add.cutters.joints import FULL, Context, Document, Joint, Range, packed
+from minutebook_indexing.add.cutters.outline import is_code, outline
+from minutebook_indexing.add.cutters.records import OPENING
+from minutebook_indexing.add.cutters.tables import DELIMITERS, table_at
+
+_MARKED_UP = re.compile(r"^(?:#|===|---|[ \t]{0,16}(?:```|~~~))", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]{0,16}(?:```|~~~)", re.MULTILINE)
+_TITLE = re.compile(r"(?![-*+•>|#`\[{]|\d+[.)] )[^\r\n]*[^\s.,;:!?。，；：！？{(\[][ \t]*\r?\n")
+_BOLD_LINE = re.compile(r"\*\*[^*\n]{1,100}\*\*:?\s*")
+_BOLD_LEVEL = 7
+
+
+class Structure(Unit):
+    """Cuts at headings, rows, records, functions and the items of long lists, and prose at its paragraphs.
+
+    A passage gets its title and headings, its table's header, its record's name and path, or its function's signature
+    as context. What is malformed is plain text.
+    """
+
+    def cut(self, text: str, max_tokens: int) -> Iterable[Span]:
+        document = Document(text, max_tokens)
+        return [Span(0, len(text))] if document.fits(0, len(text)) else packed(document, _joints(document))
+
+
+class _Block(NamedTuple):
+    start: int
+    end: int
+    level: int
+    """Of a heading; 0 for fenced code."""
+
+
+def _joints(document: Document) -> Iterator[Joint]:
+    text, label = document.text, opening_label(document.text)
+    start = 0 if label.endswith(("\r", "\n")) else len(label)
+    if is_code(text[start:]) and not _FENCE.search(text, start):  # where a "#" opens a comment, and no heading
+        joints = outline(document, start, len(text), ())
+    else:
+        joints = _sections(document, start)
+    # The speaker's label stays with whatever comes first.
+    return (joint._replace(start=0) if joint.start <= start else joint for joint in joints)
+
+
+def _sections(document: Document, start: int) -> Iterator[Joint]:
+    headings: list[tuple[int, Range]] = [(0, title)] if (title := _title(document, start)) else []
+
+    def context() -> Context:
+        return tuple(heading for _, heading in headings)
+
+    if title:
+        yield Joint(start, (), leads=True)
+        start = title[1]
+    was_divided = False
+    for block in (*_blocks(document, start), None):
+        end = block.start if block else len(document.text)
+        if start < end and not document.text[start:end].isspace():
+            yield Joint(start, context(), 0 if was_divided else FULL)
+            yield from body(document, start, end, context())
+        if block is None:
+            return
+        if block.level:
+            headings = [(level, heading) for level, heading in headings if level < block.level]
+            yield Joint(block.start, context(), document.nearly_full, leads=True)
+            headings.append((block.level, (block.start, block.end)))
+        else:
+            yield from _fenced(document, block, context())
+        start, was_divided = block.end, not block.level and not document.fits(block.start, block.end)
+
+
+def _title(document: Document, start: int) -> Range | None:
+    """A short first line that is no sentence, and no part of what follows."""
+    lines = document.lines(start, min(len(document.text), start + 40 * document.max_tokens))[:20]
+    if len(lines) < 2 or not document.fits(*lines[0], CAPTION_SHARE) or not _TITLE.fullmatch(document.text, *lines[0]):
+        return None
+    following = document.text[slice(*lines[1])]
+    is_wrapped = following[:1].islower() and lines[0][1] - lines[0][0] > 50 and not table_at(document.text, lines, 1)
+    first = document.text[slice(*lines[0])]
+    is_row = any(first.count(mark) == following.count(mark) > 1 for mark in DELIMITERS)
+    is_part = is_wrapped or is_row or following.startswith(("===", "---")) or table_at(document.text, lines, 0)
+    return None if is_part or OPENING.search(document.text, *lines[0]) else lines[0]
+
+
+def _blocks(document: Document, start: int) -> list[_Block]:
+    """The headings and the fenced code."""
+    text = document.text[start:]
+    if not _MARKED_UP.search(text) and "**" not in text:
+        return []
+    lines: list[Range] = document.lines(start, len(document.text))
+    blocks = []
+    for token in _markdown().parse(text):
+        if token.map and token.nesting >= 0 and token.type != "inline":
+            first, last = lines[int(token.map[0])], lines[min(int(token.map[1]), len(lines)) - 1]
+            is_short = token.map[1] - token.map[0] <= 2 and document.fits(*first, 2 * CAPTION_SHARE)
+            if token.type == "fence":
+                blocks.append(_Block(first[0], last[1], 0))
+            elif token.type == "heading_open" and is_short and not document.text[first[0]].isspace():
+                blocks.append(_Block(first[0], last[1], int(token.tag[1])))
+            elif token.type == "paragraph_open" and _BOLD_LINE.fullmatch(document.text, *first):
+                blocks.append(_Block(*first, _BOLD_LEVEL))
+    return blocks
+
+
+def _fenced(document: Document, block: _Block, context: Context) -> Iterator[Joint]:
+    is_whole = document.fits(block.start, block.end)
+    yield Joint(block.start, context, leads=not is_whole)
+    if not is_whole:
+        lines = document.lines(block.start, min(block.end, block.start + 40 * document.max_tokens))[1:20]
+        start = lines[0][0] if lines else block.end
+        is_data = OPENING.match(document.text, start) or table_at(document.text, lines, 0)
+        yield from (body if is_data else outline)(document, start, block.end, context)
+
+
+@cache
+def _markdown() -> Any:
+    """Only the blocks are read. Lists and tables are found in `body`, also where there is no Markdown."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline", "text_join"])
