@@ -74,6 +74,21 @@ def test_a_row_comes_with_its_header_and_title_once(lexical, text, line_end):
     assert not passage_with(lexical, "That is all").context[1:]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("Dunby", "\nDunby"), ("Dunby", " \nDunby"), ("Ashham", ",,,\nAshham"), ("5\n", "5,\n")]
+)
+def test_blank_rows_and_trailing_separators_do_not_end_a_table(lexical, old, new):
+    lexical.add(
+        table(",").replace(old, new) + "\n" + table(",", [name[::-1] for name in NAMES]).replace("vans", "bikes")
+    )
+    assert passage_with(lexical, "Fenford").context == (",".join(COLUMNS),)
+    assert passage_with(lexical, "drofneF").context == ("depot,bikes,drivers,opened in",)
+
+
+def test_a_header_may_end_with_a_separator(lexical):
+    assert passage_with(lexical.add(table(";").replace("\n", ";\n")), "Fenford").context == (";".join(COLUMNS) + ";",)
+
+
 def test_a_first_row_of_values_and_prose_with_commas_are_no_headers(lexical):
     lexical.add(table(",").partition("\n")[2], "Well, I went, as ever, to the market.\n" * 40)
     assert not any(it.context for it in lexical.passages(range(len(lexical.columns))))

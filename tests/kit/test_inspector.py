@@ -159,6 +159,8 @@ def test_a_search_shows_matches_images_and_shares_and_weights_move_it(page, stoc
     page.click("#reset")
     expect(results.first.locator(".link")).to_have_text("pets")
 
+    enter(page, "#query", "過敏")
+    expect(results.first.locator("mark")).to_have_text(["过敏"])
     enter(page, "#query", "花生")
     expect(results.first.locator("mark")).to_have_text(["花生"])
 

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from minutebook_indexing.add.cutters.joints import Range
@@ -48,23 +47,36 @@ def _delimited(text: str, lines: Sequence[Range], header: int, delimiter: str) -
     names, end = next(records, ([], header))
     if len(names) < 2 or end != header + 1 or not _is_header(names, text[slice(*lines[header])], delimiter):
         return None
-    least = LEAST_ROWS * (2 if len(names) == 2 else 1)
-    opening = list(islice(records, least))
-    if len(opening) < least or any(len(cells) != len(names) for cells, _ in opening):
-        return None
-    rows = [header + 1, *(after for _, after in opening)]
-    was_ragged = False
+    width = _filled(names)
+    rows, end, was_ragged, after_gap, has_values = list[int](), header + 1, False, False, False
+    start = end
     for cells, after in records:
-        is_ragged = len(cells) != len(names)
-        if is_ragged and (was_ragged or (len(cells) < 2 and after < len(lines))):
+        begins, start = start, after
+        if not (filled := _filled(cells)):
+            if after_gap and len(cells) < 2:
+                break
+            after_gap = len(cells) < 2
+            continue
+        is_ragged = filled > len(names) or len(cells) < width
+        is_valued = any(_VALUE.fullmatch(cell.strip()) for cell in cells)
+        # After a blank line, a row of words above rows of numbers is another table's header.
+        if after_gap and (is_ragged or (has_values and not is_valued)):
             break
-        rows.append(after)
-        was_ragged = is_ragged
-    return Table(rows[:-1], rows[-1])
+        if is_ragged and (was_ragged or len(rows) < LEAST_ROWS or (len(cells) < 2 and after < len(lines))):
+            break
+        rows.append(begins)
+        end, was_ragged, after_gap, has_values = after, is_ragged, False, has_values or is_valued
+    return Table(rows, end) if width > 1 and len(rows) >= LEAST_ROWS * (2 if width == 2 else 1) else None
+
+
+def _filled(cells: list[str]) -> int:
+    """How many there are, less the empty ones at the end, which spreadsheets leave."""
+    return next((len(cells) - place for place, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
 
 def _is_header(names: list[str], line: str, delimiter: str) -> bool:
     """A first row of values would be shown as the header of all the others."""
+    line = line if f"{delimiter} " in line else line.rstrip().rstrip(delimiter)
     is_prose = delimiter != "\t" and (_SENTENCE_END.search(line) or line.count("(") != line.count(")"))
     values = [name for name in map(str.strip, names) if _VALUE.fullmatch(name)]
     are_years = len(values) > 1 and all(map(_YEAR.fullmatch, values))

@@ -5,6 +5,8 @@ from functools import cache
 
 import regex
 
+from minutebook_indexing.text.inflections import inflections
+from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.terms import terms
 
 WIDEST_ATOMS = 12
@@ -15,7 +17,8 @@ _RUN = regex.compile(r"\S+")
 # The least that a term is made of: a hump of a word, a number, or one character of a script without spaces.
 _ATOM = regex.compile(
     r"(?=[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])\X"
-    r"|(?:\p{Lu}\p{M}*)?(?:\p{Ll}\p{M}*)+|(?:\p{Lu}\p{M}*(?!\p{Ll}{2}))+\p{Ll}?|\d+|[\p{L}\p{M}]+|\p{Emoji_Presentation}"
+    r"|(?:\p{Lu}\p{M}*)?(?:\p{Ll}\p{M}*)+|(?:\p{Lu}\p{M}*(?!\p{Ll}{2}))+\p{Ll}?|\d+|[\p{L}\p{M}]+"
+    r"|\p{Extended_Pictographic}"
 )
 
 
@@ -23,7 +26,7 @@ class Matcher:
     """Lives for one search, since it remembers text."""
 
     def __init__(self) -> None:
-        self.terms = cache(lambda text: frozenset(terms(text)))
+        self.terms = cache(lambda text: frozenset(terms(text)).union(number_terms(text), *inflections(text).values()))
 
     def split(self, text: str, wanted: Set[str]) -> list[str]:
         """The text in pieces, of which the second, the fourth and so on are matches."""

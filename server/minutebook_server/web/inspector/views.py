@@ -80,7 +80,7 @@ def search(service: Service, body: bytes) -> Fields:
     results = find(service, request, review)
     # With no weights, the query is not embedded again.
     query = method.read_query(request.parts, request.options, dict.fromkeys(method.weights, 0), review.warn)
-    matcher, asked = Matcher(), query.terms | query.option_terms
+    matcher, asked = Matcher(), set(query.sought)
     asked |= {term for further in results.asked for term in matcher.terms(further.query)}
     items = [_item(evidence, asked, matcher) for evidence in results.evidence]
     in_order = [term for piece in query.pieces for term in piece.terms] + sorted(query.option_terms)
