@@ -88,7 +88,7 @@ def _at_url(args: argparse.Namespace) -> Iterator[Subject]:
 def from_profile(profile: str, args: argparse.Namespace) -> Iterator[Subject]:
     note(f"Starting a throwaway server with the profile {profile}")
     key = secrets.token_hex()  # some profiles refuse to start without one
-    store = args.store and args.store.expanduser()
+    store = args.store.expanduser() if args.store and not getattr(args, "streaming", False) else None
     with throwaway_server(profile, key, changes.as_flags(args.set), store) as url, Target(url, key) as target:
         name = ", ".join([Path(profile).stem, *(one.typed for one in args.set)])
         yield _weighted(Subject(name, target, target.info(), keeps=bool(store)), args)

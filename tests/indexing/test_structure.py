@@ -89,6 +89,44 @@ def test_a_header_may_end_with_a_separator(lexical):
     assert passage_with(lexical.add(table(";").replace("\n", ";\n")), "Fenford").context == (";".join(COLUMNS) + ";",)
 
 
+@pytest.mark.parametrize(("delimiter", "between"), [(",", ""), (",", "Vendors, 2024\n"), (" | ", "")])
+def test_a_second_table_is_not_shown_under_the_first_ones_header(lexical, delimiter, between):
+    second = table(delimiter, [name[::-1] for name in NAMES]).replace("vans", "bikes")
+    assert "bikes" in passage_with(lexical.add(table(delimiter) + between + second), "drofneF").context[-1]
+    assert "vans" not in passage_with(lexical, "drofneF").indexed_text
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "odd"),
+    [
+        ("name,city,team", "{0},{0} town,Sales {0}", "Odd,one,with,more"),
+        ("name,built,town", "{},1890,Leeds", "Odd,about 776 B.C.,Athens"),
+        ("region,2023,growth", "{},120,5", "Odd,n/a,n/a"),
+        ("", "{0},{0}@example.test,Sales {0}", ""),
+        ("", "{0},{0} town,Sales", ""),
+    ],
+)
+def test_a_row_of_data_never_becomes_the_header(lexical, header, row, odd):
+    rows = [row.format(name) for name in NAMES * 2]
+    lexical.add("\n".join(filter(None, [header, rows[0], odd, *rows[1:]])))
+    assert {quote for it in lexical.passages(range(len(lexical.columns))) for quote in it.context} == {header} - {""}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda name: f"Supplier {name}\n{FILLER * 20}The penalty is {name[::-1]}.\n\n",
+        lambda name: f"{name}\n{FILLER * 20}The penalty is {name[::-1]}.\n\n",
+        lambda name: f"- {name}\n" + f"  - {FILLER}\n" * 20 + f"  - The penalty is {name[::-1]}.\n",
+        lambda name: f"# not {name[:2]}\n[{name}]\n" + "some_key = 12345\n" * 70 + f"penalty = {name[::-1]}\n",
+    ],
+)
+def test_one_suppliers_figure_is_never_under_anothers_name(lexical, form):
+    (name,) = passage_with(lexical.add("".join(map(form, NAMES[:3]))), "drofhsA").context[:1]
+    assert "Ashford" in name
+    assert "Ashby" not in passage_with(lexical, "drofhsA").indexed_text
+
+
 def test_a_first_row_of_values_and_prose_with_commas_are_no_headers(lexical):
     lexical.add(table(",").partition("\n")[2], "Well, I went, as ever, to the market.\n" * 40)
     assert not any(it.context for it in lexical.passages(range(len(lexical.columns))))
@@ -313,11 +351,12 @@ def test_json_that_breaks_off_anywhere_loses_nothing(value, share):
     [
         '{"a":' * 5000,
         "[[" * 5000,
+        '["a",\n' * 12000,
         "".join(" " * n + "def f():\n" for n in range(400)),
         "```\n" + "x\n" * 900,
         'a,b,c\n1,2,3\n"' + "x\n" * 900,
     ],
 )
 def test_deep_and_unclosed_structure_is_no_error(lexical, text):
-    assert len(lexical.add(text).columns) > 1
+    assert 1 < len(lexical.add(text).columns) < 5000
     assert not lexical.warnings

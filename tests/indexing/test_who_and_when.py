@@ -15,7 +15,19 @@ MAIL = "See below.\n\n---------- Forwarded message ---------\nFrom: Ida <ida@exa
 
 
 @pytest.mark.parametrize(
-    "label", ["Diagnosis", "Decision", "Clause 1", "Next Steps", "Final Answer", "Prognosis", "建议", "Tips"]
+    "label",
+    [
+        "Diagnosis",
+        "Decision",
+        "Clause 1",
+        "Next Steps",
+        "Final Answer",
+        "Prognosis",
+        "建议",
+        "Allergies",
+        "Option A",
+        "Travel Plan",
+    ],
 )
 def test_a_heading_is_no_speaker(label):
     assert split_label(f"{label}: rest")[0] == ""
@@ -32,14 +44,26 @@ def test_a_name_is_one(label):
         ("assistant", "Diagnosis: flu.", "assistant: Diagnosis: flu."),
         ("assistant", "Hunch: flu.", "assistant: Hunch: flu."),
         ("assistant", "assistant: flu.", "assistant: flu."),
-        ("assistant", "user: flu.", "user: flu."),
+        ("assistant", "User: flu.", "assistant: User: flu."),
         ("tool", "Stdout: flu.", "tool: Stdout: flu."),
         ("user", "Decision: flu.", "user: Decision: flu."),
+        ("user", "assistant: flu.", "assistant: flu."),
         ("user", "Ana: flu.", "Ana: flu."),
     ],
 )
 def test_the_reader_can_tell_the_users_words_from_the_others(memory, role, text, shown):
     assert texts(memory.add(message(text, role)), "flu") == [f"[message 1]\n{shown}"]
+
+
+def test_a_label_with_a_date_in_it_is_shown_once(memory):
+    (item,) = texts(memory.add(message("他上周说：好。", timestamp=EVENING)), "好")
+    assert item.count("他上周") == 1
+
+
+def test_a_pasted_transcript_gives_each_passage_its_own_speaker(memory):
+    memory.add(f"Ana: Let us start.\nBen: {'It rained and rained. ' * 100}I am resigning.\nAna: Oh.")
+    (item,) = texts(memory, "resigning", top_k=1, max_tokens=230)
+    assert item.startswith("[message 1]\nuser: Ben:\n")
 
 
 def test_a_thing_in_the_question_names_no_speaker(memory):
@@ -84,6 +108,14 @@ def test_an_unknown_zone_is_refused():
         (MAIL.format("") + "I left yesterday.", []),
         (MAIL.format("Date: Fri, 1 May 2020 09:14\n") + "I left yesterday.", ["(30 April 2020)"]),
         (MAIL.format("Date: 5/1/2020\n") + "I left yesterday.", []),
+        ("Subject: Hi\nDate: 8 Jan 2024\nFrom: Bob\nCc: Al\n\nShip tomorrow.", ["(9 January 2024)"]),
+        (
+            "**From:** Bob\n**Date:** 8 January 2024\n\nShip tomorrow.\n\nBest, Bob\n\nI answer tomorrow.",
+            ["(9 January 2024)"],
+        ),
+        ("Von: Bob\nGesendet: 8.1.2024\n\nShip tomorrow.", []),
+        ("[08/01/2024, 09:15] Bob: see you tomorrow\n2019-06-05 09:15 Bob: until tomorrow", ["(6 June 2019)"]),
+        ("Bob texted me: I'll pay tomorrow\nThanks\nI saw it yesterday.", ["(4 June 2024)"]),
         ("The letter came yesterday. Note: it is long.", ["(4 June 2024)"]),
     ],
 )

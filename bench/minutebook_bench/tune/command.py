@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     print(printable(f"Warning: {caution}") if caution else "The gain carries over to data that the fit did not see.")
     print("Left out means out of this fit. The starting weights may have been chosen on the same data.")
     print(printable(f"For the registration sheet, as entry.data: {declared}"))
-    print(printable(f"Wrote {out}. Try it with --profile {out}"))
+    print(printable(f"Wrote {out}." + ("" if caution else f" Use it with --profile {out}")))
     return 0
 
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from minutebook_indexing.text.speakers import ROLES, split_label
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
+_terms_of = lru_cache(maxsize=256)(terms)
 _NUMBER = re.compile(r"(?:0x)?\d[\da-f]*")
 
 
@@ -45,7 +47,7 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
         about.days if about else (math.nan, math.nan),
         passage.speaker.encode()[:SPEAKER_BYTES],
         ROLES.index(role) if role in ROLES else 0,
-        gist(text, set(found).difference(terms(passage.speaker))) if len(found) <= GIST_TERMS else (0, 0, 0),
+        gist(text, set(found).difference(_terms_of(passage.speaker))) if len(found) <= GIST_TERMS else (0, 0, 0),
         quoted.kind if quoted else 0,
         Period(quoted.day, quoted.day).days[0] if quoted and quoted.day else math.nan,
         _hash(picture or passage.speaker, *passage.context, (passage.lead + text).strip()),
@@ -56,7 +58,8 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
         cues,
         personal(text),
         cut.kind,
-        passage.speaker.lower() == "user" or (role == "user" and passage.speaker.lower() != "assistant"),
+        (passage.speaker.lower() == "user" and role not in ROLES[1:])
+        or (role == "user" and passage.speaker.lower() != "assistant"),
         cut.opens,
         cut.continues,
     )

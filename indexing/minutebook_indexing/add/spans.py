@@ -9,6 +9,7 @@ from minutebook_indexing.data.passages import Span
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.protocols import Cutter, Warn
 from minutebook_indexing.text.slices import slices
+from minutebook_indexing.text.tokens import count_tokens
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ def sliced(text: str, cutter: Cutter, max_tokens: int, warn: Warn) -> list[Slice
     def plainly(start: int, end: int, context: tuple[str, ...] = ()) -> Iterator[Slice]:
         return (Slice(start + offset, piece, context) for offset, piece in slices(text[start:end], max_tokens))
 
+    if spans == [Span(0, len(text))] and count_tokens(text) <= max_tokens and text:  # as most messages are
+        return [Slice(0, text)]
     found: list[Slice] = []
     done = 0
     for start, end, parts in (*spans, Span(len(text), len(text))):

@@ -15,13 +15,23 @@ SLIP = 0.4
 """The same for a word that is only spelt alike."""
 MISSING_WORDS = 4
 """So many of a question's words that the memory lacks are tried as slips. Each is some hundreds of look-ups."""
+_KEPT = "_matches"
+"""On the query, as its cached properties are."""
 
 
 def matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
     """For each of the query's pieces, the postings of its terms, with those of their other forms merged in.
 
     A word of the question that the memory has in no form is taken for a slip, or for two words typed as one.
+    Several signals ask, and get the same dictionaries: do not change them.
     """
+    columns, each = vars(query).get(_KEPT, (None, []))
+    if columns is not memory.columns:
+        vars(query)[_KEPT] = memory.columns, (each := _matches(query, memory))
+    return list(each)
+
+
+def _matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
     each = []
     for piece in query.pieces:
         found = dict(memory.postings(piece.terms))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from zlib import crc32
 
-from minutebook_indexing.text.terms import terms
+from minutebook_indexing.text.english import STOP_WORDS
 
 GIST_TERMS = 24
 """A passage with more has no gist: it says more than one thing, and would fill its bits."""
@@ -14,7 +14,8 @@ _CAPITALISED = re.compile(r"(?!\A\w+,)\b[A-ZÀ-ÞА-Я]\w+")
 def gist(text: str, its_terms: Iterable[str]) -> tuple[int, int, int]:
     """128 bits for its terms, and 64 for its names. Numbers are left out, as routine reports differ only in those."""
     said = _bits((term for term in its_terms if term.isalpha()), 128)
-    return said >> 64, said & (2**64 - 1), _bits(terms(" ".join(["x", *_CAPITALISED.findall(text)]))[1:], 64)
+    names = (name for word in _CAPITALISED.findall(text) if (name := word.casefold()) not in STOP_WORDS)
+    return said >> 64, said & (2**64 - 1), _bits(names, 64)
 
 
 def _bits(found: Iterable[str], size: int) -> int:

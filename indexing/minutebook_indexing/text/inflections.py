@@ -51,6 +51,7 @@ _ENGLISH = STOP_WORDS - {
 _ENGLISH -= {"has", "to", "we", "of", "had", "over", "be", "at", "for", "my", "or", "all", "by", "on"}
 _ARABIC_PREFIX = regex.compile(r"^[وف]?(?:[بك]?ال|لل|[بلك])?")
 _ARABIC_OWNER = regex.compile(r"ت(?:ي|ك|ه|ها|نا|كم|هم)$")
+_FLEETING = regex.compile(r"(?<=\w[^аеёиоуыэюя])[ео](?=[кцлн]$)")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 _lock = threading.Lock()
@@ -58,6 +59,8 @@ _lock = threading.Lock()
 
 def inflections(text: str) -> dict[str, tuple[str, ...]]:
     """For each word that has any, the further terms by which its other forms are found."""
+    if text.isascii() and 40 * len(_ENGLISH.intersection(spaced := text.split())) > len(spaced):
+        return {}
     text = text if text.isascii() else unicodedata.normalize("NFKC", text)
     words = _WORD.findall(text)
     lower = [word.replace("İ", "i").lower() for word in words]
@@ -85,6 +88,8 @@ def _forms(word: str, is_foreign: bool) -> tuple[str, ...]:
         bases += [_ARABIC_OWNER.sub("ة", base) for base in bases]
     with _lock:
         stems = [_stemmer(language).stemWord(base) for language in LANGUAGES[script] for base in bases]
+    if script == "Cyrillic":  # its stemmer keeps a vowel that drops out: ребёнок, ребёнка
+        stems += [_FLEETING.sub("", stem) for stem in stems]
     least = min(LEAST_STEM, len(word))
     return tuple(dict.fromkeys([*spelt, *(MARK + it for it in map(plain, stems) if len(it) >= least)]))
 

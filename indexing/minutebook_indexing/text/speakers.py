@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Set
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -20,25 +21,27 @@ _LABEL = regex.compile(
 )
 # No dictionary can tell a heading from a name ("Mark", "Hope"). These words, and these endings, are nobody's.
 _HEADING_WORDS = """
-    action advice agenda aim alert amount answer appendix approach article aside assumption background balance benefit
-    body brief btw budget bug category cause caveat change chapter checklist choice claim clause code con concern
-    constraint content context cost criteria data date day deadline description detail diary dose draft due edit email
-    entry estimate event evidence example exercise expense fact feedback figure finding fix follow-up format from fyi
-    goal headline hint history homework idea impact important info ingredient input insight issue item key lesson level
-    line link list log meeting memo menu message method milestone motto name nb news next note number objective offer
-    order outcome outline output overview page paragraph part password phase phone plan point policy price priority pro
-    problem progress project prompt proposal ps purpose query quote rationale re reason recap recipe reference remember
-    reminder reply report request response result review risk rule schedule scope score sidenote spoiler stage status
-    step strategy subject summary symptom table takeaway task test thought time timeline tip title tldr to todo topic
-    total turn update urgent usage value verdict version warning week weight
+    action address advice agenda aim alert allergy amount answer appendix approach article aside assumption attendee
+    background balance benefit betreff body breakfast brief btw budget bug category cause caveat change chapter
+    checklist choice claim clause code con concern constraint contact content context cost criteria data date day
+    deadline description detail diary dinner dose draft due edit email entry estimate event evidence example exercise
+    expense fact fazit feature feedback figure finding fix flight follow-up format friday from fyi goal grocery headline
+    hint hinweis history homework hotel idea impact important info ingredient input insight issue item key lesson level
+    line link list log lunch medicine meeting memo menu message method milestone monday motto name nb news next nota
+    note number objective objet offer option order outcome outline output overview page paragraph part password phase
+    phone plan point policy price priority pro problem progress project prompt proposal ps purpose query quote rationale
+    re reason recap recipe reference remember reminder reply report request requirement response result review risk rule
+    saturday schedule scope score sidenote skill spoiler stage status step strategy subject summary sunday symptom table
+    takeaway task test thought thursday time timeline tip title tldr to today todo tomorrow topic total travel tuesday
+    turn update urgent usage value verdict version warning wednesday week weight workout yesterday вопрос итог ответ
 """
 _HEADINGS = frozenset(_HEADING_WORDS.split())
 _HEADING = regex.compile(
     r"(?i:\w{2,}(?:tion|sion|sis|ness|ology)|(?!docu)\w{4,}ment|\w*(?:error|exception))s?|\p{Han}{7,}"
-    r"|\p{Han}*(?:诊断|建议|结论|决定|注意|提示|提醒|总结|备注|问题|答案|回答|标题|主题|日期|时间|地点|预算|计划|目标|原因|结果|更新|说明)"
+    r"|\p{Han}*(?:诊断|建议|结论|决定|注意|提示|提醒|总结|备注|问题|答案|回答|标题|主题|日期|时间|地点|预算|计划|目标|原因|结果|更新|说明|安排)"
     r"|第.{1,4}[条章节步]"
 )
-_QUALIFIERS = {"final", "quick", "main", "my", "our", "the", "new", "side", "short", "daily", "weekly", "root", "open"}
+_SURNAMES = {"page", "price", "day", "link", "key", "friday", "body", "brief", "weeks", "jobs"}
 _NUMBERED_SPEAKERS = {"speaker", "user", "person", "agent", "player", "participant", "guest", "caller", "customer"}
 
 
@@ -55,15 +58,16 @@ def split_label(text: str) -> tuple[str, str]:
     return match[1], text[match.end() :]
 
 
+@lru_cache(maxsize=4096)
 def _is_heading(label: str) -> bool:
     first, *_, last = [*label.casefold().split()] * 2
-    if last[0].isdigit():  # "Clause 1" against "Speaker 1"
+    if last[0].isdigit() or (len(last) == 1 and last.isascii() and first in _HEADINGS):  # "Clause 1", not "Speaker 1"
         return first not in _NUMBERED_SPEAKERS and first not in ROLES
-    is_listed = last in _HEADINGS or last.removesuffix("s") in _HEADINGS
-    # A surname can be any word: "Jimmy Page", "Ann Price".
-    return bool(_HEADING.fullmatch(last)) or (
-        is_listed and (first == last or first in _HEADINGS or first in _QUALIFIERS)
+    is_listed = not _HEADINGS.isdisjoint(
+        (last, last.removesuffix("s"), last.removesuffix("ies") + "y" * last.endswith("ies"))
     )
+    is_surname = first != last and last in _SURNAMES and first not in _HEADINGS
+    return bool(_HEADING.fullmatch(last)) or (is_listed and not is_surname)
 
 
 def names_in(label: str) -> tuple[Name, ...]:

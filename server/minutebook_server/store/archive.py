@@ -1,8 +1,9 @@
 """Reads back what cannot be rebuilt: a user's Adds as they were kept, their summaries, and the deletion records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from minutebook_server.store.writes import Write
 
 ROWS_A_PAGE = 500
 NOTE_COLUMNS = "text, sources, producer, version, image, cites, replaces, enricher"
+SMALL_BYTES = 50_000
 
 _REQUESTS = f"""
     SELECT number, request_id, session_id, digest, received_at, enriched FROM requests
@@ -25,6 +27,14 @@ _REQUESTS = f"""
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
 _MESSAGES = f"SELECT role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
+_IN_PAGE = "user_key = %(user)s AND request > %(after)s AND request <= %(last)s"
+_NOTED = f"SELECT DISTINCT request FROM notes WHERE {_IN_PAGE}"
+_SMALL = f"""
+    SELECT request, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request IN (
+        SELECT request FROM messages WHERE {_IN_PAGE} GROUP BY request
+        HAVING sum(octet_length(parts::text)) <= {SMALL_BYTES}
+    ) ORDER BY request, position
+"""
 _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
 
 
@@ -47,11 +57,21 @@ class Deletion:
 
 
 def writes_of(connection: Connection, user_id: str) -> Iterator[Write]:
-    """In the order of arrival, one in memory at a time. Call it in a snapshot, or under the user's lock."""
+    """In the order of arrival, with only small ones held ahead. Call it in a snapshot, or under the user's lock."""
     user, after = key_of(user_id), -1
     while page := connection.exec_driver_sql(_REQUESTS, {"user": user, "after": after}).all():
+        within = {"user": user, "after": after, "last": page[-1].number}
+        noted = set(connection.exec_driver_sql(_NOTED, within).scalars())
+        small = _small_requests(connection, within)
         for number, request_id, session_id, digest, received_at, enriched in page:
-            messages, notes = _messages(connection, user, number), _notes(connection, user, number)
+            rows = (
+                small.pop(number, None)
+                or connection.exec_driver_sql(_MESSAGES, {"user": user, "request": number}).all()
+            )
+            messages, notes = (
+                _messages(connection, user, rows),
+                _notes(connection, user, number) if number in noted else [],
+            )
             ids = user_id, id_text(request_id), id_text(session_id)
             yield Write(*ids, digest, messages, notes, received_at, enriched or {})
         after = page[-1].number
@@ -81,7 +101,13 @@ def restore_deletion(connection: Connection, deletion: Deletion) -> None:
     connection.execute(insert(deletions).values(asdict(deletion)).on_conflict_do_nothing())
 
 
-def _messages(connection: Connection, user: UUID, request: int) -> list[Message]:
+def _small_requests(connection: Connection, within: dict[str, Any]) -> dict[int, list[Sequence[Any]]]:
+    """Their messages, in one statement. A round trip for each took a sixth of an upgrade."""
+    rows = connection.exec_driver_sql(_SMALL, within).all()
+    return {number: [row[1:] for row in its] for number, its in groupby(rows, lambda row: row[0])}
+
+
+def _messages(connection: Connection, user: UUID, rows: Iterable[Sequence[Any]]) -> list[Message]:
     def image(digest: str) -> Image:
         return Image(*connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).one())
 
@@ -89,7 +115,7 @@ def _messages(connection: Connection, user: UUID, request: int) -> list[Message]
         Message(
             role, tuple(part if isinstance(part, str) else image(part["image"]) for part in parts), time, "", offset
         )
-        for role, parts, time, offset in connection.exec_driver_sql(_MESSAGES, {"user": user, "request": request}).all()
+        for role, parts, time, offset in rows
     ]
 
 

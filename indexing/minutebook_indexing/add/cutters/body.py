@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from minutebook_indexing.add.cutters.joints import FULL, Context, Document, Joint, Range
+from minutebook_indexing.add.cutters.outline import outline
 from minutebook_indexing.add.cutters.records import OPENING, record_at
 from minutebook_indexing.add.cutters.tables import table_at
 
@@ -78,15 +80,28 @@ def _list(
     is_marked = bool(_ITEM.match(text, *lines[first]))
     while at < len(lines):
         start, end = lines[at]
-        if _ITEM.match(text, start, end) or (not is_marked and _STATEMENT.search(text, max(start, end - 20), end)):
+        is_nested = is_marked and _indent(text, start) > _indent(text, lines[first][0])
+        if (_ITEM.match(text, start, end) and not is_nested) or (
+            not is_marked and _STATEMENT.search(text, max(start, end - 20), end)
+        ):
             items.append(at)
         elif not (is_marked and text[start] in " \t\r\n"):
             break
         at += 1
-    if len(items) < (2 if is_marked else FACTS) or document.fits(lines[first][0], stop := lines[at - 1][1]):
+    if len(items) < (1 if is_marked else FACTS) or document.fits(lines[first][0], stop := lines[at - 1][1]):
         return None, at
     if caption and not _STATEMENT.search(text, *caption):
         context = (*context, caption)
     are_facts = len(items) >= FACTS and at - first < 1.5 * len(items)
     enough = document.for_records(context, FACT_TOKENS) if are_facts else FULL
-    return ([Joint(lines[item][0], context, enough) for item in items], stop), at
+    joints: list[Joint] = []
+    for start, end in pairwise([*(lines[item][0] for item in items), stop]):
+        joints += (
+            [Joint(start, context, enough)] if document.fits(start, end) else outline(document, start, end, context)
+        )
+    return (joints, stop), at
+
+
+def _indent(text: str, start: int) -> int:
+    opening = text[start : start + 8]
+    return len(opening) - len(opening.lstrip(" \t"))

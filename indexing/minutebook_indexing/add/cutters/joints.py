@@ -60,9 +60,11 @@ class Document:
 def packed(document: Document, joints: Iterable[Joint]) -> Iterator[Span]:
     """Spans that cover the text. Only a piece that is too large for one passage is cut inside."""
     held: list[tuple[Joint, int]] = []
-    tokens = 0
+    tokens = count = 0
     for joint, size in _pieces(document, joints):
-        if held and (tokens + size > document.max_tokens or (tokens >= joint.enough and not held[-1][0].leads)):
+        enough = joint.enough if count < 2 * MOST_PASSAGES else max(joint.enough, document.for_records(()))
+        if held and (tokens + size > document.max_tokens or (tokens >= enough and not held[-1][0].leads)):
+            count += 1
             moved: list[tuple[Joint, int]] = []
             room = document.max_tokens - size
             while len(held) > 1 and len(moved) < MOST_LEADS and held[-1][0].leads and (room := room - held[-1][1]) >= 0:

@@ -1,4 +1,4 @@
-"""Code in any language, and YAML, by indentation. A block stays whole, or else gives its parts its head."""
+"""Code, settings and nested lists, by indentation. A block stays whole, or else gives its parts its head."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,9 @@ _IS_CODE = re.compile(
 )
 _INDENTED = re.compile(r"^[ \t]{1,200}\S", re.MULTILINE)
 _NOT_BLANK = re.compile(r"^[ \t]{0,200}\S", re.MULTILINE)
+_SETTING = re.compile(r"^[ \t]{0,40}[a-z_][\w.-]{0,60}(?: ?= ?\S|: \S[^\n]{0,60}$)", re.MULTILINE)
+_SECTION = re.compile(r"\[\[?[\w.\" -]+\]\]?")
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,9}[.)]) ")
 _CONTROL = re.compile(r"[})\s]*(?:if|elif|else|for|foreach|while|do|try|except|catch|finally|with|switch|case|match)\b")
 _GOES_ON = ("{", "}", ")", "]", "end")
 _ATTACHED = ("@", "#", "//", "/*", "*", "--")
@@ -27,13 +30,16 @@ _ATTACHED = ("@", "#", "//", "/*", "*", "--")
 
 def is_code(text: str) -> bool:
     """Not prose with a sample of code in it."""
-    return bool(_IS_CODE.search(text)) and 2 * len(_INDENTED.findall(text)) >= len(_NOT_BLANK.findall(text))
+    half = len(_NOT_BLANK.findall(text)) / 2
+    return len(_SETTING.findall(text)) > half or (bool(_IS_CODE.search(text)) and len(_INDENTED.findall(text)) >= half)
 
 
 def outline(document: Document, start: int, end: int, context: Context) -> Iterator[Joint]:
     lines = [line for line in document.lines(start, end) if not document.text[slice(*line)].isspace()]
     texts = [document.text[first : min(last, first + 400)].expandtabs(4).rstrip() for first, last in lines]
     indents = [len(text) - len(text.lstrip()) for text in texts]
+    # A section of a TOML or INI file stands above its lines as if they were indented.
+    indents = [-1 if _SECTION.fullmatch(text) else indent for text, indent in zip(texts, indents, strict=True)]
     texts = [text.lstrip() for text in texts]
     ends = _block_ends(texts, indents)
 
@@ -55,7 +61,7 @@ def outline(document: Document, start: int, end: int, context: Context) -> Itera
 
 
 def _is_head(text: str, following: str) -> bool:
-    opens = text.endswith((":", "{")) or following == "{" or text.startswith("- ")
+    opens = text.endswith((":", "{")) or following == "{" or bool(_ITEM.match(text) or _SECTION.fullmatch(text))
     return bool(_DEFINITION.match(text)) or (opens and not _CONTROL.match(text) and not text.startswith(_GOES_ON))
 
 

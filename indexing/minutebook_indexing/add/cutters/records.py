@@ -27,6 +27,7 @@ _COLON = re.compile(r"\s*:\s*")
 _NAMING_KEY = re.compile(
     r"(?i)(?:^|[_\W])(?:name|title|label|subject|heading|caption|path|id|key)$|[a-z](?:Name|Id)$|名|标题"
 )
+_HEADER_KEY = re.compile(r"(?i)head|col|field|key|name|label|schema|title|attr|表头|列|字段")
 _DECODER = json.JSONDecoder(strict=False, parse_int=float)
 
 
@@ -115,7 +116,7 @@ def _described(member: _Member, value: Any, end: int) -> _Member:
     member.end, member.kind = end, type(value)
     if isinstance(value, list) and not any(isinstance(it, dict | list) for it in value):
         member.width = len(value)
-        member.is_worded = all(isinstance(it, str) for it in value) and 2 * sum(
+        member.is_worded = all(isinstance(it, str) and "@" not in it for it in value) and 2 * sum(
             it[:1].isalpha() for it in value
         ) >= len(value)
     return member
@@ -136,7 +137,11 @@ def _within(document: Document, owner: _Member, context: Context, has_header: bo
     ):
         context = (*context, (first.start, first.end))
     enough = FULL if is_object else document.for_records(context)
-    headers = {it.width: (it.start, it.end) for it in reversed(owner.members) if is_object and it.is_worded}
+    headers = {
+        it.width: (it.start, it.end)
+        for it in reversed(owner.members)
+        if it.is_worded and _HEADER_KEY.search(it.key or "")
+    }
     for before, member in pairwise([first, *owner.members]):
         if member.kind:
             # The end of one record must not stand above the name of the next.

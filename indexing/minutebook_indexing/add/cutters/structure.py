@@ -1,11 +1,11 @@
 """Documents, tables, records and code, cut at their own joints."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from minutebook_indexing import Span, Unit, opening_label
+from minutebook_indexing import Span, Unit, opening_label, split_label
 from minutebook_indexing.add.cutters.body import CAPTION_SHARE, body
 from minutebook_indexing.add.cutters.joints import FULL, Context, Document, Joint, Range, packed
 from minutebook_indexing.add.cutters.outline import is_code, outline
@@ -16,7 +16,7 @@ _MARKED_UP = re.compile(r"^(?:#|===|---|[ \t]{0,16}(?:```|~~~))", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]{0,16}(?:```|~~~)", re.MULTILINE)
 _TITLE = re.compile(r"(?![-*+•>|#`\[{]|\d+[.)] )[^\r\n]*[^\s.,;:!?。，；：！？{(\[][ \t]*\r?\n")
 _BOLD_LINE = re.compile(r"\*\*[^*\n]{1,100}\*\*:?\s*")
-_BOLD_LEVEL = 7
+_TITLE_LEVEL, _BOLD_LEVEL, _FENCED = 0, 7, 8
 
 
 class Structure(Unit):
@@ -35,7 +35,7 @@ class _Block(NamedTuple):
     start: int
     end: int
     level: int
-    """Of a heading; 0 for fenced code."""
+    """Of a heading, or _FENCED for code."""
 
 
 def _joints(document: Document) -> Iterator[Joint]:
@@ -44,48 +44,72 @@ def _joints(document: Document) -> Iterator[Joint]:
     if is_code(text[start:]) and not _FENCE.search(text, start):  # where a "#" opens a comment, and no heading
         joints = outline(document, start, len(text), ())
     else:
-        joints = _sections(document, start)
+        joints = iter(_turns(document) or _sections(document, start))
     # The speaker's label stays with whatever comes first.
     return (joint._replace(start=0) if joint.start <= start else joint for joint in joints)
 
 
+def _turns(document: Document) -> list[Joint]:
+    """Of a pasted transcript, in which a passage needs its own speaker's name. Otherwise none."""
+    text = document.text
+    if not split_label(text)[0][:1].isupper() or _MARKED_UP.search(text):
+        return []
+    labels = (
+        (start, split_label(text[start : min(end, start + 100)])[0]) for start, end in document.lines(0, len(text))
+    )
+    turns = [(start, name) for start, name in labels if name[:1].isupper() and text.startswith(name, start)]
+    if len({name for _, name in turns}) < 2 or turns[0][0]:
+        return []
+    return [Joint(start, ((start, start + len(name) + 1),)) for start, name in turns]
+
+
 def _sections(document: Document, start: int) -> Iterator[Joint]:
-    headings: list[tuple[int, Range]] = [(0, title)] if (title := _title(document, start)) else []
+    headings: list[_Block] = []
+    blocks, lines = _blocks(document, start), document.lines(start, len(document.text))
+    if _is_title(document, lines, 0) and not (blocks and blocks[0].start == start):
+        blocks = [_Block(*lines[0], _TITLE_LEVEL), *(blocks or _plain_headings(document, lines))]
 
     def context() -> Context:
-        return tuple(heading for _, heading in headings)
+        return tuple((heading.start, heading.end) for heading in headings)
 
-    if title:
-        yield Joint(start, (), leads=True)
-        start = title[1]
     was_divided = False
-    for block in (*_blocks(document, start), None):
+    for block in (*blocks, None):
         end = block.start if block else len(document.text)
         if start < end and not document.text[start:end].isspace():
             yield Joint(start, context(), 0 if was_divided else FULL)
             yield from body(document, start, end, context())
         if block is None:
             return
-        if block.level:
-            headings = [(level, heading) for level, heading in headings if level < block.level]
-            yield Joint(block.start, context(), document.nearly_full, leads=True)
-            headings.append((block.level, (block.start, block.end)))
-        else:
+        if block.level == _FENCED:
             yield from _fenced(document, block, context())
-        start, was_divided = block.end, not block.level and not document.fits(block.start, block.end)
+        else:
+            headings = [heading for heading in headings if heading.level < block.level]
+            yield Joint(block.start, context(), document.nearly_full, leads=True)
+            headings.append(block)
+        start, was_divided = block.end, block.level == _FENCED and not document.fits(block.start, block.end)
 
 
-def _title(document: Document, start: int) -> Range | None:
-    """A short first line that is no sentence, and no part of what follows."""
-    lines = document.lines(start, min(len(document.text), start + 40 * document.max_tokens))[:20]
-    if len(lines) < 2 or not document.fits(*lines[0], CAPTION_SHARE) or not _TITLE.fullmatch(document.text, *lines[0]):
-        return None
-    following = document.text[slice(*lines[1])]
-    is_wrapped = following[:1].islower() and lines[0][1] - lines[0][0] > 50 and not table_at(document.text, lines, 1)
-    first = document.text[slice(*lines[0])]
-    is_row = any(first.count(mark) == following.count(mark) > 1 for mark in DELIMITERS)
-    is_part = is_wrapped or is_row or following.startswith(("===", "---")) or table_at(document.text, lines, 0)
-    return None if is_part or OPENING.search(document.text, *lines[0]) else lines[0]
+def _is_title(document: Document, lines: Sequence[Range], at: int) -> bool:
+    """A short line that is no sentence, and no part of what follows."""
+    text = document.text
+    if at + 1 >= len(lines) or not document.fits(*lines[at], CAPTION_SHARE) or not _TITLE.fullmatch(text, *lines[at]):
+        return False
+    line, following, near = text[slice(*lines[at])], text[slice(*lines[at + 1])], lines[at : at + 20]
+    is_wrapped = following[:1].islower() and len(line) > 50 and not table_at(text, near, 1)
+    is_row = any(line.count(mark) == following.count(mark) > 1 for mark in DELIMITERS) or table_at(text, near, 0)
+    return not (is_wrapped or is_row or following.startswith(("===", "---")) or OPENING.search(line))
+
+
+def _plain_headings(document: Document, lines: Sequence[Range]) -> Iterator[_Block]:
+    """Later lines like the first. Its equal ends its reach, or one firm's figure would get another's name."""
+
+    def words(at: int) -> list[str]:
+        return document.text[slice(*lines[at])].split()[:1]
+
+    for at in range(2, len(lines) - 1):
+        if not document.text[lines[at][0]].isspace() and not words(at - 1) and _is_title(document, lines, at):
+            is_equal = words(at) == words(0) or bool(words(1) and words(at + 1))
+            yield _Block(*lines[at], _TITLE_LEVEL if is_equal else _BOLD_LEVEL)
 
 
 def _blocks(document: Document, start: int) -> list[_Block]:
@@ -100,7 +124,7 @@ def _blocks(document: Document, start: int) -> list[_Block]:
             first, last = lines[int(token.map[0])], lines[min(int(token.map[1]), len(lines)) - 1]
             is_short = token.map[1] - token.map[0] <= 2 and document.fits(*first, 2 * CAPTION_SHARE)
             if token.type == "fence":
-                blocks.append(_Block(first[0], last[1], 0))
+                blocks.append(_Block(first[0], last[1], _FENCED))
             elif token.type == "heading_open" and is_short and not document.text[first[0]].isspace():
                 blocks.append(_Block(first[0], last[1], int(token.tag[1])))
             elif token.type == "paragraph_open" and _BOLD_LINE.fullmatch(document.text, *first):

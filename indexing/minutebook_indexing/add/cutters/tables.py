@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
 from minutebook_indexing.add.cutters.joints import Range
@@ -14,10 +15,14 @@ LEAST_ROWS = 3
 LINES_A_ROW = 50
 """A quoted cell may hold line breaks. One that goes on for longer was never closed."""
 HEADER_WORDS = 8
+FIRST_ROWS = 8
+"""A header is compared with so many."""
 
 _RULE = re.compile(r"(?=[^|]*\|)[ \t|:+=-]*-[ \t|:+=-]*\s*")
 _VALUE = re.compile(r"\W?\d[\d\W]*(?:T[\d:.+Z-]+)?")
 _YEAR = re.compile(r"(?:1[6-9]|20)\d\d(?:\W\d\d(?:\d\d)?)?")
+_NO_NAME = re.compile(r"\w@\w|://|^(?:n/?a|none|null|nan|unknown|tb[ad]|[-?–])$", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[^\W\d]{4}[.!?]\s*$|[。！？;{,]\s*$")
 
 
@@ -33,8 +38,8 @@ def table_at(text: str, lines: Sequence[Range], header: int) -> Table | None:
     if header + 2 >= len(lines):
         return None
     first, second = (text[slice(*lines[at])] for at in (header, header + 1))
-    if "|" in first and len(second) < 10_000 and _RULE.fullmatch(second):
-        end = next((at for at in range(header + 2, len(lines)) if text.find("|", *lines[at]) < 0), len(lines))
+    if "|" in first and _is_rule(text, lines, header + 1):
+        end = next((at for at in range(header + 2, len(lines)) if _ends_before(text, lines, at)), len(lines))
         return Table(list(range(header + 2, end)), end)
     for delimiter in sorted((it for it in DELIMITERS if it in first and it in second), key=first.count, reverse=True):
         if found := _delimited(text, lines, header, delimiter):
@@ -42,15 +47,30 @@ def table_at(text: str, lines: Sequence[Range], header: int) -> Table | None:
     return None
 
 
+def _is_rule(text: str, lines: Sequence[Range], at: int) -> bool:
+    return at < len(lines) and lines[at][1] - lines[at][0] < 10_000 and bool(_RULE.fullmatch(text, *lines[at]))
+
+
+def _ends_before(text: str, lines: Sequence[Range], at: int) -> bool:
+    """A line above a rule is the next table's header, unless every row has a rule."""
+    return text.find("|", *lines[at]) < 0 or (_is_rule(text, lines, at + 1) and not _is_rule(text, lines, at - 1))
+
+
 def _delimited(text: str, lines: Sequence[Range], header: int, delimiter: str) -> Table | None:
     records = _records(text, lines, header, delimiter)
-    names, end = next(records, ([], header))
-    if len(names) < 2 or end != header + 1 or not _is_header(names, text[slice(*lines[header])], delimiter):
+    names, start = next(records, ([], header))
+    if start != header + 1 or (width := _filled(names)) < 2 or _is_prose(text[slice(*lines[header])], names, delimiter):
         return None
-    width = _filled(names)
-    rows, end, was_ragged, after_gap, has_values = list[int](), header + 1, False, False, False
-    start = end
-    for cells, after in records:
+    opening = list(islice(records, FIRST_ROWS))
+    if not _heads(names, [cells for cells, _ in opening]):
+        return None
+    # Among rows like it, a line is a header only if it has words where they have numbers.
+    is_amid = header > 0 and text.count(delimiter, *lines[header - 1]) == text.count(delimiter, *lines[header])
+    if is_amid and not (opening and _has_values(opening[0][0])):
+        return None
+
+    rows, end, was_ragged, after_gap, all_valued, ragged = list[int](), start, False, False, True, 0
+    for cells, after in chain(opening, records):
         begins, start = start, after
         if not (filled := _filled(cells)):
             if after_gap and len(cells) < 2:
@@ -58,15 +78,21 @@ def _delimited(text: str, lines: Sequence[Range], header: int, delimiter: str) -
             after_gap = len(cells) < 2
             continue
         is_ragged = filled > len(names) or len(cells) < width
-        is_valued = any(_VALUE.fullmatch(cell.strip()) for cell in cells)
-        # After a blank line, a row of words above rows of numbers is another table's header.
-        if after_gap and (is_ragged or (has_values and not is_valued)):
+        if is_ragged and (was_ragged or after_gap or 4 * ragged > len(rows) or (len(cells) < 2 and after < len(lines))):
             break
-        if is_ragged and (was_ragged or len(rows) < LEAST_ROWS or (len(cells) < 2 and after < len(lines))):
+        # Words alone, below rows that all had numbers, are another table's header.
+        is_wordy = not is_ragged and not _DIGIT.search("".join(cells))
+        if is_wordy and all_valued and (after_gap or len(rows) >= FIRST_ROWS) and cells != names and _heads(cells, []):
             break
         rows.append(begins)
-        end, was_ragged, after_gap, has_values = after, is_ragged, False, has_values or is_valued
-    return Table(rows, end) if width > 1 and len(rows) >= LEAST_ROWS * (2 if width == 2 else 1) else None
+        end, was_ragged, after_gap, ragged = after, is_ragged, False, ragged + is_ragged
+        all_valued &= _has_values(cells)
+    is_table = len(rows) - ragged >= LEAST_ROWS * (2 if width == 2 else 1) and 4 * ragged <= len(rows)
+    return Table(rows, end) if is_table else None
+
+
+def _has_values(cells: list[str]) -> bool:
+    return any(_VALUE.fullmatch(cell.strip()) for cell in cells)
 
 
 def _filled(cells: list[str]) -> int:
@@ -74,13 +100,22 @@ def _filled(cells: list[str]) -> int:
     return next((len(cells) - place for place, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
 
-def _is_header(names: list[str], line: str, delimiter: str) -> bool:
-    """A first row of values would be shown as the header of all the others."""
+def _is_prose(line: str, names: list[str], delimiter: str) -> bool:
     line = line if f"{delimiter} " in line else line.rstrip().rstrip(delimiter)
-    is_prose = delimiter != "\t" and (_SENTENCE_END.search(line) or line.count("(") != line.count(")"))
-    values = [name for name in map(str.strip, names) if _VALUE.fullmatch(name)]
-    are_years = len(values) > 1 and all(map(_YEAR.fullmatch, values))
-    return not is_prose and (not values or are_years) and len(line.split()) <= HEADER_WORDS * len(names)
+    is_sentence = delimiter != "\t" and (_SENTENCE_END.search(line) or line.count("(") != line.count(")"))
+    return bool(is_sentence) or len(line.split()) > HEADER_WORDS * len(names)
+
+
+def _heads(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether some cells can be the header of some rows. A row of data would be shown above all the others."""
+    for column, name in enumerate(map(str.strip, names)):
+        below = [row[column].strip() for row in rows if column < len(row) and row != names]
+        if _YEAR.fullmatch(name):
+            if not below or _YEAR.fullmatch(below[0]):
+                return False
+        elif _VALUE.fullmatch(name) or _NO_NAME.search(name) or (name and name in below):
+            return False
+    return True
 
 
 def _records(text: str, lines: Sequence[Range], first: int, delimiter: str) -> Iterator[tuple[list[str], int]]:

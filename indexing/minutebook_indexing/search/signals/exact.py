@@ -28,7 +28,10 @@ class Exact(Unit):
         # The whole token, or else the longest part of it that the memory has: "5.8.3" for "v5.8.3".
         exact = {max(known, key=len) for it in tokens if (known := _wholes(it).intersection(found))}
         numbers = [term for term in number_terms(query.question) if term in found]
-        exact = {term for term in exact if not any(term in number for number in numbers)}.union(numbers)
+        exact = {term for term in exact if not any(term in number for number in numbers)}
+        # Of a phone number's tails, only the longest that is there.
+        tails = [term for term in numbers if not term[0].isdigit()]
+        exact |= set(numbers).difference(tails).union(sorted(tails, key=len)[-1:])
         plain = 1 if len(query.question_terms) <= FEW_TERMS else WORD
         scores, words = np.zeros((2, len(memory.columns)), np.float32)
         for term, (passages, counts) in found.items():
@@ -42,4 +45,5 @@ class Exact(Unit):
 
 def _wholes(token: str) -> set[str]:
     """Its terms that are more than a scrap of it."""
-    return {term for term in terms(token) if 2 * len(term) >= len(token.strip(".:$€£+#")) or not term.isascii()}
+    size = len(token.strip(".:$€£+#"))
+    return {term for term in terms(token) if 2 * len(term) >= size or "." in term or not term.isascii()}

@@ -15,7 +15,7 @@ _NEGATES = re.compile(
     r"|n['’]t\b|\b(?:do|does|did|is|are|was|has|have|ca|wo)nt\b|(?<![是要会能对好])不(?![同错少过管仅])|没|未(?!来)",
     re.IGNORECASE,
 )
-_SAYS_NO = re.compile(r"\b(?:no|non|nobody|neither|nor)\b", re.IGNORECASE)
+_SAYS_NO = re.compile(r"\b(?:no(?! (?:problem|worr|doubt|issue|trouble))|non|nobody|neither|nor)\b", re.IGNORECASE)
 # "Didn't I say so?" and "why not try?" ask for nothing negative.
 _RHETORICAL = re.compile(r"^\W*(?:why not|\w+n['’]?t)\b|\bor not\b|(.)[不没]\1", re.IGNORECASE)
 

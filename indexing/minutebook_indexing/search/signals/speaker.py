@@ -9,7 +9,7 @@ from minutebook_indexing import Memory, Query, Scores, Unit, terms
 UNASKED = 1 / 3
 """A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""
 
-_THINGS = re.compile(r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Oo]ur|[Tt]his) ((?:[a-z]+\b ?){1,2})")
+_THINGS = re.compile(r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Oo]ur|[Tt]his) ([a-z]+(?: [a-z]+)?)\b|\b[Ww]hich ([a-z]+)\b")
 _ASKS_OF_SPEECH = re.compile(r"\b(?:say|said|says|tell|told|ask|write|wrote|think|mention|suggest|recommend|advise)")
 _ABOUT_ASSISTANT = re.compile(
     r"\b(?:did you|the assistant|your (?:advice|answer|list|recommendation|reply|response|suggestion)"
@@ -26,7 +26,7 @@ class Speaker(Unit):
     def score(self, query: Query, memory: Memory) -> Scores | None:
         # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
         phrases = () if _ASKS_OF_SPEECH.search(query.question) else _THINGS.findall(query.question)
-        things = {term for phrase in phrases for term in terms(phrase)}
+        things = {term for phrase in phrases for term in terms(" ".join(phrase))}
         if (named := memory.columns.spoken_by(query.question_terms - things)) is None:
             return None
         # In a trajectory a label is only the start of an issue's title ("Admin: crash on save").

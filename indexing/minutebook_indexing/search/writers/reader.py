@@ -27,6 +27,7 @@ from minutebook_indexing import (
 Shown = str | StoredImage
 
 TASK_CHARS = 100
+LABEL_CHARS = 100
 SHOWN_REPEATS = 3
 IMAGE_MARK = "[image]"
 _ROLES = ("", "assistant", "system", "tool")
@@ -130,7 +131,7 @@ class _Layout:
                 if last is not None:
                     yield self._time_since(last, number)
                 if not same_message:
-                    yield self._who(number, context[0] if context else text)
+                    yield self._who(number, context[0] if context else passage.lead + passage.text)
                 if context:
                     text = "\n…\n".join([*context, text])
                 elif self._continues[number] and not same_message:
@@ -150,7 +151,9 @@ class _Layout:
         """A label may be a heading that looks like a name, so all but the user's words also get their role."""
         speaker, role = self.passages[number].speaker, _ROLES[self._role[number]]
         label = "" if _is_labelled(opening, speaker) else f"{speaker}: "
-        return f"{role}: {label}" if role and speaker.lower() not in ("user", *_ROLES) else label
+        if label and speaker[:1].isupper() and split_label(f"{opening[:LABEL_CHARS]} ")[0]:  # in a pasted transcript
+            return f"{role or 'user'}: "
+        return f"{role}: {label}" if role and speaker.lower() != role else label
 
     def _time(self, number: int) -> int | None:
         """By its speaker's own clock."""

@@ -56,7 +56,7 @@ _PATTERNS = [
         rf"\b(?:in|during|of|year) {_YEAR}",
     )
 ]
-_MAY_NAME_ONE = re.compile(rf"\d{{4}}|[月월]|半年|\b(?:{'|'.join(_MONTH_NUMBERS)}|spring|summer|autumn|fall|winter)")
+_MAY_NAME_ONE = re.compile(rf"\d{{4}}|[月월]|半年|\b(?:{_MONTH}|spring|summer|autumn|fall|winter)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def named_dates(text: str) -> list[NamedDate]:
     Each one's `in_year(year)` gives its `first` and `last` day, in that year if it names none; or None.
     """
     found: list[NamedDate] = []
-    if _MAY_NAME_ONE.search(text.lower()):
+    if _MAY_NAME_ONE.search(text):
         for pattern in _PATTERNS:
             if matches := [match.groupdict() for match in pattern.finditer(text)]:
                 found += filter(None, map(_read, matches))

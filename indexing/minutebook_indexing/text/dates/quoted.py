@@ -31,20 +31,26 @@ class Quotation(NamedTuple):
 
 
 _WRITING = r"letter|e-?mail|message|note|memo|diary|entry|post|article|text|transcript|wrote|writes|said|says|reads"
+_DATE_FIELDS = "date|sent|datum|gesendet|envoyé|fecha|enviado|дата|发送时间|日期"
+_FIELDS = (
+    rf"{_DATE_FIELDS}|from|to|b?cc|subject|reply-to|message-id|von|an|betreff|de|à|objet|para|asunto|[发收]件人|主题"
+)
 _OPENS = re.compile(
     r"""(?P<marks>(?<![^\s(\[{:：,，—-])"(?=\S)|[“„«「『]|(?:(?<=: )|(?<=said )|(?<=wrote ))['‘](?=\w))"""
-    r"|(?P<line>^[ \t]{0,3}>)"
-    r"|(?P<rest>forwarded message|original message ?-|^fwd?:|^from:[^\n]{1,200}\n(?=(?:sent|date|to|subject):)"
-    r"|转发的?(?:邮件|消息)|原始邮件|^发件人[:：]"
+    # A quoted line, a line of a pasted chat or log, and reported words after a colon.
+    r"|(?P<line>^[ \t]{0,3}>|^\[?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T]\d\d?:\d\d"
+    r"""|\b(?:texted|messaged|emailed|told|said|says|replied)\b[^\n.!?:"“]{0,40}: (?![\s"“'‘]))"""
+    rf"|(?P<rest>(?:^\*{{0,2}}(?:{_FIELDS})\*{{0,2}} ?[:：][^\n]{{0,300}}\n){{2,12}}"
+    r"|forwarded message|original message ?-|^fwd?:|转发的?(?:邮件|消息)|原始邮件"
+    r"|(?:a écrit|escribió|schrieb[^\n:]{0,60}) ?:"
     rf"""|(?:\b(?:{_WRITING}|forward\w*)\b|写道|来信|原文|日记)[^\n.!?:："“]{{0,80}}[:：](?=\s*\n\s*[^\s>"“])"""
-    r"""|\b(?:wrote|writes)(?: on [^\n:]{6,30})?: (?!["“'‘]))""",
+    r"""|\b(?:wrote|writes)(?: on [^\n:]{6,30})?: (?!["“'‘]))"""
+    r"|(?P<signed>^(?:best|(?:kind |best )?regards|cheers|sincerely|yours|thanks)\b[^\n]{0,30}$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _CLOSES = re.compile(r"""(?<=\S)"(?!\w)|[”»」』]|(?<=[.!?,])[“'’](?!\w)""")
 _ANY_CLOSING = re.compile(r"""[”“»」』]|(?<=\S)["'’](?!\w)""")
-_DATE_HEADER = re.compile(
-    r"^[> \t*]{0,8}(?:date|sent|发送时间|日期)\*{0,2}[:：](.{1,80})", re.IGNORECASE | re.MULTILINE
-)
+_DATE_HEADER = re.compile(rf"^\*{{0,2}}(?:{_DATE_FIELDS})\*{{0,2}} ?[:：](.{{1,80}})", re.IGNORECASE | re.MULTILINE)
 _WRITTEN_ON = re.compile(
     r"(?:\b(?:wrote|written|sent|said|dated|posted|(?:letter|e-?mail|message|entry|note) (?:of|from))(?: \w+){0,2}? "
     r"(?P<after>[^\n:]{6,40})|\bon (?P<before>[^\n]{6,160}) wrote)[:,]?\s*$",
@@ -60,14 +66,18 @@ def quotations(text: str, begun: Quotation | None = None) -> list[Quotation]:
     if begun:
         found.append(begun._replace(start=0, end=len(text) if around else at))
     while opening := _OPENS.search(text, at):
-        kind = Quoting[str(opening.lastgroup).upper()]
+        if opening.lastgroup == "signed" and not around:
+            at = opening.end()
+            continue
+        # After a signature, the words may be the forwarder's again, or another message's.
+        kind = Quoting.REST if opening.lastgroup == "signed" else Quoting[str(opening.lastgroup).upper()]
         at = opening.end() if kind == Quoting.REST else _end(text, opening.end(), kind, opening[0])
         if found and found[-1].end > opening.start():
             found[-1] = found[-1]._replace(end=opening.end())
         if kind == Quoting.REST:
-            around = Quotation(at, len(text), kind, _header_day(text, at) or _stated_day(text, at))
+            around = Quotation(at, len(text), kind, _header_day(opening[0]) or _stated_day(text, at))
         else:
-            day = _stated_day(text, opening.start()) if kind == Quoting.MARKS else None
+            day = _stated_day(text, opening.start()) if kind == Quoting.MARKS else _day_in(opening[0])
             found.append(Quotation(opening.end(), at, kind, day))
         if around:
             found.append(around._replace(start=at, end=len(text)))
@@ -88,10 +98,8 @@ def _end(text: str, start: int, kind: Quoting, mark: str) -> int:
     return closing.end() if closing else len(text)
 
 
-def _header_day(text: str, start: int) -> date | None:
-    """From among the lines of a mail's header."""
-    head = text[start : start + 3 * INTRO_CHARS].replace("\r", "").lstrip("- \n").partition("\n\n")[0]
-    return _day_in(header[1]) if (header := _DATE_HEADER.search(head)) else None
+def _header_day(lines: str) -> date | None:
+    return _day_in(header[1]) if (header := _DATE_HEADER.search(lines)) else None
 
 
 def _stated_day(text: str, end: int) -> date | None:

@@ -51,6 +51,7 @@ _ENGLISH = re.compile(
     r" (?P<span>day|week|month|year)s? ago)(?:['’]s)?(?![\w(/-]|\.\w| ?=)",
     re.IGNORECASE | re.ASCII,
 )
+_MAY_HAVE_ONE = re.compile(r"yesterday|tomorrow|last |next |this | ago")
 # Chinese has no spaces, so each guard names a word that merely ends in the same character: 然后 (then), 马上 (at once).
 _CHINESE = re.compile(
     r"(?<![然之以最目提说证聪])(?P<day>大?[前后]天|昨[天日晚]|明[天日早晚])"
@@ -67,7 +68,7 @@ def relative_dates(text: str, today: date | None, begun: Quotation | None = None
 
     One in quoted or forwarded words counts from their own day, and is left out if that is not stated.
     """
-    matches = list(_ENGLISH.finditer(text))
+    matches = list(_ENGLISH.finditer(text)) if _MAY_HAVE_ONE.search(text.lower()) else []
     if not text.isascii():
         matches = sorted([*matches, *_CHINESE.finditer(text)], key=re.Match.end)
     quoted = quotations(text, begun) if matches else []
