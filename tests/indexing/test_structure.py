@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from minutebook_indexing import InMemory, Message, Withheld, count_tokens
 from minutebook_indexing.add import cut, pieces
+from minutebook_indexing.add.cutters import structure
 from tests.history import texts
 
 NAMES = [
@@ -264,6 +265,13 @@ def test_the_end_of_a_withheld_piece_is_not_shown_as_the_next_ones_lead():
     memory = InMemory("lexical", filters={"mine": FirstMessage()})
     memory.add(*in_pieces("Vault papers\n" + (FILLER * 200)[-7960:] + "The code is 4417 and the door is red."))
     assert texts(memory, "door code") == ["[message 2]\ndocument: …and the door is red."]
+
+
+@pytest.mark.parametrize("limit", ["MOST_CHARS", "MOST_LINES", "MOST_MARKDOWN_LINES"])
+def test_a_text_past_a_limit_is_stored_whole_without_its_headings(lexical, monkeypatch, limit):
+    monkeypatch.setattr(structure, limit, 20)
+    passages = lexical.add(text := "# Minutes\n" + f"{FILLER}\n\n" * 30).passages(range(len(lexical.columns)))
+    assert ("".join(it.text for it in passages), {it.context for it in passages}) == (text, {()})
 
 
 SCRAPS = [

@@ -12,6 +12,11 @@ from minutebook_indexing.add.cutters.outline import is_code, outline
 from minutebook_indexing.add.cutters.records import OPENING
 from minutebook_indexing.add.cutters.tables import DELIMITERS, table_at
 
+MOST_CHARS, MOST_LINES = 10_000_000, 500_000
+"""Reading structure takes up to 30 bytes a character. A larger text is cut as plain text."""
+MOST_MARKDOWN_LINES = 50_000
+"""The parser takes over a kilobyte a line. In a longer text, headings and fences are not looked for."""
+
 _MARKED_UP = re.compile(r"^(?:#|===|---|[ \t]{0,16}(?:```|~~~))", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]{0,16}(?:```|~~~)", re.MULTILINE)
 _TITLE = re.compile(r"(?![-*+•>|#`\[{]|\d+[.)] )[^\r\n]*[^\s.,;:!?。，；：！？{(\[][ \t]*\r?\n")
@@ -28,7 +33,9 @@ class Structure(Unit):
 
     def cut(self, text: str, max_tokens: int) -> Iterable[Span]:
         document = Document(text, max_tokens)
-        return [Span(0, len(text))] if document.fits(0, len(text)) else packed(document, _joints(document))
+        if document.fits(0, len(text)):
+            return [Span(0, len(text))]
+        return packed(document, _joints(document)) if len(text) <= MOST_CHARS and _lines_in(text) <= MOST_LINES else ()
 
 
 class _Block(NamedTuple):
@@ -115,7 +122,7 @@ def _plain_headings(document: Document, lines: Sequence[Range]) -> Iterator[_Blo
 def _blocks(document: Document, start: int) -> list[_Block]:
     """The headings and the fenced code."""
     text = document.text[start:]
-    if not _MARKED_UP.search(text) and "**" not in text:
+    if not (_MARKED_UP.search(text) or "**" in text) or _lines_in(text) > MOST_MARKDOWN_LINES:
         return []
     lines: list[Range] = document.lines(start, len(document.text))
     blocks = []
@@ -130,6 +137,10 @@ def _blocks(document: Document, start: int) -> list[_Block]:
             elif token.type == "paragraph_open" and _BOLD_LINE.fullmatch(document.text, *first):
                 blocks.append(_Block(*first, _BOLD_LEVEL))
     return blocks
+
+
+def _lines_in(text: str) -> int:
+    return max(text.count("\n"), text.count("\r"))
 
 
 def _fenced(document: Document, block: _Block, context: Context) -> Iterator[Joint]:
