@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import cast
 
 import httpx
@@ -53,10 +54,17 @@ class Client:
         max_tokens: int | None = None,
         explain: bool = False,
         weights: Mapping[str, float] | None = None,
+        now: int | datetime | None = None,
+        withhold: bool | None = None,
     ) -> list[Evidence]:
-        """The user's evidence, best first. `explain` and `weights` are Minutebook's own."""
+        """The user's evidence, best first. `explain`, `weights`, `now` and `withhold` are Minutebook's own.
+
+        `now` is what "yesterday" in the query counts from. With `withhold=False`, what was replaced comes back too.
+        """
         return self._run(
-            self._protocol.search(user_id, query, top_k, max_tokens, options=options, explain=explain, weights=weights)
+            self._protocol.search(
+                user_id, query, top_k, max_tokens, now, withhold, options=options, explain=explain, weights=weights
+            )
         )
 
     def delete(self, user_id: str) -> Json:
@@ -136,9 +144,13 @@ class AsyncClient:
         max_tokens: int | None = None,
         explain: bool = False,
         weights: Mapping[str, float] | None = None,
+        now: int | datetime | None = None,
+        withhold: bool | None = None,
     ) -> list[Evidence]:
         return await self._run(
-            self._protocol.search(user_id, query, top_k, max_tokens, options=options, explain=explain, weights=weights)
+            self._protocol.search(
+                user_id, query, top_k, max_tokens, now, withhold, options=options, explain=explain, weights=weights
+            )
         )
 
     async def delete(self, user_id: str) -> Json:

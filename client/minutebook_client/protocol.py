@@ -10,6 +10,7 @@ import json
 import logging
 import uuid
 from collections.abc import Generator, Iterable, Mapping
+from datetime import datetime
 from typing import Any, TypeVar, Union
 
 import httpx
@@ -44,7 +45,8 @@ class Protocol:
         self._headers = key_header(self._key, auth_scheme or variable("AUTH_SCHEME") or "bearer")
         self._timeout = timeout
         self._retries = retries
-        self._server_budgets = self._server_zones = True
+        self._server_zones = True
+        self._refused_hints: set[frozenset[str]] = set()
 
     @property
     def http_options(self) -> Json:
@@ -97,13 +99,23 @@ class Protocol:
         return reply
 
     def search(
-        self, user_id: str, query: Content, top_k: int, max_tokens: int | None, **optional: object
+        self,
+        user_id: str,
+        query: Content,
+        top_k: int,
+        max_tokens: int | None,
+        now: int | datetime | None,
+        withhold: bool | None,
+        **optional: object,
     ) -> Call[list[Evidence]]:
         if max_tokens is not None and max_tokens < 1:
             raise ValueError("max_tokens must be 1 or more.")
         body: Json = {"user_id": user_id, "query": encode_content(query), "top_k": top_k}
         body.update((name, value) for name, value in optional.items() if value)
-        reply = yield from self._search_within(body, max_tokens)
+        if withhold is not None:
+            body["withhold"] = withhold
+        hints = {"max_tokens": max_tokens, "now": now.isoformat() if isinstance(now, datetime) else now}
+        reply = yield from self._search_with(body, {name: value for name, value in hints.items() if value is not None})
         try:
             if not isinstance(reply["data"], list):
                 raise TypeError("`data` is not a list")
@@ -114,17 +126,16 @@ class Protocol:
             raise ContractError(f"{self.url}/search gave {len(evidence)} items for a top_k of {top_k}.")
         return evidence if max_tokens is None else within_budget(evidence, max_tokens)
 
-    def _search_within(self, body: Json, max_tokens: int | None) -> Call[Json]:
-        """A server makes the best use of a budget, but the field is Minutebook's own, and others may refuse it."""
-        if max_tokens is not None and self._server_budgets:
+    def _search_with(self, body: Json, hints: Json) -> Call[Json]:
+        """A server can use a budget and a date, but these fields are Minutebook's, and others may refuse them."""
+        if hints and frozenset(hints) not in self._refused_hints:
             try:
-                return (yield from self.exchange("/search", {**body, "max_tokens": max_tokens}, SEARCH_RETRIED))
+                return (yield from self.exchange("/search", {**body, **hints}, SEARCH_RETRIED))
             except StatusError as error:
                 if error.status not in (400, 422):
                     raise
         reply = yield from self.exchange("/search", body, SEARCH_RETRIED)
-        if max_tokens is not None:
-            self._server_budgets = False
+        self._refused_hints.add(frozenset(hints))
         return reply
 
     def delete(self, user_id: str) -> Call[Json]:

@@ -11,9 +11,11 @@ from minutebook_indexing.data.memory import Memory, Postings
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, StoredImage, Summary
 from minutebook_indexing.data.passages import Kind, Passage, Span
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Found, Ranking, Withheld
+from minutebook_indexing.data.results import Found, Lead, Ranking, Together, Withheld
 from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
 from minutebook_indexing.in_memory import InMemory
+from minutebook_indexing.meaning.forgetting import Request, requests_to_forget
+from minutebook_indexing.meaning.statements import statements
 from minutebook_indexing.models.chat import ChatUnit
 from minutebook_indexing.protocols import (
     Cutter,
@@ -21,6 +23,7 @@ from minutebook_indexing.protocols import (
     EmbedderSpec,
     Enricher,
     Filter,
+    Follower,
     History,
     ImageReader,
     Lender,
@@ -36,15 +39,19 @@ from minutebook_indexing.protocols import (
 from minutebook_indexing.search.bm25 import bm25, idf
 from minutebook_indexing.search.group import Group, group_passages
 from minutebook_indexing.search.matching import matches
-from minutebook_indexing.search.scales import BACKGROUND, MARGIN, best, best_distinct, standardise
+from minutebook_indexing.search.scales import BACKGROUND, DISTRUSTED, MARGIN, best, best_distinct, standardise
+from minutebook_indexing.search.when import asked_days
+from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.cues import Cue, has_cue
 from minutebook_indexing.text.dates.calendar import day_in_words, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
+from minutebook_indexing.text.dates.quoted import quotations
 from minutebook_indexing.text.dates.relative import annotate_dates
 from minutebook_indexing.text.gist import gist
 from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.slices import sentences, slices
 from minutebook_indexing.text.speakers import opening_label, split_label
+from minutebook_indexing.text.statements.statement import Holds, Statement
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
@@ -54,6 +61,7 @@ from minutebook_indexing.search.writers.reader import ReaderWriter
 
 __all__ = [
     "BACKGROUND",
+    "DISTRUSTED",
     "MARGIN",
     "NO_PASSAGE",
     "ChatUnit",
@@ -66,13 +74,16 @@ __all__ = [
     "Enricher",
     "Evidence",
     "Filter",
+    "Follower",
     "Found",
     "Group",
     "History",
+    "Holds",
     "Image",
     "ImageReader",
     "InMemory",
     "Kind",
+    "Lead",
     "Lender",
     "Mask",
     "Memory",
@@ -87,20 +98,24 @@ __all__ = [
     "Query",
     "Ranking",
     "ReaderWriter",
+    "Request",
     "Reranker",
     "Rewriter",
     "Scores",
     "Signal",
     "Span",
+    "Statement",
     "StoredImage",
     "Summariser",
     "Summary",
+    "Together",
     "Unit",
     "Vectors",
     "Warn",
     "Withheld",
     "Writer",
     "annotate_dates",
+    "asked_days",
     "best",
     "best_distinct",
     "bm25",
@@ -117,9 +132,13 @@ __all__ = [
     "named_dates",
     "number_terms",
     "opening_label",
+    "quotations",
+    "requests_to_forget",
+    "sentence_spans",
     "sentences",
     "slices",
     "split_label",
     "standardise",
+    "statements",
     "terms",
 ]

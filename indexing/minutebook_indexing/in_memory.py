@@ -95,16 +95,18 @@ class InMemory:
         top_k: int = 100,
         max_tokens: int | None = None,
         weights: Mapping[str, float] | None = None,
+        now: int | None = None,
+        withhold: bool | None = None,
     ) -> Found:
-        """One Search, explained."""
+        """One Search, explained. `now` is in Unix milliseconds."""
         method, warn = self._method, self.warnings.append
         if unknown := sorted(set(weights or ()) - set(method.weights)):
             raise ConfigurationError(f"weights: {unknown[0]} is not among {', '.join(method.weights)}")
         if not self._entries:
             return Found()
         weights, budget = {**method.weights, **(weights or {})}, max_tokens or method.profile.evidence.max_tokens
-        query = method.read_query(parts, options, weights, warn)
-        found = method.search(query, self, weights, top_k, budget, warn, explain=True)
+        query = method.read_query(parts, options, weights, warn, (now, None))
+        found = method.search(query, self, weights, top_k, budget, warn, explain=True, withhold=withhold)
         found.evidence = method.summarise(found.evidence, top_k, budget, lambda unit, it: unit.summarise(it), warn)
         return found
 

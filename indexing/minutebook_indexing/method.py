@@ -1,6 +1,7 @@
 """The whole method. An Add is `enrich`, then `index`. A Search is `read_query`, `search`, then `summarise`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from minutebook_indexing.add.analyse import Batch, analyse
@@ -14,18 +15,19 @@ from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, Summary, in_zone
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Asked, Found
+from minutebook_indexing.data.results import Found, Ranking
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.profile.assembly import Assembly
 from minutebook_indexing.profile.facts import flatten
-from minutebook_indexing.protocols import History, ImageReader, Summariser, Warn
+from minutebook_indexing.protocols import Filter, History, ImageReader, Summariser, Warn
 from minutebook_indexing.search.rank import rank
 from minutebook_indexing.search.read import embed_query, read
 from minutebook_indexing.search.rerank import RERANKER, rerank
-from minutebook_indexing.search.rewrite import further_queries, lift
+from minutebook_indexing.search.rewrite import Rounds
 from minutebook_indexing.search.summarise import condensed
 from minutebook_indexing.search.withhold import Screen
 from minutebook_indexing.search.write import explained, write
+from minutebook_indexing.text.dates.today import stated_today
 from minutebook_indexing.text.languages import function_words
 from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 
@@ -35,6 +37,8 @@ QUERY_IMAGES = 8
 """Only this many of a query's images are looked at."""
 
 Weights = Mapping[str, float]
+Now = tuple[int | None, int | None]
+"""A query's `now` and `utc_offset`."""
 Keep = Callable[[Summariser, Sequence[Evidence]], list[Summary]]
 """Gives the summaries of some evidence: those that were kept, or else the summariser's."""
 
@@ -82,17 +86,21 @@ class Method(Assembly):
 
     # A Search
 
-    def read_query(self, parts: Sequence[Part], options: Sequence[str], weights: Weights, warn: Warn) -> Query:
+    def read_query(
+        self, parts: Sequence[Part], options: Sequence[str], weights: Weights, warn: Warn, now: Now = (None, None)
+    ) -> Query:
         text = "\n".join(part for part in parts if isinstance(part, str))
         images = [part for part in parts if isinstance(part, Image)][:QUERY_IMAGES]
         readers = [unit for unit in self.enrichers.values() if isinstance(unit, ImageReader)] if images else []
-        question, pieces = read(text, [reader.read(image) for image in images for reader in readers])
+        today, asked = stated_today(text)
+        question, pieces = read(asked, [reader.read(image) for image in images for reader in readers])
         vector, readable = None, 1.0
         if self.embedder and any(weights.get(name, 1) for name in self._vector_users):
             readable = legible(question, self.embedder.spec.scripts)
             vector = embed_query(self.embedder, pieces, warn) if readable >= LEGIBLE else None
             readable *= FOREIGN if self.embedder.spec.scripts == ("Latin",) and function_words(question) else 1
-        return Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), vector, readable)
+        pictures = tuple(map(fingerprint, images))
+        return Query(text, question, pieces, tuple(options), pictures, vector, readable, today, *now)
 
     def search(
         self,
@@ -104,20 +112,22 @@ class Method(Assembly):
         warn: Warn,
         explain: bool = False,
         raw: bool = False,
+        withhold: bool | None = None,
     ) -> Found:
-        found, screen = Found(), Screen(self.filters, query, memory)
+        found, screen = Found(), Screen(self._filters_for(withhold), query, memory)
         ranking = rank(query, memory, self.signals, weights)
         shown = screen.apply(ranking)
 
+        def ranked(text: str) -> Ranking:
+            further = replace(self.read_query([text], (), weights, warn), today=query.today, now=query.now)
+            return rank(further, memory, self.signals, weights)
+
         for name, rewriter in self.rewriters.items():
-            place, table = f"rewriters.{name}", self.profile.rewriters[name]
-            for _ in range(table.rounds if weights[place] else 0):
-                known = {query.text.strip(), *(asked.query for asked in found.asked)}
-                if not (texts := further_queries(place, rewriter, query, shown, table.depth, known, warn)):
+            table, weight = self.profile.rewriters[name], weights[f"rewriters.{name}"]
+            rounds = Rounds(name, rewriter, query, table.depth, ranked, found.asked, warn)
+            for _ in range(table.rounds if weight else 0):
+                if not rounds.lift(ranking, shown, weight):
                     break
-                found.asked += [Asked(name, text) for text in texts]
-                queries = [self.read_query([text], (), weights, warn) for text in texts]
-                lift(ranking, place, weights[place], [rank(it, memory, self.signals, weights) for it in queries])
                 shown = screen.apply(ranking)
 
         if self.reranker and weights[RERANKER]:
@@ -126,6 +136,13 @@ class Method(Assembly):
         if explain:
             found.evidence, found.withheld = explained(found.evidence, shown), screen.omissions(ranking.scores)
         return found
+
+    def _filters_for(self, withhold: bool | None) -> Mapping[str, Filter]:
+        if withhold is None:
+            withhold = self.profile.evidence.withhold
+        if withhold is None:
+            withhold = type(self.writer) is not type(self.raw_writer)
+        return self.filters if withhold else self.binding
 
     def summarise(self, evidence: list[Evidence], top_k: int, budget: int, keep: Keep, warn: Warn) -> list[Evidence]:
         if self.summariser is None:

@@ -11,7 +11,7 @@ from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Summary
 from minutebook_indexing.data.passages import Passage, Span
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Ranking, Withheld
+from minutebook_indexing.data.results import Lead, Ranking, Together, Withheld
 
 HOSTED = "hosted"
 Warn = Callable[[str], None]
@@ -144,11 +144,22 @@ class Rewriter(Protocol):
 
 
 @runtime_checkable
+class Follower(Protocol):
+    """A rewriter that names the passages itself, and so costs no embedding and no run of the signals."""
+
+    def follow(self, query: Query, scores: Scores, memory: Memory, trail: Sequence[Sequence[Lead]]) -> Iterable[Lead]:
+        """The next steps, given those of each earlier round. A withheld passage scores minus infinity.
+
+        If it raises, the search goes on, with a warning.
+        """
+
+
+@runtime_checkable
 class Filter(Protocol):
     """Keeps text from the reader, and from the rewriters, reranker, writer and summariser."""
 
-    def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterable[Withheld]:
-        """What must not be shown. It is asked again when a rewriter has changed the scores.
+    def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterable[Withheld | Together]:
+        """What must not be shown, or not alone. It is asked again when a rewriter has changed the scores.
 
         If it raises, the search fails with a 503.
         """

@@ -7,7 +7,7 @@ from minutebook_indexing.profile.files import read_profile
 from tests.history import message, texts
 from tests.pictures import landscape, saved
 
-BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback"}
+BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules"}
 """docs/figures.md has them."""
 CHATTER = [f"The {thing} was {state}." for thing in ("bus", "shop", "lift", "printer") for state in ("late", "busy")]
 

@@ -50,6 +50,7 @@ embedder.use = "own_units:Animals"
 reranker = {use = "own_units:Favourite", word = "marzipan", weight = 100}
 enrichers.ocr.use = "none"
 evidence.style = "raw"
+signals.events.weight = 0.5
 signals.sevens.use = "own_units:Sevens"
 signals.typed.use = "own_units:Typed"
 """

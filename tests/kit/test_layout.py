@@ -9,7 +9,9 @@ from tests.servers import ROOT
 
 INDEXING, SERVER = "indexing/minutebook_indexing", "server/minutebook_server"
 LAYERS = {
-    INDEXING: ("reference __init__ in_memory method profile add search models protocols data text errors telemetry"),
+    INDEXING: (
+        "reference __init__ in_memory method profile add search models protocols meaning data text errors telemetry"
+    ),
     SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors"),
 }
 

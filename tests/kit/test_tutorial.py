@@ -72,7 +72,7 @@ def test_the_rewriter_reaches_a_fact_two_steps_away(provider):
     provider.reply = lambda request: json.dumps({"queries": ["Wren keeps"] if "is Wren" in request.text else []})
     found = memory.search(question, top_k=2)
     assert "Wren keeps bees." in "".join(item.text for item in found.evidence)
-    assert found.asked == [("follow", "Wren keeps")]
+    assert found.asked[-1] == ("follow", "Wren keeps")
     assert [request.body["model"] for request in provider.requests] == ["gpt-4o-mini"] * 2
     assert not memory.warnings
 

@@ -87,7 +87,7 @@ def test_nothing_found_is_an_empty_list(server, user):
 
 @pytest.mark.parametrize("top_k", [1, 5, 100, 1000])
 def test_results_are_at_most_top_k_distinct_and_best_first(server, diary, top_k):
-    items = server.search(diary, "How many herons?", top_k=top_k)
+    items = server.search(diary, "Where did I count herons?", top_k=top_k)
     assert len({item["id"] for item in items}) == len(items) == min(top_k, 12)
     assert [item["score"] for item in items] == sorted((item["score"] for item in items), reverse=True)
     assert all(item["content"].strip() for item in items)

@@ -41,6 +41,7 @@ class Summary:
     categories: dict[str, Recall]
     dated: float | None  # the share of results that show a year
     whole: float | None  # the share of short evidence in the first results that kept every word
+    withheld: float | None  # the share of labelled evidence that a filter kept back
     add: Latency
     search: Latency
     ablation: dict[str, dict[int, Estimate]]  # the change in recall without a signal, by budget
@@ -84,6 +85,9 @@ def summarise(suite: SuiteRun, budgets: Sequence[int]) -> Summary:
         },
         dated=_ratio(sum(outcome.dated for outcome in outcomes), sum(outcome.results for outcome in outcomes)),
         whole=_ratio(sum(sum(outcome.whole) for outcome in outcomes), sum(len(outcome.whole) for outcome in outcomes)),
+        withheld=statistics.fmean(told)
+        if (told := [it.withheld for it in outcomes if it.withheld is not None])
+        else None,
         add=_latency(suite.add_seconds),
         search=_latency([outcome.search_seconds for outcome in outcomes]),
         ablation={

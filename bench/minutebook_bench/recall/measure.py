@@ -18,9 +18,10 @@ EXCERPT_CHARS = 400
 def measure(subject: Subject, suites: list[Suite], signals: list[str], *, clients: int, streaming: bool) -> Run:
     """Each question is searched once as it is, and once more without each of `signals`."""
     measured = []
+    can_tell = subject.info.get("name") == "minutebook" and "method" in subject.info and not subject.info.get("frozen")
     for suite in suites:
         outcomes: dict[str, Outcome] = {}
-        examiner_for = partial(_examiner, signals, outcomes)
+        examiner_for = partial(_examiner, signals, outcomes, can_tell)
         add_seconds = replay(subject, suite, examiner_for, clients=clients, streaming=streaming, again=True)
         questions = [outcomes[name] for name in suite.questions()]
         measured.append(SuiteRun(name=suite.name, add_seconds=[round(s, 5) for s in add_seconds], questions=questions))
@@ -49,7 +50,7 @@ def ablations(
     }
 
 
-def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> Examiner:
+def _examiner(signals: list[str], outcomes: dict[str, Outcome], can_tell: bool, user: User) -> Examiner:
     matcher, wrong = Matcher(user), cache(partial(wrong_answers, user))
 
     def examine(name: str, question: Question, search: Search) -> None:
@@ -67,6 +68,7 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> E
             found_at=found_at,
             usable_at=matcher.found_at(question, reading, question.needs) if question.needs else None,
             stale=bool(stale) if question.stale else None,
+            withheld=_withheld(matcher, question, search, found_at) if can_tell else None,
             found_without=ablations(matcher, question, search, signals, {}),
             results=len(reading.texts),
             dated=reading.dated(),
@@ -80,6 +82,14 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], user: User) -> E
         )
 
     return examine
+
+
+def _withheld(matcher: Matcher, question: Question, search: Search, found_at: Depths) -> float:
+    """Evidence that is missing where something was withheld, and is there when nothing is."""
+    if None not in found_at or not (search(explain=True).reply.get("explain") or {}).get("withheld"):
+        return 0
+    otherwise = matcher.found_at(question, reading_of(search(withhold=False)))
+    return sum(now is None and then is not None for now, then in zip(found_at, otherwise, strict=True)) / len(found_at)
 
 
 def _excerpt(text: str) -> str:

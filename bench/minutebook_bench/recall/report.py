@@ -40,10 +40,11 @@ def _suite_text(run: Run, suite: str, summary: Summary) -> str:
         rows.append([category, row.questions, *(cells.get(name, "") for name in names), row.returned_tokens])
     add, search = summary.add, summary.search
     adds = "" if run.kept else f"Add {add.p50_ms:g} ms (p95 {add.p95_ms:g}), "
+    withheld = "" if summary.withheld is None else f", evidence withheld {summary.withheld:.2%}"
     lines = [
         printable(f"{label_of(run.name, run.server)} on {suite}{', Streaming' * run.streaming} (95% intervals)"),
         table(["category", "questions", *names, "tokens"], rows),
-        f"Results dated {_share(summary.dated)}, short evidence whole {_share(summary.whole)}",
+        f"Results dated {_share(summary.dated)}, short evidence whole {_share(summary.whole)}{withheld}",
         f"{adds}Search {search.p50_ms:g} ms (p95 {search.p95_ms:g}), with --clients {run.clients}",
     ]
     return "\n".join([*lines, *([feedback_text(summary.feedback)] if summary.feedback else [])])

@@ -32,6 +32,7 @@ class Outcome(BaseModel):
     found_at: Depths = Field(min_length=1)
     usable_at: Depths | None = None  # the same with what the question `needs`, if it names anything
     stale: bool | None = None  # whether any result shows something stale, if the question names any
+    withheld: float | None = None  # the share of its evidence that a filter kept back, if the server can tell
     found_without: dict[str, Depths] = {}  # by the signal that was turned off
     again: Again | None = None
     results: int

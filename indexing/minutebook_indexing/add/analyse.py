@@ -2,12 +2,12 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count, repeat
 
 from minutebook_indexing.add.cut import Cut
-from minutebook_indexing.add.describe import traits_of
+from minutebook_indexing.add.describe import links_of, traits_of
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.messages import Message
@@ -27,7 +27,7 @@ class Entry:
     position: int
     """Its message's place in the Add."""
     traits: bytes
-    links: Mapping[str, bool]
+    links: Sequence[tuple[int, int]]
     fingerprint: bytes | None = None
     wants_vector: bool = True
     vector: Vectors | None = None
@@ -62,6 +62,6 @@ def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Batch:
         found = terms(text := piece.passage.indexed_text)
         other_forms = {*number_terms(text), *(form for forms in inflections(text).values() for form in forms)}
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
-        entry = Entry(piece.passage, piece.position, traits_of(piece, found), piece.links, looks, wants_vector)
+        entry = Entry(piece.passage, piece.position, traits_of(piece, found), links_of(piece), looks, wants_vector)
         batch.append(entry, Counter([*found, *sorted(other_forms.difference(found))]))
     return batch

@@ -11,7 +11,9 @@ import numpy as np
 
 from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import SPEAKER_BYTES, TRAITS
+from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, STATES, TRAITS
+from minutebook_indexing.meaning.forgetting import requests_to_forget
+from minutebook_indexing.meaning.statements import statements
 from minutebook_indexing.text.cues import Cue, cues_in, personal
 from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
@@ -30,6 +32,8 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
     passage, role, quoted = cut.passage, cut.message.role.lower(), cut.quotation
     text = split_label(passage.text)[1] if cut.opens and not cut.continues else passage.text
     cues = cues_in(passage.lead + text)
+    if Cue.FORGETS in cues and (cut.kind != Kind.PROSE or quoted or not requests_to_forget(passage)):
+        cues ^= Cue.FORGETS
     about: Period | None = None
     if cut.kind in (Kind.PROSE, Kind.NOTE):
         today = None if passage.time is None else moment(local_time(passage.time, cut.message.utc_offset)).date()
@@ -64,6 +68,13 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
         cut.continues,
     )
     return np.array(record, TRAITS).tobytes()
+
+
+def links_of(cut: Cut) -> list[tuple[int, int]]:
+    """The messages that a note rests on, or what a speaker's own words state."""
+    if cut.kind == Kind.PROSE and not cut.quotation:
+        return [(digest, STATES) for digest in dict.fromkeys(it.digest for it in statements(cut.passage))]
+    return [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]
 
 
 def _hash(*texts: str) -> int:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import LINK, TRAITS
+from minutebook_indexing.data.traits import LINK, REPLACES, STATES, TRAITS
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
-from minutebook_indexing.text.speakers import Labels
+from minutebook_indexing.text.speakers import ROLES, Labels
+from minutebook_indexing.text.statements.statement import VALUE_BITS
 
 SHORT_REPLY_TOKENS = 20
 """An answer this short ("Two, both tabbies.") means little without its question."""
@@ -27,6 +28,11 @@ class Links(NamedTuple):
     notes: Numbers
     messages: Numbers
     replaces: Mask
+
+
+class Contested(NamedTuple):
+    passages: Numbers
+    slots: Numbers
 
 
 class Columns:
@@ -114,18 +120,51 @@ class Columns:
     @cached_property
     def links(self) -> Links:
         """Three arrays of one length: `notes` (passages), `messages` that each rests on, and if it `replaces` that."""
-        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links
+        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links[self._links["kind"] != STATES]
         messages = np.zeros(0, np.intp)
         if len(stored):
             ids = self.traits["message_id"][self.opens]
             order = np.argsort(ids)
-            messages = order[ids.searchsorted(stored["message_id"], sorter=order).clip(max=len(ids) - 1)]
-            found = ids[messages] == stored["message_id"]  # a blank message has no passage
+            messages = order[ids.searchsorted(stored["target"], sorter=order).clip(max=len(ids) - 1)]
+            found = ids[messages] == stored["target"]  # a blank message has no passage
             stored, messages = stored[found], messages[found]
         messages = np.concatenate([self.message[notes], messages])
-        replaces = np.concatenate([np.zeros(len(notes), bool), stored["replaces"]])
+        replaces = np.concatenate([np.zeros(len(notes), bool), stored["kind"] == REPLACES])
         order = np.argsort(messages, kind="stable")
-        return Links(np.concatenate([notes, stored["note"]])[order], messages[order], replaces[order])
+        return Links(np.concatenate([notes, stored["passage"]])[order], messages[order], replaces[order])
+
+    @cached_property
+    def contested(self) -> Contested:
+        """Two arrays of one length: `passages`, and `slots` that they state, of those that have more than one value.
+
+        They are in order of slot, and then of arrival. A slot is a `Statement.slot`.
+        """
+        stated = self._links[self._links["kind"] == STATES]
+        slots, values = np.unique(np.unique(stated["target"]) >> VALUE_BITS, return_counts=True)
+        stated = stated[np.isin(stated["target"] >> VALUE_BITS, slots[values > 1])]
+        stated = stated[np.argsort(stated["target"] >> VALUE_BITS, kind="stable")]
+        return Contested(stated["passage"].astype(np.intp), (stated["target"] >> VALUE_BITS).astype(np.intp))
+
+    @cached_property
+    def order(self) -> Numbers:
+        """Each passage's place in the order in which they were said: by the clock, or else by arrival.
+
+        An undated one follows the latest that had arrived before it.
+        """
+        day = np.where(np.isnan(self.day), np.fmax.accumulate(self.day), self.day)
+        return np.argsort(np.argsort(np.nan_to_num(day, nan=-np.inf), kind="stable"))
+
+    @cached_property
+    def latest(self) -> int | None:
+        """The passage with the latest time, if any has one."""
+        return None if np.isnan(self.day).all() else int(np.nanargmax(self.day))
+
+    @cached_property
+    def by_assistant(self) -> Mask:
+        """Whether a model said it. A person who is sent in the role `assistant` has a name for a label."""
+        labelled = np.array([speaker.lower() in ROLES[1:] for speaker in self.speakers])[self.speaker]
+        by_assistant: Mask = labelled | (self.traits["role"] > ROLES.index("assistant"))
+        return by_assistant
 
     @cached_property
     def position(self) -> Numbers:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import regex
@@ -71,6 +72,12 @@ class Query:
     """The pieces' embeddings, weighed together into one unit vector, if a signal sets `uses_vector`."""
     legible: float = 1
     """How well the embedder reads the question, from 0 to 1, by its scripts and its language."""
+    today: date | None = None
+    """The day on which it is asked, if its text states that."""
+    now: int | None = None
+    """When it is asked, in Unix milliseconds, if the Search says."""
+    utc_offset: int | None = None
+    """How many minutes the asker's clock is ahead of UTC, if `now` says."""
 
     @cached_property
     def terms(self) -> set[str]:

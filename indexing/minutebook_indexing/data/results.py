@@ -19,6 +19,8 @@ class Ranking:
     """Minus infinity for a passage that is withheld, which `best` and `best_distinct` never pick."""
     shares: dict[str, Scores]
     """What each unit gave, weighted. They add up to the scores."""
+    together: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """For a passage, all those that a filter wants shown with it, itself included."""
 
     @property
     def withheld(self) -> Mask:
@@ -38,6 +40,29 @@ class Withheld:
     """If given, only this very text is taken out of each. A passage that lacks it is withheld whole."""
     instead: Sequence[int] | Numbers = ()
     """Passages to show in their place. Each ranks at least as high as the best of those withheld."""
+    start: int | None = None
+    """Where `text` starts, if only that one occurrence is meant."""
+
+
+@dataclass(frozen=True)
+class Together:
+    """A filter's word that some passages mislead when one is read alone. They share an item, oldest first."""
+
+    passages: Sequence[int] | Numbers
+    """Their numbers."""
+
+
+class Lead(NamedTuple):
+    """A follower's step from one passage to another."""
+
+    source: int
+    """The number of the passage that it starts from."""
+    passage: int
+    """The number of the passage that it reaches."""
+    score: float
+    """What that one rises to."""
+    by: str
+    """What links them, such as a name. `explain` shows it as a further query."""
 
 
 class Asked(NamedTuple):

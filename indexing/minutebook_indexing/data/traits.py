@@ -3,7 +3,7 @@
 The store treats a record as opaque bytes. A new field changes the recipe, and needs no migration.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -32,9 +32,12 @@ FIELDS = {
     "continues": ("?", "Whether its text goes on from the passage before it, even in another message."),
 }
 TRAITS = np.dtype([(name, kind) for name, (kind, _) in FIELDS.items()])
-LINK = np.dtype([("note", "<i4"), ("message_id", "<u8"), ("replaces", "?")])
+LINK = np.dtype([("passage", "<i4"), ("target", "<u8"), ("kind", "u1")])
+"""A passage has any number of these beside its record."""
+CITES, REPLACES, STATES = range(3)
+"""The kinds of link. The target of the first two is a message's id, and that of the last a statement's `digest`."""
 
 
-def pack_links(note: int, links: Mapping[str, bool]) -> bytes:
-    """The records that tie a note's passage to messages, given whether it replaces each."""
-    return np.array([(note, int(message, 16), replaces) for message, replaces in links.items()], LINK).tobytes()
+def pack_links(passage: int, links: Iterable[tuple[int, int]]) -> bytes:
+    """Given the target and the kind of each."""
+    return np.array([(passage, *link) for link in links], LINK).tobytes()

@@ -14,6 +14,7 @@ from minutebook_indexing.protocols import (
     Embedder,
     Enricher,
     Filter,
+    Follower,
     HasModel,
     Lender,
     ModelCard,
@@ -39,8 +40,10 @@ class Assembly:
         self.cutter: Cutter = self._build("cutter")
         self.signals: dict[str, Signal | Lender] = self._build_each("signals", profile.order_of_signals())
         self.enrichers: dict[str, Enricher] = self._build_each("enrichers", profile.enrichers)
-        self.rewriters: dict[str, Rewriter] = self._build_each("rewriters", profile.rewriters)
+        self.rewriters: dict[str, Rewriter | Follower] = self._build_each("rewriters", profile.rewriters)
         self.filters: dict[str, Filter] = self._build_each("filters", profile.filters)
+        self.binding = {name: unit for name, unit in self.filters.items() if not profile.filters[name].optional}
+        """The filters that no search can turn off."""
         self.reranker: Reranker | None = self._build("reranker")
         self.writer: Writer = self._build("evidence")
         self.raw_writer: Writer = build("evidence", "raw", {"images": profile.evidence.images})

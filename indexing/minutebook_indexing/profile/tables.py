@@ -55,6 +55,11 @@ class RewriterTable(WeightedTable):
     """The most times that it is called, each time on the new results. It stops when it asks nothing new."""
 
 
+class FilterTable(UnitTable):
+    optional: bool = False
+    """Whether it is skipped under `withhold = false`, in `[evidence]` or on a Search."""
+
+
 class RerankerTable(WeightedTable):
     depth: PositiveInt = 30
     """How many of the best passages it reads."""
@@ -69,6 +74,8 @@ class EvidenceTable(UnitTable):
     """The budget for a search's results, unless the search gives its own."""
     images: bool = True
     """Whether results hold the images themselves. If not, the writer is given `images = false`."""
+    withhold: bool | None = None
+    """Whether the `optional` filters run, unless a Search says. By default they do, except for the `raw` writer."""
 
     def unit_name(self, place: str) -> str:
         return self.use or self.style
@@ -88,8 +95,8 @@ class MethodProfile(Unit):
     """What scores passages, in the order in which they run."""
     rewriters: dict[str, RewriterTable] = Field(default_factory=dict)
     """What asks further queries, in the order in which they run."""
-    filters: dict[str, UnitTable] = Field(default_factory=dict)
-    """What withholds passages. No request can turn one off."""
+    filters: dict[str, FilterTable] = Field(default_factory=dict)
+    """What withholds passages. No request can turn one off, unless it is `optional`."""
     reranker: RerankerTable = RerankerTable(use=NO_UNIT)
     """What scores the best passages again."""
     evidence: EvidenceTable = EvidenceTable()

@@ -52,8 +52,8 @@ class Group:
 def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) -> list[Group]:
     """The best passages that fit, as groups of those that touch, in the order of each group's best.
 
-    No text is chosen twice. A short reply brings the turn before it, an image its captions, and a message that was
-    cut off its next words, unless those are withheld.
+    No text is chosen twice. A short reply brings the turn before it, an image its captions, a message that was
+    cut off its next words, and any passage those that belong `together` with it, unless they are withheld.
     """
     ranked = best_distinct(ranking.scores, columns, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
     withheld = ranking.withheld
@@ -71,6 +71,7 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
         company += [after] * is_cut
+        company += [other for other in ranking.together.get(number, ()) if other != number]
         group = None
         members = {wording: number}
         for other in company:

@@ -1,17 +1,20 @@
-"""Has a rewriter ask further queries, and lets their rankings lift the first."""
+"""Has a rewriter ask further queries, or follow leads, and lets what they find lift the first ranking."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from minutebook_indexing.data.memory import seen_by
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory, seen_by
 from minutebook_indexing.data.messages import storable
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Ranking
+from minutebook_indexing.data.results import Asked, Lead, Ranking
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
-from minutebook_indexing.protocols import Rewriter, Warn
+from minutebook_indexing.protocols import Follower, Rewriter, Warn
 from minutebook_indexing.search.rank import add_share
 from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.search.withhold import Shown
@@ -22,25 +25,59 @@ MAX_QUERIES = 8
 """Of one call. Each costs an embedding and a run of every signal."""
 
 
-def further_queries(
-    place: str, rewriter: Rewriter, query: Query, shown: Shown, depth: int, known: Collection[str], warn: Warn
-) -> list[str]:
-    """Those that are not `known`. The first query has its results whatever becomes of these."""
-    memory = seen_by(place, shown.memory)
-    found = memory.passages(best_distinct(shown.ranking.scores, memory.columns, depth).tolist())
-    try:
-        asked = rewriter.rewrite(query, found, memory, warn)
-        texts = [storable(text).strip() for text in islice([asked] if isinstance(asked, str) else asked, MAX_QUERIES)]
-    except MemoryUnavailable:
-        raise
-    except Exception as error:
-        logger.warning("a rewriter failed", exc_info=True, extra={"unit": place})
-        cause = str(error) if isinstance(error, ModelUnavailable) else type(error).__name__
-        warn(f"{place} failed, so the query is asked only as it was sent: {cause}")
-        return []
-    return [text for text in dict.fromkeys(texts) if text and text not in known]
+@dataclass
+class Rounds:
+    """One rewriter's part in one search."""
 
+    name: str
+    unit: Rewriter | Follower
+    query: Query
+    depth: int
+    ranked: Callable[[str], Ranking]
+    asked: list[Asked]
+    warn: Warn
+    trail: list[list[Lead]] = field(default_factory=list)
 
-def lift(ranking: Ranking, place: str, weight: float, further: Sequence[Ranking]) -> None:
-    """At weight 1 a passage rises to its best score under any query. A sum would favour what matches all a little."""
-    add_share(ranking, place, weight, (np.max([other.scores for other in further], axis=0) - ranking.scores).clip(0))
+    def lift(self, ranking: Ranking, shown: Shown, weight: float) -> bool:
+        """At weight 1 a passage rises to its best score under any query. A sum would favour what matches all a little.
+
+        False if there was nothing new. The first query has its results whatever becomes of the rewriter.
+        """
+        place = f"rewriters.{self.name}"
+        scores, memory = shown.ranking.scores.view(), seen_by(place, shown.memory)
+        scores.flags.writeable = False
+        try:
+            texts, reached = (self._follow if hasattr(self.unit, "follow") else self._rewrite)(
+                self.unit, scores, memory
+            )
+        except MemoryUnavailable:
+            raise
+        except Exception as error:
+            logger.warning("a rewriter failed", exc_info=True, extra={"unit": place})
+            cause = str(error) if isinstance(error, ModelUnavailable) else type(error).__name__
+            self.warn(f"{place} failed, so the query is asked only as it was sent: {cause}")
+            return False
+        if reached is None and not texts:
+            return False
+        self.asked += [Asked(self.name, text) for text in texts]
+        if reached is None:
+            reached = np.max([self.ranked(text).scores for text in texts], axis=0)
+        add_share(ranking, place, weight, (reached - ranking.scores).clip(0))
+        return True
+
+    def _rewrite(self, unit: Any, scores: Scores, memory: Memory) -> tuple[list[str], Scores | None]:
+        found = memory.passages(best_distinct(scores, memory.columns, self.depth).tolist())
+        asked = unit.rewrite(self.query, found, memory, self.warn)
+        return self._new(list(islice([asked] if isinstance(asked, str) else asked, MAX_QUERIES))), None
+
+    def _follow(self, unit: Any, scores: Scores, memory: Memory) -> tuple[list[str], Scores | None]:
+        if not (leads := list(unit.follow(self.query, scores, memory, self.trail))):
+            return [], None
+        self.trail.append(leads)
+        reached = np.full_like(scores, -np.inf)
+        np.maximum.at(reached, [lead.passage for lead in leads], [lead.score for lead in leads])
+        return self._new([lead.by for lead in leads]), reached
+
+    def _new(self, texts: list[str]) -> list[str]:
+        known = {"", self.query.text.strip(), *(asked.query for asked in self.asked)}
+        return [text for text in dict.fromkeys(storable(text).strip() for text in texts) if text not in known]

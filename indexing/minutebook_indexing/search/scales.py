@@ -10,6 +10,9 @@ BACKGROUND = 50
 MARGIN = 0.001
 """A lender that raises a passage to another's score stops this far short. Rounding, which differs between CPUs, would
 decide a tie."""
+DISTRUSTED = -50
+"""A profile that ranks a passage as low as this, as with a graded answer, does not trust it: it is never raised, and
+replaces nothing."""
 
 
 def standardise(scores: Scores) -> Scores:

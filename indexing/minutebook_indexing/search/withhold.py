@@ -5,6 +5,8 @@ No later unit has to know of filters, and none can get round one.
 
 import copy
 import logging
+import operator
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,15 +21,18 @@ from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.memory import Memory, View, seen_by
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Omission, Ranking, Withheld
+from minutebook_indexing.data.results import Omission, Ranking, Together, Withheld
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.protocols import Filter
 from minutebook_indexing.search.rank import add_share
+from minutebook_indexing.text.terms import terms
 
 logger = logging.getLogger(__name__)
 
 GAP = "[…]"
 EXPLAINED = 100
+Part = tuple[str, int | None]
+"""Some text of a passage, and where it starts if only one occurrence is meant."""
 
 
 class Shown(NamedTuple):
@@ -42,6 +47,7 @@ class _Verdict(NamedTuple):
     reason: str
     passages: tuple[int, ...]
     text: str
+    start: int | None
     instead: tuple[int, ...]
     notes: tuple[int, ...]
     """Those that rest on the passages' messages."""
@@ -53,35 +59,46 @@ class Screen:
     def __init__(self, filters: Mapping[str, Filter], query: Query, memory: Memory) -> None:
         self._filters, self._query, self._memory = filters, query, memory
         self._verdicts: dict[_Verdict, None] = {}
+        self._together: dict[int, tuple[int, ...]] = {}
 
     def apply(self, ranking: Ranking) -> Shown:
         for name, unit in self._filters.items():
             self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
         if not self._verdicts:
-            return Shown(ranking, self._memory)
+            return Shown(replace(ranking, together=self._together), self._memory)
 
-        shown = Ranking(ranking.scores.copy(), dict(ranking.shares))
+        shown = Ranking(ranking.scores.copy(), dict(ranking.shares), self._together)
         hidden, parts = np.zeros(len(ranking.scores), bool), defaultdict(set)
+        gone: list[int] = []
         for place, verdicts in groupby(self._verdicts, lambda verdict: verdict.place):
             raised = shown.scores.copy()
-            for _, _, passages, text, instead, notes in verdicts:
-                hidden[list(notes if text else passages + notes)] = True
+            for _, _, passages, text, start, instead, notes in verdicts:
+                gone += notes if text else passages + notes
                 for number in passages if text else ():
-                    parts[number].add(text)
-                if instead:
-                    raised[list(instead)] = raised[list(instead)].clip(raised[list(passages + notes)].max())
+                    parts[number].add((text, start))
+                for number in instead:
+                    raised[number] = max(raised[other] for other in (number, *passages, *notes))
             if (gains := raised - shown.scores).any():
                 add_share(shown, place, 1, gains)
+        hidden[gone] = True
+        losses = np.zeros_like(shown.scores)
         for (number, texts), passage in zip(parts.items(), self._memory.passages(list(parts)), strict=True):
-            is_left = all(text in passage.text for text in texts) and _without(passage.text, texts).strip(f"{GAP} \n")
-            hidden[number] |= not is_left
+            left = _without(passage.text, texts)
+            hidden[number] |= not (all(_places(passage.text, part) for part in texts) and left.strip(f"{GAP} \n"))
+            # What is left must not rank for words that are gone.
+            had, has = (len(self._query.question_terms.intersection(terms(it))) for it in (passage.text, left))
+            losses[number] = min(ranking.scores[number], 0) - ranking.scores[number]
+            losses[number] *= max((had - has) / (had + 1), 1 - len(left) / max(len(passage.text), 1))
+        losses[[number for verdict in self._verdicts for number in verdict.instead]] = 0
+        if losses.any():
+            add_share(shown, "filters", 1, losses)
         shown.scores[hidden] = -np.inf
         return Shown(shown, cast(Memory, _Screened(self._memory, hidden, parts)))
 
     def omissions(self, scores: Scores) -> list[Omission]:
         """The best of what was withheld, by the scores that it had."""
         rows: dict[tuple[str, int, str], str] = {}
-        for place, reason, passages, text, _, notes in self._verdicts:
+        for place, reason, passages, text, _, _, notes in self._verdicts:
             rows |= {(place, number, ""): f"its source is withheld: {reason}" for number in notes}
             rows |= {(place, number, text): reason for number in passages}
         top = sorted(rows, key=lambda row: -scores[row[1]])[:EXPLAINED]
@@ -95,56 +112,72 @@ class Screen:
         frozen = scores.view()
         frozen.flags.writeable = False
         try:
-            said = unit.withhold(self._query, seen_by(place, self._memory), frozen)
-            return [verdict for one in said if (verdict := _checked(place, one, self._memory.columns)).passages]
+            verdicts = []
+            for said in unit.withhold(self._query, seen_by(place, self._memory), frozen):
+                if isinstance(said, Together):
+                    self._join(_numbers(said.passages, len(scores)))
+                elif (verdict := _checked(place, said, self._memory.columns)).passages:
+                    verdicts.append(verdict)
+            return verdicts
         except (ModelUnavailable, MemoryUnavailable):
             raise
         except Exception as error:
             logger.error("a filter failed", exc_info=True, extra={"unit": place})
             raise ModelUnavailable(f"{place} failed ({type(error).__name__}), so nothing can be shown") from None
 
+    def _join(self, numbers: tuple[int, ...]) -> None:
+        """Not transitive, or one item could swallow the memory."""
+        for number in numbers:
+            self._together[number] = tuple(sorted({*numbers, *self._together.get(number, ())}))
+
 
 def _checked(place: str, withheld: Withheld, columns: Columns) -> _Verdict:
-    passages, instead = (_numbers(given, len(columns)) for given in (withheld.passages, withheld.instead))
+    go, stay = _numbers(withheld.passages, len(columns)), _numbers(withheld.instead, len(columns))
     if not isinstance(withheld.text, str):
         raise TypeError("text must be a string")
     notes: set[int] = set()
     if len((links := columns.links).notes):
+        passages = np.array(go, np.intp)
         messages = np.unique(columns.message[passages[columns.kind[passages] != Kind.NOTE]])
-        for start, end in links.messages.searchsorted([messages, messages + 1]).T.tolist():
-            notes.update(links.notes[start:end].tolist())
-    stay, go = tuple(instead.tolist()), tuple(passages.tolist())
-    return _Verdict(place, str(withheld.reason), go, withheld.text, stay, tuple(sorted(notes.difference(stay))))
+        for first, end in links.messages.searchsorted([messages, messages + 1]).T.tolist():
+            notes.update(links.notes[first:end].tolist())
+    start = None if withheld.start is None else operator.index(withheld.start)
+    return _Verdict(place, str(withheld.reason), go, withheld.text, start, stay, tuple(sorted(notes.difference(stay))))
 
 
-def _numbers(given: Sequence[int] | Numbers, count: int) -> Numbers:
-    numbers = np.array(list(given))
-    if numbers.dtype == bool and numbers.shape == (count,):  # as numbers, a mask would name the first two passages
-        return np.flatnonzero(numbers)
-    if len(numbers) and not (
-        numbers.dtype.kind in "iu" and numbers.ndim == 1 and 0 <= numbers.min() <= numbers.max() < count
-    ):
+def _numbers(given: Sequence[int] | Numbers, count: int) -> tuple[int, ...]:
+    numbers = given.tolist() if isinstance(given, np.ndarray) else list(given)
+    # As numbers, a mask would name the first two passages.
+    if len(numbers) == count and all(isinstance(it, bool | np.bool_) for it in numbers):
+        return tuple(np.flatnonzero(numbers).tolist())
+    if not all(not isinstance(it, bool) and 0 <= operator.index(it) < count for it in numbers):
         raise IndexError("these are not the numbers of passages")
-    return numbers.astype(np.intp)
+    return tuple(map(int, numbers))
 
 
-def _without(text: str, parts: set[str]) -> str:
-    """Parts may overlap, so each is looked for in the whole."""
-    gone = np.zeros(len(text), bool)
-    for part in parts:
-        start = -1
-        while (start := text.find(part, start + 1)) >= 0:
-            gone[start : start + len(part)] = True
-    runs = groupby(zip(text, gone.tolist(), strict=True), lambda pair: pair[1])
-    return "".join(GAP if is_gone else "".join(character for character, _ in run) for is_gone, run in runs)
+def _places(text: str, part: Part) -> list[int]:
+    words, start = part
+    if start is not None:
+        return [start] if start >= 0 and text.startswith(words, start) else []
+    return [found.start() for found in re.finditer(f"(?={re.escape(words)})", text)]
+
+
+def _without(text: str, parts: set[Part]) -> str:
+    """Parts may overlap, so each is looked for in the whole. Those with only spaces between them leave one gap."""
+    left, end = list[str](), 0
+    for start, stop in sorted((at, at + len(part[0])) for part in parts for at in _places(text, part)):
+        if not left or text[end:start].strip():
+            left += [text[end:start], GAP]
+        end = max(end, stop)
+    return "".join([*left, text[end:]])
 
 
 class _Screened(View):
-    def __init__(self, memory: Memory, hidden: Mask, parts: Mapping[int, set[str]]) -> None:
+    def __init__(self, memory: Memory, hidden: Mask, parts: Mapping[int, set[Part]]) -> None:
         super().__init__(memory)
         self._hidden, self._parts = hidden, parts
         if parts:  # A passage with a gap no longer says what its whole copies say.
-            wording, fresh = self.columns.wording.copy(), dict[tuple[int, frozenset[str]], int]()
+            wording, fresh = self.columns.wording.copy(), dict[tuple[int, frozenset[Part]], int]()
             for number, texts in parts.items():
                 wording[number] = fresh.setdefault((wording[number], frozenset(texts)), len(wording) + len(fresh))
             self.columns = copy.copy(self.columns)

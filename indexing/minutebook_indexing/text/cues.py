@@ -21,6 +21,12 @@ class Cue(IntFlag):
     """It has a date that the evidence annotates."""
     STEP = 64
     """It opens a numbered step of an agent's episode."""
+    RULE = 128
+    """It tells the listener what to do from now on."""
+    FORGETS = 256
+    """It asks that something be forgotten. `has_cue` only tells whether it has such a word."""
+    PERIOD = 512
+    """It may say from when until when something held."""
 
 
 PATTERNS = {
@@ -45,6 +51,31 @@ PATTERNS = {
         r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|just|since|(?:last|next|this) \w+|(?:19|20)\d\d|\w+day"
         r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
     ),
+    Cue.RULE: (
+        r"\b(?:from (?:now|here|this point) on|(?:going|moving) forward|henceforth|in (?:all )?future"
+        r"|(?:want|like|need|expect) you to|you (?:must|should always|should never|need to always)"
+        r"|when(?:ever)? (?:i ask|you (?:answer|reply|respond|write|give|suggest|recommend))|whenever (?:i"
+        r"|you)\b[^.]*, "
+        r"(?:please|always|give|use|show|include|tell)|every time (?:i ask|you)"
+        r"|make it a (?:habit|rule|point)"
+        r"|(?:all|every|each|your) (?:\w+ )?(?:answers?|repl(?:y|ies)|responses?) (?:must|should|need|ha(?:s|ve) to)"
+        r"|(?:in|for|keep|start|end) (?:all (?:of )?(?:your )?|every |your )(?:answers?|repl(?:y|ies)|responses?))\b"
+        r"|(?:^|[.!:,] |\b(?:to|you|please|must|should) |(?:ensure|make sure)\b[^.]{1,40} )(?:and |also )?"
+        r"(?:always|never(?! mind)|don't ever) (?!\w+(?:ed|ing)\b|been|had|thought|seen|knew|an? |the |good|great|happy"
+        r"|glad|here|there)"
+        r"|(?:^|[.!:,] )(?:remember to|(?:make|be) sure|ensure|please)\b[^.?]{0,80}\b(?:all|every|each|any"
+        r"|consistently)\b"
+        r"|(?:^|[.!:,] )(?:start|begin|end|prefix|suffix|name|format|write|keep|use)\b[^.?]{0,30}\b(?:all|every|your)\b"
+        r"|(?:^|[.!:,] )(?:please )?(?:call me|address me|stop using)\b"
+        r"|(?:^|[，。：！请])(?:以后|今后|往后|从现在[起开]|从今|接下来的?[所每回]|每次(?:回|我问))|请?(?:总是|始终|一律|永远)[用不都以]"
+    ),
+    Cue.FORGETS: (
+        r"\b(?:forg[eo]t|pretend (?:that )?i never|erase|delete|remove|wipe|purge|scrub|unlearn|discard|clear|drop)\b"
+        r"|(?:n't|\bnot|\bstop|\bnever|\bdont|no longer) (?:\w+ ){0,3}(?:remember|stor|keep|retain|sav|record|hold"
+        r"|know)"
+        r"|忘[掉记了記]|[删刪][掉除了]|清除|抹[掉去]|(?:不要|别|不用)再?(?:记|保存|保留)"
+    ),
+    Cue.PERIOD: r"\d{3}\b[^\n]{0,40}?\b\d{2}|\d{4}年|\b(?:since|until|till|from|start\w*)\b[^\n]{0,24}\d{4}",
     Cue.STEP: r"\A(?:step|turn) \d+:",
 }
 _COMPILED = {cue: re.compile(pattern, re.MULTILINE) for cue, pattern in PATTERNS.items()}

@@ -10,6 +10,7 @@ from minutebook_indexing.method import Method
 from minutebook_indexing.models.chat import ChatUnit, openai_url
 from minutebook_indexing.profile.assembly import is_one_of
 from minutebook_indexing.protocols import ModelCard
+from minutebook_indexing.search.rewriters.hops import Hops
 from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.changes import Changes
 
@@ -64,8 +65,9 @@ def of_models(method: Method) -> Iterator[Finding]:
             )
             yield Finding(ADVICE, "open_weight_ocr", detail)
 
-    for place in method.units:
-        if place.startswith(("enrichers.", "rewriters.", "reranker")) and place not in method.cards:
+    for place, unit in method.units.items():
+        may_run_one = place.startswith(("enrichers.", "rewriters.", "reranker")) and type(unit) is not Hops
+        if may_run_one and place not in method.cards:
             detail = f"{place} declares no model. If it runs one, give it a `card`, or this sheet is incomplete."
             yield Finding(ADVICE, "undeclared_model", detail)
 

@@ -22,8 +22,8 @@ SEARCH_TRIES = 5
 
 
 def find(service: Service, request: SearchRequest, review: Review) -> Results:
-    if (request.weights or request.raw) and service.settings.frozen:
-        raise Invalid("weights and raw cannot be given, since this server is frozen: leave them out")
+    if (request.weights or request.raw or request.withhold is not None) and service.settings.frozen:
+        raise Invalid("weights, raw and withhold cannot be given, since this server is frozen: leave them out")
     results = Results(as_arrays=request.is_array, explain=request.explain)
     if request.parts and request.top_k:
         _find(service, request, review, results)
@@ -43,14 +43,15 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
     weights = {**method.weights, **request.weights}
     top_k, budget = request.top_k, request.max_tokens or service.settings.evidence.max_tokens
     with stage("search_query"):
-        query = method.read_query(request.parts, request.options, weights, review.warn)
+        query = method.read_query(request.parts, request.options, weights, review.warn, request.now)
     for tries_left in reversed(range(SEARCH_TRIES)):
         try:
             with stage("search_rank"):
                 terms = query.sought
                 if (memory := open_memory(service.reading, service.cache, user, service.recipe, terms)) is None:
                     return
-                found = method.search(query, memory, weights, top_k, budget, review.warn, request.explain, request.raw)
+                switches = request.explain, request.raw, request.withhold
+                found = method.search(query, memory, weights, top_k, budget, review.warn, *switches)
             break
         except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
             if not tries_left:

@@ -159,7 +159,7 @@ class Snapshot:
         known = min(len(other.columns), self._count)
         new_records, new_links = next(iter(self._read(_TRAITS, known=known)), (b"", b""))
         records, old_links = other.columns.traits[:known].tobytes() + new_records, np.frombuffer(other.links, LINK)
-        links = old_links[old_links["note"] < known].tobytes() + (new_links or b"")
+        links = old_links[old_links["passage"] < known].tobytes() + (new_links or b"")
         ends = sorted((len(other.columns), self._count))
         ((between,),) = self._read(_VECTOR_COUNT, known=ends[0], count=ends[1])
         vector_count = other.vector_count + (between if known < self._count else -between)

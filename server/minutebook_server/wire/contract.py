@@ -107,6 +107,10 @@ class Search(Closed):
     max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
     explain: bool | None = Field(False, description="Give each item's score by signal.")
     raw: bool | None = Field(False, description="Return each passage by itself and unaltered, whatever the writer.")
+    withhold: bool | None = Field(None, description="False also returns what was replaced or asked to be forgotten.")
+    now: int | Annotated[str, Field(json_schema_extra={"format": "date-time"})] | None = Field(
+        None, description='What "yesterday" in the query counts from: Unix milliseconds, or ISO 8601.'
+    )
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
         None, description="Overrides for this request, by the names in `/info`."
     )

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from minutebook_indexing.data.messages import Part
+from minutebook_indexing.method import Now
 from minutebook_indexing.profile.tables import MAX_WEIGHT
 from minutebook_server.errors import Invalid
 from minutebook_server.wire.body import check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts
 from minutebook_server.wire.policy import Flaw, Review
+from minutebook_server.wire.timestamps import milliseconds, utc_offset
 
 DEFAULT_TOP_K = 100
 MAX_TOP_K = 1000
-_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw")
+_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw", "withhold", "now")
 _DIGITS = re.compile(r"\s*-?\d{1,12}\s*")
 
 
@@ -30,6 +32,8 @@ class SearchRequest:
     weights: Mapping[str, float]
     """The request's overrides alone."""
     raw: bool = False
+    withhold: bool | None = None
+    now: Now = (None, None)
 
 
 def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[str, float]) -> SearchRequest:
@@ -39,13 +43,29 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
     top_k = _read_top_k(fields.get("top_k"), review)
     max_tokens = _read_max_tokens(fields.get("max_tokens"), review)
     explain, raw = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw"))
+    withhold = _read_withhold(fields.get("withhold"), review)
+    now = _read_now(fields.get("now"), review)
     weights = _read_weights(fields.get("weights"), signals)
     options = _read_options(fields.get("options"), review)
     if not (parts := read_parts(query, "query", review, max_pixels)):
         skipped_image = isinstance(query, list) and any(isinstance(p, dict) and "image_url" in p for p in query)
         flaw = Flaw.IMAGE if skipped_image else Flaw.UNWORKABLE
         review.found(flaw, "query must hold text or an image", "nothing is found")
-    return SearchRequest(user_id, parts, isinstance(query, list), options, top_k, max_tokens, explain, weights, raw)
+    is_array = isinstance(query, list)
+    return SearchRequest(user_id, parts, is_array, options, top_k, max_tokens, explain, weights, raw, withhold, now)
+
+
+def _read_withhold(value: Any, review: Review) -> bool | None:
+    if isinstance(value, bool | None):
+        return value
+    review.found(Flaw.UNWORKABLE, "withhold must be true or false", "it is ignored")
+    return None
+
+
+def _read_now(value: Any, review: Review) -> Now:
+    if value is not None and (time := milliseconds(value)) is None:
+        review.found(Flaw.UNWORKABLE, "now must be Unix milliseconds or an ISO 8601 time", "it is ignored")
+    return (None, None) if value is None or time is None else (time, utc_offset(value))
 
 
 def _read_switch(value: Any, name: str, review: Review) -> bool:

@@ -112,6 +112,8 @@ class _Layout:
 
     def _pieces(self, group: Group) -> Iterator[Shown]:
         members = sorted(group.members)
+        if len({self.passages[number].session_id for number in members}) > 1:
+            members.sort(key=self._columns.order.__getitem__)
         yield f"[{self._stamp(members[0])}{self._task(group)}]"
         last = None
         written: list[str] = []
@@ -172,7 +174,8 @@ class _Layout:
         """The new time, where it differs from that of the line before."""
         before, now = self._time(last), self._time(number)
         if now is None:
-            return "" if before is None else "[undated] "
+            is_elsewhere = self.passages[last].session_id != self.passages[number].session_id
+            return "[undated] " if before is not None else f"[{self._stamp(number)}] " * is_elsewhere
         if before is None or before // DAY_MS != now // DAY_MS:
             return f"[{self._stamp(number)}] "
         return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now, self._offset[number])}] "

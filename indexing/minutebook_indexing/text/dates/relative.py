@@ -51,6 +51,11 @@ _ENGLISH = re.compile(
     r" (?P<span>day|week|month|year)s? ago)(?:['’]s)?(?![\w(/-]|\.\w| ?=)",
     re.IGNORECASE | re.ASCII,
 )
+_PRESENT = re.compile(
+    r"(?P<day>\b(?:today|tonight|this (?:morning|afternoon|evening))\b|今[天日早晚])"
+    r"|(?P<week>\bthis week\b)|(?P<month>\bthis month\b)|(?P<year>\bthis year\b|今年)",
+    re.IGNORECASE,
+)
 _MAY_HAVE_ONE = re.compile(r"yesterday|tomorrow|last |next |this | ago")
 # Chinese has no spaces, so each guard names a word that merely ends in the same character: 然后 (then), 马上 (at once).
 _CHINESE = re.compile(
@@ -76,6 +81,13 @@ def relative_dates(text: str, today: date | None, begun: Quotation | None = None
         if day := within.day if (within := quotation_at(quoted, match.start())) else today:
             with suppress(ValueError, OverflowError):  # the edge of the calendar
                 yield match.end(), _resolve({name: words.lower() for name, words in match.groupdict("").items()}, day)
+
+
+def present_periods(question: str, today: date) -> list[Period]:
+    """ "Today" and "this week" in a question. In a message they need no note, since its date is shown."""
+    with suppress(ValueError, OverflowError):
+        return [_shifted(today, str(match.lastgroup), 0) for match in _PRESENT.finditer(question)]
+    return []
 
 
 def annotate_dates(text: str, today: date | None, begun: Quotation | None = None) -> str:

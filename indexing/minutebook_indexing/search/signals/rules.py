@@ -1,0 +1,91 @@
+"""Standing rules: "From now on, use British English" governs requests that share none of its words."""
+
+import re
+
+import numpy as np
+
+from minutebook_indexing import (
+    DISTRUSTED,
+    MARGIN,
+    Cue,
+    Kind,
+    Memory,
+    Query,
+    Scores,
+    Unit,
+    best_distinct,
+    has_cue,
+    sentences,
+    terms,
+)
+
+READ = 100
+"""So many of the best rules are weighed."""
+TOLD = 3
+"""What a request gives to anything that a person told the listener to do, which may have been for once."""
+LASTS = 2
+"""More if it says "always" or "from now on"."""
+SCOPE = 2
+"""More if it names something that is asked for."""
+EXACT = 1
+"""More if it prescribes a value, which no reader could guess."""
+GENERAL = 3
+"""So many of the latest rules about every answer are brought for any query."""
+PLACE = 4
+"""They rise to just above the passage that has this place."""
+RULE_CHARS = 200
+
+_REQUEST = re.compile(
+    r"^\W*(?:(?:please|now|i (?:need|want) you to) )*(?:write|draft|make|create|generate|build|implement|add|fix"
+    r"|refactor|explain|describe|give|show|translate|suggest|recommend|plan|help|find|review|rewrite|prepare|design"
+    r"|convert|calculate|compose|send|book|schedule|order|put together|set up)\b"
+    r"|\b(?:how (?:do|can|should|would) i|how to|should i|(?:can|could|would|will) you)\b|请|帮我|^写"
+    r"|介绍|解释|怎么|如何|推荐",
+    re.IGNORECASE,
+)
+_LASTS = re.compile(
+    r"\b(?:always|never|all|every\w*|each|when(?:ever)?|now on|forward|future|consistently|call me)\b|[\u4e00-\u9fff]",
+    re.IGNORECASE,
+)
+_VALUE = re.compile(r"['\"`‘“]\S{1,40}['\"`’”]|\d")
+_OF_ANSWERS = re.compile(
+    r"\b(?:answer|repl[yi]|respon(?:d|se)|call me|address me|(?:speak|talk|write) (?:to me|in)|tone\b|concise|brief"
+    r"|emoji"
+    r"|bullet|english|spelling|units|metric|jargon|formal|polite|apologi|markdown|cite|citation|disclaimer|preamble)|回答|回复|称呼|叫我|语气|中文|英文|简洁|表情",
+    re.IGNORECASE,
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:when(?:ever)?|if|every time) (?:i|we) (?!ask (?:you )?(?:any|some|a q))|当我|如果我", re.I
+)
+
+
+class Rules(Unit):
+    """Raises the user's standing rules for a request, and those about every answer for any query."""
+
+    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
+        columns = memory.columns
+        if not (is_rule := columns.has(Cue.RULE)).any():
+            return None
+        is_rule &= columns.traits["by_user"] & (columns.kind == Kind.PROSE) & (fused > DISTRUSTED)
+        best = best_distinct(np.where(is_rule, fused, -np.inf), columns, READ)
+        numbers = best[np.argsort(columns.order[best])].tolist()
+        asked = [sentence for sentence in sentences(query.question) if _REQUEST.search(sentence)]
+        wanted, gains, general = set(terms(" ".join(asked))), np.zeros_like(fused), []
+        for number, passage in zip(numbers, memory.passages(numbers), strict=True):
+            if not asked and not _OF_ANSWERS.search(passage.text):
+                continue
+            rules = [sentence for sentence in sentences(passage.text) if has_cue(sentence, Cue.RULE)]
+            lasts = bool(_LASTS.search(said := " ".join(rules)))
+            if asked and (lasts or not columns.in_trajectory[number]):
+                in_scope = not wanted.isdisjoint(terms(said))
+                gains[number] = TOLD + LASTS * lasts + SCOPE * in_scope + EXACT * bool(_VALUE.search(said))
+            general += [number] * any(map(_is_general, rules))
+        if general:
+            scores = fused + gains
+            floor = scores[best_distinct(scores, columns, PLACE)[-1]] + MARGIN
+            gains[general[-GENERAL:]] += (floor - scores[general[-GENERAL:]]).clip(0)
+        return gains
+
+
+def _is_general(rule: str) -> bool:
+    return len(rule) <= RULE_CHARS and bool(_OF_ANSWERS.search(rule)) and not _CONDITIONAL.search(rule)
