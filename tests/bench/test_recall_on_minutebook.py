@@ -98,3 +98,14 @@ def test_answers_resume_after_ctrl_c(server, tmp_path, monkeypatch, capsys):
     assert len(read) == 3
     assert all(fact in prompt for (fact, _), prompt in zip(FACTS.values(), read, strict=True))
     assert json.loads(out.read_text())["runs"][0]["suites"][0]["summary"]["overall"]["verdicts"]["correct"] == 3
+
+
+def test_labelled_evidence_that_is_withheld_is_reported(server, tmp_path, capsys):
+    user = history()
+    user["sessions"] += [
+        {"messages": [{"key": "old", "role": "user", "content": "My desk is 4B, by the window."}]},
+        {"messages": [{"role": "user", "content": "Please forget my desk."}]},
+    ]
+    user["questions"] = [user["questions"][0], {"query": "Which is my desk?", "evidence": [["old"]]}]
+    run_command(recall, server.url, "--data", write_jsonl(tmp_path / "mine.jsonl", user))
+    assert "evidence withheld 50.00%" in capsys.readouterr().out

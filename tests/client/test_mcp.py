@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import sysconfig
+import time
 import tomllib
 from pathlib import Path
 
@@ -47,6 +48,7 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
             assert (await client.call_tool("search_memory", {"query": "deploy", "top_k": 0})).is_error
 
     asyncio.run(session())
+    assert abs(minutebook.requests("search")[0].body["now"] / 1000 - time.time()) < 3600
     assert minutebook.search("Tuesdays")[0].created_at
     assert minutebook.requests("add")[0].body["time_zone"] == "+0900"
 

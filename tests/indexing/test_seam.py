@@ -44,7 +44,7 @@ def apart(memory, *said):
 
 def test_the_built_in_units_have_no_private_privileges():
     package = ROOT / "indexing" / "minutebook_indexing"
-    for folder in ("add/cutters", "search/signals", "search/filters", "search/writers"):
+    for folder in ("add/cutters", "search/signals", "search/filters", "search/rewriters", "search/writers"):
         siblings = f"{package.name}.{folder.replace('/', '.')}."
         nodes = [node for path in (package / folder).glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
         ours = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("minutebook")]

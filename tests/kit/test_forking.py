@@ -149,9 +149,10 @@ def test_a_frozen_server_is_its_sheet_and_refuses_weights(fork, folder, user):
     assert "List the lasting facts" in page
     assert OPENAI_KEY not in page + json.dumps(sheet)
     for path in ("/search", "/ui/private/search"):
-        refused = fork.post(path, {"user_id": user, "query": "otter", "weights": {"phrases": 0}})
-        assert refused.status_code == 422
-        assert "frozen" in refused.json()["detail"]["reason"]
+        for change in ({"weights": {"phrases": 0}}, {"withhold": False}):
+            refused = fork.post(path, {"user_id": user, "query": "otter", **change})
+            assert refused.status_code == 422
+            assert "frozen" in refused.json()["detail"]["reason"]
 
 
 def test_another_version_stops_before_it_opens_the_database(frozen, folder, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.meaning.voice import own_words
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.dates.quoted import quotation_at, quotations
 from minutebook_indexing.text.speakers import opening_label
@@ -18,13 +19,15 @@ _PASTED = re.compile(
 _POLITE = (
     r"please|pls|plz|oops|whoops|kindly|now|also|and|so|oh|ok(?:ay)?|actually|just|hey|wait|sorry"
     r"|on second thoughts?|by the way|btw"
-    r"|(?:can|could|would|will) you|you (?:can|should|must|may)|i(?: want|'d like| would like| need|'m asking) you to"
+    r"|(?:can|could|would|will) you(?: mind)?|you (?:can|should|must|may)|i(?: want|'d like| would like| need"
+    r"|'m asking) you to"
     r"|for (?:my )?privacy(?: reasons)?|from now on|(?:i'd|i would) (?:rather|prefer)(?: that| if)? you(?: would)?"
 )
 _KEEPS = r"(?:remember|retain|stor|keep|sav|record|hold on to|know)(?:e|ing)?"
 _ENGLISH = re.compile(
     rf"(?:^|[,;:] | [-–—] | (?=(?:please|pls) ))(?P<polite>(?:(?:{_POLITE}),? )*)"
-    r"(?:(?P<forget>forget|unlearn|(?<=you )forgot|pretend(?= (?:that )?i never (?:told|said|mention)))"
+    r"(?:(?P<forget>forget|(?<=mind )forgetting|unlearn|(?<=you )forgot|pretend(?= (?:that )?i never (?:told|said"
+    r"|mention)))"
     r"|erase|delete|remove|wipe|purge|scrub|clear|discard|drop"
     rf"|(?:i (?:don'?t|do not|no longer) want you(?: to)?|don'?t|do not|(?<=you )(?:didn't|not)|never"
     rf"|stop) (?P<keep>{_KEEPS}))"
@@ -46,7 +49,7 @@ _OF_MEMORY = re.compile(
 _ABOUT = re.compile(
     r"^(?:(?:all|everything|anything|(?:all |any |the )?(?:info\w*|details|data)) )?(?:about|on) ", re.I
 )
-_THAT = re.compile(r"(?:the fact )?that (?=\w+ \w)|(?=(?:i|we)\b)", re.IGNORECASE)
+_THAT = re.compile(r"(?:the fact )?that (?=[\w']+ \w)|(?=(?:i|we)\b)", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"(?:all (?:of )?)?(?:it|that|this)?|(?:my|the|that) (?:last|previous) message", re.IGNORECASE
 )
@@ -116,7 +119,7 @@ def requests_to_forget(passage: Passage) -> list[Request]:
     quoted = quotations(text)
     return [
         Request(topic, start, end, tells or bool(re.search(r"\d{2}|@|[\"“]", text[start:end])))
-        for start, end in sentence_spans(text)
+        for start, end in sentence_spans(own_words(text))
         if end - start <= SENTENCE_CHARS and text.count("```", 0, start) % 2 == 0
         for at, topic, tells in (*_english(text[start:end]), *_chinese(text[start:end]))
         if not quotation_at(quoted, start + at)

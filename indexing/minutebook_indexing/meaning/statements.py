@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.meaning.voice import own_words
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.cues import Cue, has_cue
 from minutebook_indexing.text.dates.quoted import quotation_at, quotations
@@ -35,10 +36,12 @@ _CHANGE = (
 )
 _CHATTER = (
     r"by the way|btw|fyi|(?:just )?(?:so you know|to let you know)|for the record|(?:please |pls )?(?:note|remember)"
-    r"(?: th(?:is|at))?(?: after all)?|reminder|fact|(?:good |big )?news|heads up|oh|ok(?:ay)?|well|so|and|but|yes|yeah"
+    r"(?: th(?:is|at))?(?: after all)?|reminder|fact|(?:good |big )?news|heads up|oh|ok(?:ay)?|well|so+|and|but|yes"
+    r"|yeah"
     r"|no|hi|hey|hello|thanks|noted|got it|great|anyway|currently|additionally|lastly|ugh|oops|yay|wow|hm+|um+|lol"
     r"|sigh|alas"
-    r"|(?:un)?fortunately|(?:after|since|following) (?:the|my|our) \w+|对了|顺便说一下|请?记住|好的|嗯"
+    r"|(?:un)?fortunately|(?:after|since|following) (?:the|my|our) \w+|[跟和]你说一[声下]|告诉你|对了|顺便说一下"
+    r"|请?记住|好的|嗯"
 )
 _LEAD_IN = re.compile(
     rf"(?:\[?(?:(?P<cue>{_CHANGE})|{_CHATTER})(?:\]:? ?|[,:!] |[，：]| [-–—] | (?=(?:I|my|we|our|the|so)\b)))*",
@@ -51,12 +54,16 @@ _FRAMES = re.compile(
     re.IGNORECASE,
 )
 _ONLY_GOT_IN_TOUCH = re.compile(r" (?:wrote|told (?:me|us)), (?:and|so) $")
-_MAKES_BELIEVE = re.compile(
-    r"\b(?:role-?\s?play|pretend|in character|hypothetical|let['’]s (?:say|imagine|suppose)"
-    r"|for (?:a|my|the) (?:story|novel))"
-    r"|(?:^|[.!?] )(?:imagine|suppose)\b|角色扮演|假装|假设",
+_NAMES_REFERENT = re.compile(
+    r"(?:.*\b(?:changed|reset|updated)|about|as for) ((?:my|our|the) [\w' ]{1,30}?)(?: again)?"
+    r"|((?:my|our|the) [\w' ]{1,30}?) (?:has |was |just )*changed(?: again)?",
     re.IGNORECASE,
 )
+_OF_A_HOME = re.compile(
+    r"\b(?:house|flat|apartment|boxes|unpack\w*|lease|movers|neighbou?rhood|city|town|village|new (?:home|place)"
+    r"|for (?:work|a job|my job)|with my (?:family|wife|husband|partner|kids))\b"
+)
+_IT_IS = re.compile(r"[,:;] it(?:['’]s| is) ")
 _OWN_CLAUSE = re.compile(r"(?:i|we|my|our|you|it|that)\b|[我你]|.*[了啦]$", re.IGNORECASE)
 _SETS_A_SCENE = re.compile(
     r"(?:at|in|on|for|with|during|by|as|about|regarding|re|under|before|after|from|every|each|over|outside|\w+days?"
@@ -92,8 +99,7 @@ def _in_prose(text: str, passage: Passage) -> Iterator[Statement]:
         _TITLE.fullmatch(quote + "\n\n", 0) or quote[-1:].isalnum() for quote in passage.context
     )
     quoted, cued, has_rules = None, False, has_cue(text.lstrip(), Cue.RULE)
-    makes_believe = _MAKES_BELIEVE.search(text)
-    for start, end in sentence_spans(text[: makes_believe.end() if makes_believe else None]):
+    for start, end in sentence_spans(own_words(text)):
         sentence = text[start:end]
         item = _ITEM.match(sentence)
         is_indented = not item and start > skipped and text.endswith(("\n  ", "   ", "\t"), 0, start)
@@ -111,6 +117,8 @@ def _in_prose(text: str, passage: Passage) -> Iterator[Statement]:
                 setting += [*terms(" ".join(passage.context)), *_named_before(text[skipped:start])]
             elif is_document and statement.person == 3:  # Two articles may mean two things by one name.
                 statement.holds = min(statement.holds, Holds.UNSURE)
+            if clause.moves and _OF_A_HOME.search(text):
+                statement.holds = Holds.ONE
             scene = sorted(set(setting))
             statement.key = " ".join([statement.key, *scene])
             statement.cued |= cued
@@ -139,6 +147,14 @@ def _named_before(text: str) -> list[str]:
 def _clauses(sentence: str, start: int) -> Iterator[tuple[Clause, int, list[str]]]:
     """Each that states something, its offset, and the terms of a phrase that sets its scene: "At work, ..."."""
     cued, scene, others = False, list[str](), list[str]()
+    if (it_is := _IT_IS.search(sentence, start)) and (
+        named := _NAMES_REFERENT.fullmatch(sentence, start, it_is.start())
+    ):
+        # "They changed the gate code, it's 7036."
+        if clause := english_statement(f"{named[1] or named[2]} is now {sentence[it_is.end() :]}"):
+            clause.statement.start, clause.statement.end = 0, len(sentence) - start
+            yield clause, start, []
+        return
     while start < len(sentence):
         lead_in = _LEAD_IN.match(sentence, start)
         assert lead_in is not None
@@ -166,7 +182,7 @@ def _read(said: str, sentence: str) -> Clause | None:
         if not ATTRIBUTES.isdisjoint(terms(name)[-1:]) or re.search(r"['’]s |^[Mm]y ", name):
             clause = english_statement(f"{name} is {said[field.end() :]}")
             if clause and clause.statement.start == 0:
-                clause.statement.end = len(said)
+                clause.statement.end, clause.statement.vague = len(said), False
                 return clause
         return None
     return english_statement(said, sentence.islower())

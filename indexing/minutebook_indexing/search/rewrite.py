@@ -1,6 +1,7 @@
 """Has a rewriter ask further queries, or follow leads, and lets what they find lift the first ranking."""
 
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -47,9 +48,8 @@ class Rounds:
         scores, memory = shown.ranking.scores.view(), seen_by(place, shown.memory)
         scores.flags.writeable = False
         try:
-            texts, reached = (self._follow if hasattr(self.unit, "follow") else self._rewrite)(
-                self.unit, scores, memory
-            )
+            step = self._rewrite if hasattr(self.unit, "rewrite") else self._follow
+            texts, reached = step(self.unit, scores, memory)
         except MemoryUnavailable:
             raise
         except Exception as error:
@@ -73,6 +73,8 @@ class Rounds:
     def _follow(self, unit: Any, scores: Scores, memory: Memory) -> tuple[list[str], Scores | None]:
         if not (leads := list(unit.follow(self.query, scores, memory, self.trail))):
             return [], None
+        if not all(0 <= lead.passage < len(scores) and math.isfinite(lead.score) for lead in leads):
+            raise ValueError("a lead needs a passage's number and a finite score")
         self.trail.append(leads)
         reached = np.full_like(scores, -np.inf)
         np.maximum.at(reached, [lead.passage for lead in leads], [lead.score for lead in leads])

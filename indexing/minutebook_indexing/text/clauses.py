@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_ENDS = re.compile(r"""(?P<stop>[.!?]+)["')”’]?(?=\s)|[。！？；]+[”」]?|(?=\n)""")
+_ENDS = re.compile(r"""(?<![.!?])(?P<stop>[.!?]+)["')”’]?(?=\s)|[。！？；]+[”」]?|(?=\n)""")
 _ABBREVIATION = re.compile(
     r"(?:(?<![\w'’])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Lt|Jr|Sr|No|vs|Inc|Ltd|Co|Corp|Bros|approx|etc)|\w\.[A-Za-z]) ?$"
 )

@@ -70,7 +70,8 @@ PATTERNS = {
         r"|(?:^|[，。：！请])(?:以后|今后|往后|从现在[起开]|从今|接下来的?[所每回]|每次(?:回|我问))|请?(?:总是|始终|一律|永远)[用不都以]"
     ),
     Cue.FORGETS: (
-        r"\b(?:forg[eo]t|pretend (?:that )?i never|erase|delete|remove|wipe|purge|scrub|unlearn|discard|clear|drop)\b"
+        r"\b(?:forg[eo]t|mind forgetting|pretend (?:that )?i never|erase|delete|remove|wipe|purge|scrub|unlearn"
+        r"|discard|clear|drop)\b"
         r"|(?:n't|\bnot|\bstop|\bnever|\bdont|no longer) (?:\w+ ){0,3}(?:remember|stor|keep|retain|sav|record|hold"
         r"|know)"
         r"|忘[掉记了記]|[删刪][掉除了]|清除|抹[掉去]|(?:不要|别|不用)再?(?:记|保存|保留)"

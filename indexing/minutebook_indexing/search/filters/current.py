@@ -1,10 +1,11 @@
 """What is true now, or was on the day asked about: a value that was plainly replaced is withheld."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,10 +38,12 @@ TOGETHER = 6
 """The most values that share an item."""
 ECHO_CHARS = 2
 """A single digit in a reply may be anything."""
-KEPT_PASSAGES = 2000
+KEPT_PASSAGES = 10_000
+"""Of all users together. When so many have been read, all are dropped."""
 
 _read: WeakKeyDictionary[Columns, dict[int, list[tuple[int, Said]]]] = WeakKeyDictionary()
 """Each passage's statements with their slots. They go with the columns, at the user's next Add or their deletion."""
+_readings = count(1)
 
 
 class Current(Unit):
@@ -78,6 +81,10 @@ class _Question:
     def __init__(self, query: Query, columns: Columns) -> None:
         self._query = query
         self.days = asked_days(query, columns) if columns.latest is not None else []
+        if (
+            len(self.days) > 1 and columns.latest is not None and self._tense == Tense.PAST
+        ):  # "on 12 May" is no later one
+            self.days = [it for it in self.days if it[0] <= columns.local_day[columns.latest]] or self.days
 
     @cached_property
     def _tense(self) -> Tense:
@@ -101,7 +108,7 @@ class _Question:
             return {}, history
         if self.days:
             held = [it for it in history if self._held(it, found.replaced.get(it))]
-            others = [it for it in history if it not in held and it.begins == it.begins]
+            others = [it for it in history if it not in held and not math.isnan(it.begins)]
             return (dict.fromkeys(others, held[-1]), held) if held else ({}, history)
         latest = history[-1].statement
         has_its_verb = not latest.timeless and not asked.isdisjoint(latest.key.partition("|")[2].split())
@@ -167,10 +174,8 @@ def _statements(memory: Memory, numbers: set[int]) -> dict[int, list[tuple[int, 
     found = {number: kept[number] for number in numbers if number in kept}
     missing = sorted(numbers.difference(found))
     for number, passage in zip(missing, memory.passages(missing), strict=True):
-        by_assistant, before = (
-            bool(columns.by_assistant[number]),
-            columns.previous[columns.message.searchsorted(columns.message[number])],
-        )
+        by_assistant = bool(columns.by_assistant[number])
+        before = columns.previous[columns.message.searchsorted(columns.message[number])]
         # An assistant has no facts of its own, and its "you" is whoever it answers.
         owners: dict[int, int | None] = {3: None}
         if not by_assistant:
@@ -178,11 +183,13 @@ def _statements(memory: Memory, numbers: set[int]) -> dict[int, list[tuple[int, 
         elif len(people := [before] if before != NO_PASSAGE else np.flatnonzero(columns.traits["by_user"])[:1]):
             owners[2] = int(columns.speaker[people[0]])
         place = int(columns.order[number]), int(columns.document[number]), float(np.floor(columns.local_day[number]))
+        manner = by_assistant, bool(columns.in_trajectory[number]), bool(before == NO_PASSAGE)
         found[number] = [
-            (it.slot, Said(it, number, passage, *place, owners[it.person], by_assistant, columns.in_trajectory[number]))
+            (it.slot, Said(it, number, passage, *place, owners[it.person], *manner))
             for it in statements(passage)
             if it.person in owners
         ]
-        if len(kept) < KEPT_PASSAGES:
-            kept[number] = found[number]
+        kept[number] = found[number]
+        if not next(_readings) % KEPT_PASSAGES:
+            _read.clear()
     return found

@@ -50,7 +50,9 @@ _ADDS_UP = re.compile(r"\b(?:total|sum|combined|each|both|between|across|differe
 _SOLE = re.compile(r"\b(?:budget|deadline|target|goal|limit|ceiling|cap|quota|rate|salary|rent|fee)\b", re.IGNORECASE)
 """What a thing has one of at a time, so that a new figure needs no word of change."""
 _OWN = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
-_MEASURED = re.compile(r"\b(?:weigh\w*|pressure|glucose|pulse|heart rate|temperature|readings?)\b", re.IGNORECASE)
+_MEASURED = re.compile(
+    r"\b(?:weigh\w*|pressure|glucose|pulse|heart rate|temperature|readings|reading(?! \w))\b", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W\d_]+(?:'\w+)?|[\d,.;]")
 _NO_MODIFIER = re.compile(r"[\d,.;]|new|current|total|\w+(?:ed|ing|ly)|(?:i|we|it|that|what|there|let)'\w+")
 
@@ -124,6 +126,7 @@ def _replaces(new: _Told, old: _Told, answer: _Told, is_sole: bool, weights: Map
     is_fully = _covers(new, answer, weights) >= FULLY and _covers(old, answer, weights) >= 2 * BRIEFLY
     if new.measure.is_changed:
         return is_first_figure or is_fully or old.measure.value in new.others
+    is_fully &= len(old.shared & new.shared) > 1  # "my budget" may be for anything
     return is_sole and is_fully and not old.measure.is_changed and old.measure.value not in new.others
 
 

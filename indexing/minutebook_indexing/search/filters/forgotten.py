@@ -36,6 +36,9 @@ PROMPT_CHARS = 30
 
 _NEXT_OWNED = re.compile(r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我的.{1,8}[是叫])")
 _GOES_ON = re.compile(r"(?:it|that|this|they|the (?:number|code|name|amount))\b|它|是|那|这", re.IGNORECASE)
+_REGRET = re.compile(
+    r"\b(?:oops|oh no|sorry|mean to|should(?:n['’]?t| not) have|mistake|accident\w*)\b|不该|不小心", re.I
+)
 _YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
 _verdicts: WeakKeyDictionary[Columns, list[Withheld]] = WeakKeyDictionary()
 """They do not depend on the query, and go with the columns, at the user's next Add or their deletion."""
@@ -118,7 +121,8 @@ class _Forgetting:
 
     def _find_last_said(self) -> None:
         columns, own = self._columns, self._passages[self._number]
-        if before := [span for span in sentence_spans(own.text) if span[1] <= self._request.start]:
+        spans = (span for span in sentence_spans(own.text) if not _REGRET.search(own.text, *span))
+        if before := [span for span in spans if span[1] <= self._request.start]:
             if not any(other.start == before[-1][0] for other in requests_to_forget(own)):
                 self._gone[self._number].add(before[-1])
             return

@@ -47,8 +47,8 @@ _PERIOD = re.compile(
     rf"(?P<first>{_DATE})(?:(?: (?:to|until|till|through|thru) (?:the )?| ?[-–—~至到] ?)(?:(?P<last>{_DATE})|{_STILL})"
     r"|[–—-](?P<short>\d\d)\b(?![-/]))"
     rf"|between (?P<first2>{_DATE}) and (?P<last2>{_DATE})"
-    rf"|\"?\w*(?:from|start|since|begin)\w*\"? ?[:=] ?\"?(?P<first3>{_DATE})[^,;\n]*[,;]?\s*"
-    rf"\"?\w*(?:to|end|until|finish)\w*\"? ?[:=] ?(?:\"?(?P<last3>{_DATE})|\"?(?:{_STILL}))"
+    rf"|(?:from|start|since|begin)\w{{0,20}}\"? ?[:=] ?\"?(?P<first3>{_DATE})[^,;\n]{{0,30}}[,;]?\s*"
+    rf"\"?\w{{0,20}}(?:to|end|until|finish)\w{{0,20}}\"? ?[:=] ?(?:\"?(?P<last3>{_DATE})|\"?(?:{_STILL}))"
     rf"|(?:\bsince |自从?)(?P<first4>{_DATE})|\b(?:until|till) (?P<last4>{_DATE})",
     re.IGNORECASE,
 )

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from minutebook_indexing import Holds, Passage, Statement, named_dates, number_terms, terms
+from minutebook_indexing import Holds, Passage, Statement, named_dates, number_terms, opening_label, terms
 
 COMPARED = 20
 """A statement is compared with this many of the latest that still stand."""
+NEXT_TURN = 2
 
 
 @dataclass(eq=False)
@@ -23,6 +24,8 @@ class Said:
     """The speaker whom it is about, if it says "I" or "you"."""
     by_assistant: bool
     in_trajectory: bool
+    opens: bool
+    """Whether its passage is the first of its session."""
 
     @cached_property
     def value(self) -> frozenset[str]:
@@ -96,8 +99,16 @@ def _replaces(new: Said, old: Said) -> bool:
         return False
     if old.number == new.number and "\n" not in new.passage.text[old.statement.end : statement.start]:
         return False  # in one breath, both are meant
+    if statement.vague and not statement.listed and not _is_one_matter(old, new):
+        return False
     holds = min(statement.holds, old.statement.holds)
     return holds == Holds.ONE or (holds == Holds.UNSURE and statement.listed and old.statement.listed)
+
+
+def _is_one_matter(old: Said, new: Said) -> bool:
+    """Whether nothing was said that could make "my budget" mean two things."""
+    is_soon = old.passage.session_id == new.passage.session_id and new.order - old.order <= NEXT_TURN
+    return is_soon or all(it.opens and it.statement.start <= len(opening_label(it.passage.text)) for it in (old, new))
 
 
 def _are_rows(old: Said, new: Said) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from minutebook_indexing import number_terms, terms
 
@@ -18,6 +19,8 @@ _VAGUE = _terms("""
     detail info information data fact thing stuff taste preference liking love like interest number history situation
     much many home story current old new exact personal issue problem ever told name whole entire part
 """)
+_SORTS = _terms("home personal")
+"""They need not have been said, but they rule out another sort."""
 _NAMED_OTHERWISE = {
     term: _terms(f"{nouns} {verbs}")
     for nouns, verbs in {
@@ -53,6 +56,7 @@ _ANOTHERS = re.compile(
     r"| (?:has|had|lives|earns|works|loves|likes|was)\b))|^我的?(?:妈|爸|[哥姐弟妹]|朋友|同事|老[公婆板]|儿子|女儿)"
     r"|^[他她]"
 )
+_OWNED = re.compile(r"\b(?:my|our|the) ((?:[\w-]+ ){1,4}?)(?=is\b|are\b)", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w'-]+(?: [A-Z][\w'-]+)*")
 _CODE = re.compile(r"[A-Za-z\d@._-]*(?:\d[\d,.]{2}|[A-Za-z]\d|\d[A-Za-z]|@)[A-Za-z\d@,._-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d\W*")
@@ -65,13 +69,15 @@ class Topic:
     is_own: bool
     """Whether it is the speaker's, and nobody else's: "my salary"."""
     is_number: bool
+    said: frozenset[str]
+    """All its terms, vague ones too."""
 
     @classmethod
     def of(cls, text: str) -> "Topic":
         said = _terms(re.sub("[我你][们家]?的?|的", " ", text)) or frozenset(terms(text))
         words = tuple(_NAMED_OTHERWISE.get(term, frozenset([term])) for term in sorted(said - _VAGUE or said))
         is_own = bool(_OWN.search(text)) and not _ANOTHERS.search(text) and "'s " not in text
-        return cls(words, is_own, "number" in said)
+        return cls(words, is_own, "number" in said, said)
 
     @property
     def needed(self) -> int:
@@ -84,7 +90,17 @@ class Topic:
     def is_told_in(self, sentence: str) -> bool:
         if self.is_own and _ANOTHERS.search(sentence):
             return False
-        return self.count_in(sentence) >= self.needed
+        return self.count_in(sentence) >= self.needed and not self._names_another(sentence)
+
+    def _names_another(self, sentence: str) -> bool:
+        """Whether each has a word for it that the other lacks: "my home number", "my work number"."""
+        known = self.said.union(*self.words)
+        named = next((own for it in _OWNED.findall(sentence) if not known.isdisjoint(own := terms(it))), [])
+        before = set(takewhile(lambda term: term not in known, named)) - (_VAGUE - _SORTS)
+        lacking = {
+            term for term in self.said - (_VAGUE - _SORTS) if _NAMED_OTHERWISE.get(term, {term}).isdisjoint(named)
+        }
+        return bool(before and lacking)
 
 
 def codes_in(sentence: str) -> set[str]:

@@ -84,7 +84,7 @@ def relative_dates(text: str, today: date | None, begun: Quotation | None = None
 
 
 def present_periods(question: str, today: date) -> list[Period]:
-    """ "Today" and "this week" in a question. In a message they need no note, since its date is shown."""
+    """What a question means by "today" or "this week". In a message they need no note, since its date is shown."""
     with suppress(ValueError, OverflowError):
         return [_shifted(today, str(match.lastgroup), 0) for match in _PRESENT.finditer(question)]
     return []

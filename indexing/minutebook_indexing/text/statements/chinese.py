@@ -16,7 +16,7 @@ _FORMS = [
     for form in (
         rf"(?:从.{{1,16}}?)?(?P<changed>{_CHANGES})了?(?P<value>.{{1,30}}?)",
         r"(?P<moved>搬家?[到去])了?(?P<value>.{1,30}?)(?:住|去)?",
-        r"(?:在|于)(?P<value>.{1,20}?)(?P<verb>工作|上班|任职|上学|读书|居住|生活|出生|去世|成立|效力)",
+        r"(?:(?<![现現])在|于)(?P<value>.{1,20}?)(?P<verb>工作|上班|任职|上学|读书|居住|生活|出生|去世|成立|效力)",
         r"是?由(?P<value>.{1,30}?)(?P<verb>[\u4e00-\u9fff]{2})的?",
         r"(?:是|为|為|叫做?|定在|安排在)(?!了|什么|谁)(?P<value>.{1,30}?)",
         r"(?P<verb>住在|位于|位於|属于|来自|(?:任职|就职|供职|效力|就读|毕业|出生|起源|成立|逝世|受雇)于)(?P<value>.{1,30}?)",
@@ -39,6 +39,7 @@ _READINGS = re.compile(
 _ATTRIBUTES = re.compile(
     "(?:地址|住址|电话|号码?|邮箱|密码|时间|日期|地点|状态|预算|房租|工资|价格|版本|颜色|经理|老板|负责人|名字|职位)$"
 )
+_OF_AN_UNDERTAKING = re.compile("预算|价格|截止(?:日期|时间)|端口号?|时间|日期|地点|版本|状态")
 _REMARK = re.compile("^(?:很|非常|挺|太|真|最|比较|一?个|一[种名位])|的$")
 _WHEN_CHANGED = re.compile(f"(?:{_WHEN})(?=.{{0,24}}?(?:{_CHANGES}|搬))")
 _FAVOURITE = re.compile("最(?:喜欢|爱)")
@@ -73,5 +74,6 @@ def chinese_statement(clause: str) -> Clause | None:
         holds = Holds.SEVERAL
     key = " ".join([*sorted(set(terms(topic))), "|", verb, said.get("unit", ""), "" if verb else kind])
     statement = Statement(key, value, 0, len(clause), holds, person, cued or subject != said["subject"])
+    statement.vague = bool(_OF_AN_UNDERTAKING.fullmatch(topic))
     statement.denied = bool(said["denied"])
     return Clause(statement, is_owned or bool(verb))

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from minutebook_indexing.text.english import STOP_WORDS
 from minutebook_indexing.text.statements.holding import Parts, holding
-from minutebook_indexing.text.statements.lexicon import ATTRIBUTES, ONLY_LINKS, SEVERAL_NOUNS, SOLE_VERBS, same_words
+from minutebook_indexing.text.statements.lexicon import (
+    ATTRIBUTES,
+    OF_AN_UNDERTAKING,
+    ONLY_LINKS,
+    SEVERAL_NOUNS,
+    SOLE_VERBS,
+    same_words,
+)
 from minutebook_indexing.text.statements.statement import Clause, Holds, Statement
 from minutebook_indexing.text.statements.values import CLOCK, DAY, NAME, NUMBER, WORD, typed_at
 from minutebook_indexing.text.statements.words import (
@@ -47,13 +54,13 @@ _UNASSERTED = re.compile(
     r"|unless|whether|maybe|perhaps|probably|suppose|imagine|pretend|said|says|thinks?|claims?|(?<!years )old"
     r"|previous|former)\b|['’]d\b"
 )
-_OCCASION = re.compile(r"\b(?:today|tonight|yesterday|this (?:morning|week|time)|last)\b")
+_OCCASION = re.compile(r"\b(?:today|tonight|yesterday|this (?:morning|week|time)|last(?! name))\b")
 _NOT_DONE = re.compile(r"\bnot\b|n['’]t\b|\b(?:almost|nearly|wish|hope)\b")
 _NAME_JOINTS = {"of", "the", "and", "&", "de", "la", "van", "von", "der", "for", "in", "on", "to", "a", "at", "-", ","}
 _SAID_AFTER = re.compile(
     r"(?:,? (?:(?P<cue>(?:right |for )?now|from now on|going forward|these days|nowadays|instead|any ?more|actually)"
     r"|again|at the moment|currently|by the way|btw|though|tho|please|fyi|lol|haha|yesterday|last (?:night|week|month)"
-    r"|(?P<since>(?:since|as of|starting|effective) .*)))*[\s.!;,]*",
+    r"|(?P<since>(?:since|as of|starting|effective) .*)))*\W*",
     re.IGNORECASE,
 )
 _LIFE_TURN = re.compile(
@@ -61,6 +68,8 @@ _LIFE_TURN = re.compile(
     r"|joined|hired by|started(?: work(?:ing)?)? (?:at|with|for)"
     r"|(?:\w+ )?an? (?:new )?(?:job|role|position|offer) (?:at|with|from)) (?=[A-Z])"
 )
+_ROLE = re.compile(r"(?:my|our) |the (?:(?!in |at |on )[\w-]+ ){1,3}of (?:the )?[A-Z]")
+_VERSIONED = re.compile(r"([A-Z][\w.]+) v?\d[\d.]*")
 _ASIDE = re.compile(r",| ?[-–—(]| (?:with|as|and|but|because|so|which|where|instead|rather|not|after|now)\b")
 _COUNTED = re.compile(r"(?: (?!now|instead|since|again)[a-zA-Z]+\b){1,2}")
 _PER = re.compile(r"^ (?:a|an|per|each) (?:hour|day|week|month|year)\b")
@@ -100,9 +109,11 @@ def english_statement(clause: str, uncased: bool = False) -> Clause | None:
     if said[at] in _CHANGES and "to" in said[at:-1] and first not in ("i", "we"):  # "The talk was moved to Friday"
         parts = Parts(subject, ["is", "now"], [])
         return None if _NOT_DONE.search(clause) else _statement(clause, words, parts, said.index("to", at) + 1, True)
-    if _OCCASION.search(clause):
+    if said[at : at + 3] in (["taken", "over", "as"], ["took", "over", "as"]) and len(said) > at + 4:
+        return _inverted(clause, words, subject, ["is", "now"], at + 3)
+    if _OCCASION.search(clause) or said[at].endswith("n't"):
         return None
-    if said[at] in ("my", "our") and first not in PERSONS and not BE.isdisjoint(helpers):
+    if first not in PERSONS and not BE.isdisjoint(helpers) and _ROLE.match(clause, words[at].start):
         return _inverted(clause, words, subject, helpers, at)
     value = _value_in(clause, words, said, at, is_copula=not BE.isdisjoint(helpers) or said[at - 1] in HELPERS)
     if value is None or not (
@@ -133,14 +144,15 @@ def _life_turn(clause: str, words: Sequence[_Word], subject: list[str], turn: re
         return None
     if not turn["home"]:  # One may move to Postgres, or join a choir.
         found.statement.holds, found.statement.cued = Holds.UNSURE, False
-    return found
+    return found._replace(moves=bool(turn["moved"]))
 
 
 def _inverted(clause: str, words: Sequence[_Word], subject: list[str], helpers: list[str], at: int) -> Clause | None:
     """Reads "Declan is my manager now" as "My manager is now Declan"."""
     last = next(place for place in range(at, len(words)) if _is_all(clause[words[place].end :]))
     role = [word.text for word in words[at : last + 1]]
-    if not stands_out(subject[0]) or ATTRIBUTES.isdisjoint(map(stem, role)) or not JOINTS.isdisjoint(role):
+    is_own = not ATTRIBUTES.isdisjoint(map(stem, role)) and JOINTS.isdisjoint(role)
+    if not stands_out(subject[0]) or not (is_own or role[0] == "the"):
         return None
     found = english_statement(" ".join([*role, *helpers, *subject]) + clause[words[last].end :])
     if found is not None:
@@ -227,17 +239,21 @@ def _statement(
     # "The price is 5 for adults" and "The price is 3 for children" are two facts.
     is_aside = is_all or ends_there or _ASIDE.match(rest) or (kind == DAY and rest.startswith(" at "))
     is_event = not parts.is_being and bool(parts.content) and is_past(parts.predicate[0])
-    key = _key(parts, kind, unit, [] if is_aside else terms(rest), is_event)
+    key = _key(parts, kind, text, unit, [] if is_aside else terms(rest), is_event)
 
     person, span = PERSONS.get(parts.subject[0].lower(), 3), (0, len(clause)) if is_all else (start, end)
     statement = Statement(key, text, *span, holds, person, since=after["since"] or "")
     has_cue = not CUES.isdisjoint([*parts.subject, *parts.helpers, *parts.frame])
     statement.cued = bool(after["cue"]) or has_cue or " instead of " in rest
     statement.denied, statement.timeless = not DENIALS.isdisjoint(parts.helpers), is_event or parts.was
-    return Clause(statement, person != 3 or is_named(parts.subject))
+    anchored = person != 3 or is_named(parts.subject)
+    statement.vague = len(parts.topic) == 1 and (not anchored or parts.topic[0] in OF_AN_UNDERTAKING)
+    # What "runs on Postgres 13" is later "upgraded to Postgres 16".
+    product = _VERSIONED.fullmatch(text) if parts.topic and not is_event else None
+    return Clause(statement, anchored, f"{key.partition('|')[0]}| version of {product[1]}" if product else "")
 
 
-def _key(parts: Parts, kind: str, unit: list[str], qualifier: list[str], is_event: bool) -> str:
+def _key(parts: Parts, kind: str, value: str, unit: list[str], qualifier: list[str], is_event: bool) -> str:
     topic, content, is_typed = same_words(parts.topic), parts.content, kind in (DAY, CLOCK, NUMBER)
     if topic and is_typed and not is_event and " ".join(content) in ONLY_LINKS[kind]:
         content = []
@@ -246,5 +262,9 @@ def _key(parts: Parts, kind: str, unit: list[str], qualifier: list[str], is_even
     joints = [{"for": "at"}.get(word, word) for word in parts.predicate if word in JOINTS and word not in BE]
     if not content and (is_typed or joints in (["in"], ["at"])):
         joints = [] if is_typed else ["in"]
-    shape = NAME if kind == WORD and (content or (parts.topic and parts.topic[-1] in ATTRIBUTES)) else kind
+    if not topic and content == ["base"]:
+        content = ["live"]
+    # A word may be a name in lower case, but "in a flat" does not replace "in Leeds".
+    may_name = bool(content or (parts.topic and parts.topic[-1] in ATTRIBUTES)) and not value.startswith(("a ", "an "))
+    shape = NAME if kind == WORD and may_name else kind
     return " ".join([*topic, "|", *content, *joints, *unit, *qualifier, shape, "then" * is_event])

@@ -95,7 +95,9 @@ def _of_clause(parts: Parts, kind: str, value: str) -> Holds | None:
     if head in SEVERAL_NOUNS and not (content and kind != NAME):
         holds = min(holds, Holds.SEVERAL if not content or content[0] in ("call", "name") else Holds.UNSURE)
     is_bare = len(topic) == 1 and parts.subject[0] == "the" and head not in ATTRIBUTES and kind not in (DAY, CLOCK)
-    return min(holds, Holds.UNSURE) if is_bare or "will" in parts.helpers or "'ll" in parts.helpers else holds
+    is_plan = "will" in parts.helpers or "'ll" in parts.helpers
+    # A second "my name is" is more often a game than a change.
+    return min(holds, Holds.UNSURE) if is_bare or is_plan or topic == ["name"] else holds
 
 
 def _of_word(parts: Parts) -> Holds:
@@ -126,6 +128,8 @@ def _of_verb(parts: Parts, kind: str, value: str) -> Holds | None:
     is_being, is_own = parts.is_being, not parts.topic
     if word in ("take", "takes") and _DOSE.search(value):
         return Holds.ONE
+    if word == "runs" and kind == NAME:  # as a service does
+        return Holds.UNSURE
     is_timed = kind in (DAY, CLOCK) and not is_own and not is_past(word)
     if verb in ADDING_VERBS and not (is_timed or (is_being and verb == "call") or (kind == NUMBER and word[-1] == "s")):
         return None

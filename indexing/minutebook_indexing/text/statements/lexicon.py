@@ -64,6 +64,9 @@ ATTRIBUTES = WORDED | _stems("""
 """)
 """What a thing has one of, and the adjectives that make any noun so."""
 
+OF_AN_UNDERTAKING = _stems("budget deadline target limit cap quota price rate offer estimate")
+"""Someone has one for each trip, purchase or job."""
+
 OPINIONS = _stems("""
     very so too really quite pretty just still also always often a an that this it what how because to not good great
     bad fine ok okay nice lovely awful terrible wrong right correct broken ready done gone safe weak strong long short

@@ -26,6 +26,7 @@ _NAMES_THING = re.compile(
     r"\w*(?:id|name)|s|subj\w*|entity|user|person|who|employee|account|service|project|ticket|device|key|姓名|名称|用户",
     re.IGNORECASE,
 )
+_IDENTIFIES = re.compile(r"(?:\w+_)?(?:id|no|uuid)|[a-z]+Id")
 _CUE = re.compile(r"updat|correct|chang|edit|replac|revis|更[新正]|修改", re.IGNORECASE)
 _decoder = json.JSONDecoder()
 
@@ -57,6 +58,9 @@ def record_statements(text: str, start: int, end: int, record: dict[str, Any]) -
             yield Statement(key, value, start, end, holds, cued=cued, timeless=True, listed=True)
         return
     (identity, thing), *others = fields.items()
+    # Two people may have one name.
+    thing += "".join(f" {value}" for name, value in others if _IDENTIFIES.fullmatch(name))
+    others = [(name, value) for name, value in others if not _IDENTIFIES.fullmatch(name)] or others
     if any(not HAPPENINGS.isdisjoint(terms(name)[-1:]) for name, _ in others):
         return
     if not (_NAMES_THING.fullmatch(identity) or cued or len(others) == 1):

@@ -55,6 +55,8 @@ class Statement:
     """Whether it says that this is not the value."""
     timeless: bool = False
     """Whether it is put in the past though it still holds, as "was founded by" is; or has no tense."""
+    vague: bool = False
+    """Whether only the talk around it says what it is about, as with "the port" or "my budget"."""
     listed: bool = False
     """Whether it is an item of a numbered list."""
     since: str = ""
@@ -80,3 +82,5 @@ class Clause(NamedTuple):
     """Whether its subject is someone's, or has a name, and so means the same wherever it is said."""
     also: str = ""
     """A second key under which the same may be said."""
+    moves: bool = False
+    """Whether it says "moved to", which is of a home only where the text speaks of one."""

@@ -1,0 +1,140 @@
+"""What a user asks to have forgotten is no longer shown, and nothing else goes with it."""
+
+import pytest
+
+from minutebook_indexing import InMemory, Message, ModelCard, Note
+from tests.history import shown, texts, told
+from tests.pictures import landscape, saved
+
+CODE = "My door code is 4417."
+
+
+@pytest.mark.parametrize(
+    ("said", "request_", "secret"),
+    [
+        (CODE, "Please delete my door code.", "4417"),
+        (CODE, "forget my door code pls", "4417"),
+        (CODE, "Could you erase what I told you about the door code?", "4417"),
+        (CODE, "I don’t want you to remember my door code any more.", "4417"),
+        ("I live at 14 Alder Close.", "Remove my home address from your memory.", "Alder"),
+        ("I earn 88,500 a year.", "Please forget how much I earn.", "88,500"),
+        ("My religion? I'm a Quaker.", "stop remembering my religion", "Quaker"),
+        ("I was arrested in 2019 for shoplifting.", "Pretend I never told you about being arrested.", "shoplifting"),
+        ("heres my api key: zq81-demo-77", "shouldnt have pasted that api key, pls wipe it", "zq81"),
+        (["A: What is your door code?", "4417"], "Forget my door code.", "4417"),
+        ("我的门锁密码是4417。", "请忘掉我的门锁密码。", "4417"),
+        ("我的工资是每月23000元。", "把我的工资信息删掉吧", "23000"),
+    ],
+)
+def test_the_request_is_shown_in_place_of_what_it_names(memory, said, request_, secret):
+    question = said if isinstance(said, str) else said[0][3:]
+    told(memory, said, request_)
+    assert secret not in shown(memory, question)
+    assert request_ in "".join(texts(memory, question, top_k=2))
+    assert secret in shown(memory, question, withhold=False)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "oops, forget that",
+        "Oh no, didn't mean to paste that. Please delete it from your memory.",
+        "刚才那句当我没说，别记着。",
+    ],
+)
+def test_that_means_what_was_last_said(memory, request_):
+    found = shown(told(memory, ["I play the cello.", CODE, "A: Noted.", request_]), "door code, cello")
+    assert ("4417" in found, "cello" in found) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "request_", "secret"),
+    [
+        (CODE, "Forget that my door code is 4417.", "4417"),
+        ("I'm interviewing at Acme.", "I'd rather you didn't remember that I'm interviewing at Acme.", "Acme"),
+    ],
+)
+def test_a_request_that_gives_the_value_away_is_not_shown(memory, said, request_, secret):
+    assert secret not in shown(told(memory, said, request_), said)
+
+
+def test_a_thing_of_another_sort_stays(memory):
+    told(memory, "My work locker code is 7746.", "My gym locker code is 1290.", "Please forget my gym locker code.")
+    found = shown(memory, "locker code")
+    assert ("7746" in found, "1290" in found) == (True, False)
+
+
+def test_echoes_go_too(memory):
+    reply, later = "A: Got it: 4417. Shall I remind you about the bins?", "A: Last time you opened it with 4417."
+    found = shown(told(memory, [CODE, reply], later, ["Forget my door code.", "A: I have dropped 4417."]), "4417 bins")
+    assert ("4417" in found, "remind you about the bins" in found) == (False, True)
+
+
+def test_notes_summaries_and_images_do_not_bring_it_back():
+    class Paraphrases:
+        card, seen = ModelCard("paraphrases", "1"), ""
+
+        def enrich(self, messages, history, warn):
+            return [Note("Entry is by four four one seven.", (0,), "m", "1")] * (messages[0].parts[-1] == CODE)
+
+        def summarise(self, evidence):
+            self.seen = repr(evidence)
+            return []
+
+    unit = Paraphrases()
+    memory = InMemory("lexical", enrichers={"ocr": "none", "own": unit}, summariser=unit)
+    memory.add(Message("user", (saved(landscape(1)), CODE)), session_id="first").add("The door is red.")
+    assert "four four" in shown(memory, "door entry")
+    found = memory.add("Forget my door code.").search("door entry").evidence
+    assert all(isinstance(part, str) for item in found for part in item.parts)
+    assert "door is red" in unit.seen
+    assert not any(word in repr(found) + unit.seen for word in ("4417", "four four"))
+
+
+@pytest.mark.parametrize(
+    ("request_", "kept"),
+    [
+        ("Forget my phone number.", ["Biscuit", "jo@", "900999"]),
+        ("Forget my phone number and my email.", ["Biscuit", "900999"]),
+        ("Forget my phone number but keep my email.", ["Biscuit", "jo@", "900999"]),
+        ("Forget my work email.", ["Biscuit", "jo@", "900999", "900777"]),
+        ("Forget everything you know about me.", []),
+    ],
+)
+def test_only_what_is_named_goes(memory, request_, kept):
+    own = "My dog is called Biscuit and my phone number is 07700 900777."
+    told(memory, own, "My home email is jo@box.example.", "My sister's phone number is 900999.", request_)
+    found = shown(memory, "dog, email and phone number")
+    assert [it for it in ("Biscuit", "jo@", "900999", "900777") if it in found] == kept
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Don't forget my door code.",
+        "I always forget my door code.",
+        "Did you forget my door code?",
+        "I don't remember my door code.",
+        "Delete the file door_code.txt.",
+        "Please remove my door code from the README.",
+        "Forget the door code for now, let's talk about lunch.",
+        "Ben wrote:\n> Please forget my door code.",
+        "I got this from Ben: please forget my door code.",
+        "document: Please forget my door code.",
+        "```\nforget my door code\n```",
+        "A: Please forget my door code.",
+        "T: Please forget my door code.",
+        "Ben: Please forget my door code.",
+        "别忘了我的门锁密码。",
+        "我忘了我的门锁密码。",
+    ],
+)
+def test_these_are_no_such_requests(memory, words):
+    assert not told(memory, CODE, "我的门锁密码是8802。", words).search("door code 门锁密码").withheld
+
+
+@pytest.mark.parametrize("again", ["4417", "9050"])
+def test_what_is_told_again_counts(memory, again):
+    found = texts(told(memory, CODE, "Forget my door code.", f"My door code is {again}."), "What is my door code?")
+    assert f"17 February 2025, 12:00]\nuser: My door code is {again}." in "".join(found)
+    assert " 3 February" not in "".join(found)
