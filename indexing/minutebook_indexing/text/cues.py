@@ -41,7 +41,8 @@ PATTERNS = {
         r"\b(?:no longer|any ?more|actually|instead|correction|scratch that|never mind|forget (?:what|about|that)"
         r"|ignore|disregard|turns? out|turned out|was wrong|changed?|switched|moved|relocated|cancell?ed|called off"
         r"|postponed|rescheduled|pushed|updated?|replaced|renamed|quit|stopped|gave up|given up|sold|left|broke up"
-        r"|withdr[ae]wn?|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never)\b"
+        r"|withdr[ae]wn?|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never"
+        r"|(?:the|my|our) new)\b"
         r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|卖[掉了]|现在"
     ),
     Cue.EDITS: (
@@ -52,7 +53,8 @@ PATTERNS = {
         r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
     ),
     Cue.RULE: (
-        r"\b(?:from (?:now|here|this point) on|(?:going|moving) forward|henceforth|in (?:all )?future"
+        r"\b(?:from (?:now|here|this point) on|(?:going|moving) forward|henceforth"
+        r"|(?<![a-z] )in future|in (?:all )?future(?= *[,.!]|$| (?:please|answers?|repl|respon|convers|code|sessions?))"
         r"|(?:want|like|need|expect) you to|you (?:must|should always|should never|need to always)"
         r"|when(?:ever)? (?:i ask|you (?:answer|reply|respond|write|give|suggest|recommend))|whenever (?:i"
         r"|you)\b[^.]*, "

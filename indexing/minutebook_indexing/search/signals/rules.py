@@ -29,6 +29,8 @@ SCOPE = 2
 """More if it names something that is asked for."""
 EXACT = 1
 """More if it prescribes a value, which no reader could guess."""
+ELSEWHEN = 0.5
+"""What is left of that if it says when it applies, in words that the request lacks."""
 GENERAL = 3
 """So many of the latest rules about every answer are brought for any query."""
 PLACE = 4
@@ -79,6 +81,8 @@ class Rules(Unit):
             if asked and (lasts or not columns.in_trajectory[number]):
                 in_scope = not wanted.isdisjoint(terms(said))
                 gains[number] = TOLD + LASTS * lasts + SCOPE * in_scope + EXACT * bool(_VALUE.search(said))
+                if not in_scope and _CONDITIONAL.search(said):
+                    gains[number] *= ELSEWHEN
             general += [number] * any(map(_is_general, rules))
         if general:
             scores = fused + gains
