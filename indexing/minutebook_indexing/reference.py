@@ -29,15 +29,17 @@ returns the wrong number of scores or vectors fails the request with a 503 that 
 | `[embedder]` | [`Embedder`](#embedder) | last in an Add and a reindex; first in a Search |
 | `[signals.NAME]` | [`Signal`](#signal), [`Lender`](#lender) | for each query |
 | `[filters.NAME]` | [`Filter`](#filter) | after the signals, and after each round of a rewriter |
-| `[rewriters.NAME]` | [`Rewriter`](#rewriter) | after the filters |
+| `[rewriters.NAME]` | [`Rewriter`](#rewriter), [`Follower`](#follower) | after the filters |
 | `[reranker]` | [`Reranker`](#reranker) | after the rewriters |
 | `[evidence]` | [`Writer`](#writer) | after the reranker |
 | `[summariser]` | [`Summariser`](#summariser) | last in a Search |"""
 
 SECTIONS = {
-    "Protocols": "Enricher ImageReader Cutter Embedder Signal Lender Filter Rewriter Reranker Writer Summariser",
+    "Protocols": (
+        "Enricher ImageReader Cutter Embedder Signal Lender Filter Rewriter Follower Reranker Writer Summariser"
+    ),
     "What a unit reads": "Memory Columns Query Passage Postings Ranking History Message",
-    "What a unit returns": "Note Span Withheld Evidence Summary ModelCard EmbedderSpec",
+    "What a unit returns": "Note Span Withheld Together Lead Evidence Summary ModelCard EmbedderSpec",
     "Bases": "Unit ChatUnit ReaderWriter",
     "Testing a unit": "InMemory Found",
 }
