@@ -1,5 +1,13 @@
 """The failure that a bench command reports in one line."""
 
+from importlib.util import find_spec
+
 
 class BenchError(Exception):
     """A measurement cannot go on. The text names the cause and the mend, and holds no key."""
+
+
+def require(package: str, purpose: str) -> None:
+    """Before the work starts. The light install lacks it."""
+    if find_spec(package) is None:
+        raise BenchError(f"{purpose} needs {package}, which is not installed. Add it with `pip install {package}`.")

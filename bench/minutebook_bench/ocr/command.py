@@ -14,7 +14,7 @@ from pathlib import Path
 from PIL import ImageFont
 from tqdm import tqdm
 
-from minutebook_bench.errors import BenchError
+from minutebook_bench.errors import BenchError, require
 from minutebook_bench.ocr.scenes import KINDS, Scene, scenes
 from minutebook_bench.ocr.wording import CHINESE, ENGLISH
 from minutebook_bench.target import Json, Target, key_arguments, key_from, positive
@@ -47,6 +47,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require("matplotlib", "Drawing the images")
     if args.count > _MOST:
         raise BenchError(f"--count can be at most {_MOST}.")
     languages = {"English": scenes(ENGLISH, args.count, args.seed)}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-import matplotlib
 import numpy as np
 from PIL import ImageDraw, ImageFilter, ImageFont
 from PIL.ExifTags import Base as ExifTag
@@ -16,7 +15,6 @@ from PIL.Image import open as open_picture
 
 from minutebook_bench.ocr.wording import Wording
 
-_FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 _PHOTO = (1200, 1600)
 _SIGN_COLOURS = (("#0b6b3a", "white"), ("#12408f", "white"), ("#f2c500", "black"), ("#5b3a1e", "#f5e9d0"))
 # The EXIF orientation that undoes each turn to the left.
@@ -43,7 +41,7 @@ def scenes(wording: Wording, count: int, seed: int, font: Path | None = None) ->
     for _ in range(count):
         for kind, (draw, length, built_in) in _KINDS.items():
             name = next(names)
-            data, media_type = draw(wording.text(kind, name, length, random), font or _FONTS / built_in, random)
+            data, media_type = draw(wording.text(kind, name, length, random), font or _font(built_in), random)
             yield Scene(kind, wording.questions[kind].format(name), data, media_type)
 
 
@@ -127,3 +125,9 @@ _KINDS: dict[str, tuple[_Draw, int, str]] = {
     "sign": (_sign, 2, "DejaVuSans-Bold.ttf"),
 }
 KINDS = tuple(_KINDS)
+
+
+def _font(name: str) -> Path:
+    import matplotlib  # which the light install lacks
+
+    return Path(matplotlib.get_data_path(), "fonts", "ttf", name)

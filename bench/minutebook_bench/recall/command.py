@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from minutebook_bench.baseline import Baseline
-from minutebook_bench.errors import BenchError
+from minutebook_bench.errors import BenchError, require
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.recall.figures import Comparison, compare
 from minutebook_bench.recall.measure import measure
@@ -96,6 +96,8 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
         raise BenchError("The baseline has no signals to ablate. Name a URL or a --profile.")
     if args.plot and args.plot.suffix.lower() not in _PLOT_FORMATS:
         raise BenchError(f"--plot takes a file whose name ends in one of {', '.join(_PLOT_FORMATS)}.")
+    if args.plot:
+        require("matplotlib", "--plot")
     if args.show is not None and any((args.compare, args.json, args.report, args.plot, args.ablate, args.streaming)):
         raise BenchError("--show opens one question and measures nothing: give it only a subject and --data.")
     if args.streaming and (args.store or args.keep):

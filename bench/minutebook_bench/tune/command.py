@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import tomli_w
 
 from minutebook_bench.changes import Table, merged
-from minutebook_bench.errors import BenchError
+from minutebook_bench.errors import BenchError, require
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.subjects import from_profile, label_of, trial_arguments
 from minutebook_bench.suites.history import Suite
@@ -38,6 +38,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require("scipy", "Tuning")
     out = args.out.expanduser()
     require_writable(out, inputs=[*(args.data or ()), args.profile])
     if out.exists() and not out.read_bytes().startswith(HEADER.rstrip().encode()):

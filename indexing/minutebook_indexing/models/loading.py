@@ -1,9 +1,20 @@
-"""What a model needs to run on this machine: a count of cores, and to be loaded once."""
+"""What a model needs to run on this machine: its libraries, a count of cores, and to be loaded once."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.util import find_spec
 from typing import Generic, TypeVar
+
+from minutebook_indexing.errors import ConfigurationError
+
+
+def require(purpose: str, modules: Sequence[str], packages: str) -> None:
+    """The light install has no local models."""
+    if not all(map(find_spec, modules)):
+        raise ConfigurationError(
+            f"{purpose} is not installed: add it with `pip install {packages}`, or use --profile testing or lexical"
+        )
 
 
 @cache

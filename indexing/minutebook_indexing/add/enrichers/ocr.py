@@ -17,7 +17,7 @@ from minutebook_indexing.add.enrichers.image_notes import note_images, once_an_i
 from minutebook_indexing.data.images import decode
 from minutebook_indexing.data.messages import Image, Message, Note
 from minutebook_indexing.errors import ModelUnavailable
-from minutebook_indexing.models.loading import Lazy, cores
+from minutebook_indexing.models.loading import Lazy, cores, require
 from minutebook_indexing.protocols import History, ModelCard, Unit, Warn
 
 Pixels = NDArray[np.uint8]
@@ -73,6 +73,7 @@ class Ocr(Unit):
     _read_once: Callable[[Image], str | None]
 
     def model_post_init(self, context: Any) -> None:
+        require("OCR", ["rapidocr", "onnxruntime"], "rapidocr onnxruntime")
         self._engine = Lazy(_load_engine)
         self._readers = ThreadPoolExecutor(min(_MOST_READERS, max(1, cores() // 2)), "ocr")
         self._read_once = once_an_image(self._try_reading)
