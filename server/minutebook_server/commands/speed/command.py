@@ -1,12 +1,10 @@
 """Measure Add, Search, an upgrade, start-up, memory and disk against their limits, in one run on a quiet machine.
 
-It starts a server of its own with the default profile, and takes up to 10 minutes and 4 GB of disk.
+It starts a server of its own with the default profile, and takes up to 15 minutes and 4 GB of disk.
 """
 
 import argparse
-import os
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -14,8 +12,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlsplit
 
-import numpy as np
 from sqlalchemy import update
 
 from minutebook_bench.suites.history import History
@@ -26,7 +24,9 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.method import Method
 from minutebook_indexing.protocols import Embedder
+from minutebook_server.commands.speed.clock import machine, ms, timed
 from minutebook_server.commands.speed.filling import Filler
+from minutebook_server.commands.speed.overhead import SESSION_MESSAGES, Overhead
 from minutebook_server.commands.speed.subject import Subject, serving
 from minutebook_server.config.settings import load_settings
 from minutebook_server.store import index_record
@@ -38,7 +38,6 @@ from minutebook_server.store.schema import USER_TABLES, users
 SIZES = (600, 6000, 60_000)
 QUERIES = 100
 ADDS = 15
-SESSION_MESSAGES = 20
 CROWD_STEP = 150
 STARTS = 3
 _BARE_SCAN = "SELECT number FROM vectors WHERE user_key = %(user)s ORDER BY vector <#> %(vector)s::halfvec LIMIT 100"
@@ -47,6 +46,11 @@ _BARE_SCAN = "SELECT number FROM vectors WHERE user_key = %(user)s ORDER BY vect
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", default="locomo", help="a suite, as for `minutebook bench recall`")
     parser.add_argument("--crowd", type=positive, default=1667, help="other users, of 600 passages each")
+    parser.add_argument(
+        "--against",
+        metavar="URL",
+        help="measure only the overhead, in turns with this server: a throwaway one on this machine, without a key",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -57,8 +61,16 @@ def run(args: argparse.Namespace) -> None:
     messages = [Message(it["role"], (text_of(it["content"]),), it.get("timestamp")) for it in sent]
     method = Method(load_settings(profile="default"))
     assert method.embedder
+    others = {"other": Subject(urlsplit(args.against).netloc or args.against, 0)} if args.against else {}
+    for other in others.values():
+        other.require_reachable()
 
+    print(f"machine: {machine()}")
     with TemporaryDirectory() as temporary:
+        with serving(Path(temporary, "overhead"), "default") as subject:
+            print(Overhead(method.embedder, histories, queries).compare({"this": subject} | others))
+        if others:
+            return
         folder = Path(temporary, "data")
         with serving(folder, "default") as adding, closing(Database(running_url(folder) or "", 1)) as database:
             vectors, add_seconds = measure_adds(adding, method.embedder, histories, messages)
@@ -94,15 +106,9 @@ def measure_adds(
                 for chunk in chunk_session([message.wire() for message in session.messages]):
                     client.add(f"suite-{user}", str(number), chunk)
 
-    started = time.perf_counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        vectors = np.concatenate(list(pool.map(embedder.embed, ([message.text] for message in messages))))
-    bare = time.perf_counter() - started
+    vectors = embedder.embed([message.text for message in messages])
     with ThreadPoolExecutor(len(histories)) as pool:
-        served = timed(lambda: list(pool.map(ingest, range(len(histories)))))
-    count = len(messages)
-    print(f"add: {count / served:.1f} messages/s; bare embedder {count / bare:.1f}/s; ratio {bare / served:.2f}")
-    return vectors, served
+        return vectors, timed(lambda: list(pool.map(ingest, range(len(histories)))))
 
 
 def measure_upgrade(folder: Path, recipe: Recipe, add_seconds: float) -> None:
@@ -175,13 +181,3 @@ def settle(database: Database) -> None:
     with database.connect() as connection:
         connection.exec_driver_sql("VACUUM ANALYZE")
         connection.exec_driver_sql("CHECKPOINT")
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def ms(seconds: float) -> str:
-    return f"{1000 * seconds:.1f} ms"

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,13 @@ class Subject:
     address: str
     start_seconds: float
     peak_bytes: int = 0
+
+    def require_reachable(self) -> None:
+        try:
+            with self.client() as client:
+                client.search("nobody", "anything")
+        except (OSError, HTTPException) as error:
+            raise BenchError(f"No server answers at http://{self.address} ({type(error).__name__}).") from None
 
     @contextmanager
     def client(self) -> Iterator["Client"]:
