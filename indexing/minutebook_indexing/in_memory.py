@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from minutebook_indexing.add.analyse import Entry
+from minutebook_indexing.add.analyse import Batch, Entry
 from minutebook_indexing.add.pieces import unfinished
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
@@ -61,9 +61,23 @@ class InMemory:
         write_id, warn = f"{len(self._messages)}:".encode(), self.warnings.append
         said = [Message("user", (storable(it),)) if isinstance(it, str) else it for it in messages]
         notes = self._method.enrich(write_id, said, self, warn).notes
-        batch = self._method.index(write_id, session_id, said, notes, warn, before=self._unfinished[session_id])
+        batches = self._method.index(write_id, session_id, said, notes, warn, before=self._unfinished[session_id])
         self._unfinished[session_id] = unfinished([*self._unfinished[session_id], *said])
+        kept = [
+            replace(it, parts=tuple(part for part in it.parts if isinstance(part, str)), id=message_id(write_id, index))
+            for index, it in enumerate(said)
+        ]
+        self._messages += kept
+        self._notes += notes
+        for batch in batches:
+            self._extend(batch)
+            self._message_of += [kept[entry.position] for entry in batch.entries]
+        links = b"".join(pack_links(number, it.links) for number, it in enumerate(self._entries) if it.links)
+        self.columns = Columns(b"".join(entry.traits for entry in self._entries), self.columns, links)
+        self._remembered, self._vectors = {}, None
+        return self
 
+    def _extend(self, batch: Batch) -> None:
         vocabulary, first = list(batch.vocabulary), len(self._entries)
         for term, entry, count in zip(batch.posted_terms, batch.posted_entries, batch.posted_counts, strict=True):
             self._postings[vocabulary[term]][first + entry] = min(count, MAX_COUNT)
@@ -71,18 +85,7 @@ class InMemory:
         if halves := [entry.vector.astype(np.float16) for entry in batch.entries if entry.vector is not None]:
             self.vector_sum = np.array(halves).sum(axis=0, dtype="f4") + (self.vector_sum if self.vector_count else 0)
             self.vector_count += len(halves)
-        kept = [
-            replace(it, parts=tuple(part for part in it.parts if isinstance(part, str)), id=message_id(write_id, index))
-            for index, it in enumerate(said)
-        ]
-        self._messages += kept
-        self._message_of += [kept[entry.position] for entry in batch.entries]
-        self._notes += notes
         self._entries += batch.entries
-        links = b"".join(pack_links(number, it.links) for number, it in enumerate(self._entries) if it.links)
-        self.columns = Columns(b"".join(entry.traits for entry in self._entries), self.columns, links)
-        self._remembered, self._vectors = {}, None
-        return self
 
     def query(self, *parts: str | Image, options: Sequence[str] = ()) -> Query:
         """The query as a unit would be given it. It has a vector if a unit of the profile uses one."""

@@ -1,6 +1,6 @@
 """The whole method. An Add is `enrich`, then `index`. A Search is `read_query`, `search`, then `summarise`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -10,6 +10,7 @@ from minutebook_indexing.add.embed import embed_passages
 from minutebook_indexing.add.enrich import Enriched, enrich
 from minutebook_indexing.add.recipe import recipe_of, version_of
 from minutebook_indexing.add.spans import sliced
+from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.memory import Memory
@@ -61,15 +62,18 @@ class Method(Assembly):
         warn: Warn,
         known: Mapping[str, Vectors] | None = None,
         before: Sequence[Message] = (),
-    ) -> Batch:
+    ) -> Spool:
         """All that this reaches is part of the recipe.
 
         `known` has vectors that need not be made again, by text. `before` is what the session left `unfinished`.
         """
-        batch = self.analyse(write_id, session_id, messages, notes, warn, before)
-        if self.embedder:
-            embed_passages(self.embedder, batch.entries, known or {}, warn)
-        return batch
+
+        def embedded(batch: Batch) -> Batch:
+            if self.embedder:
+                embed_passages(self.embedder, batch.entries, known or {}, warn)
+            return batch
+
+        return Spool(map(embedded, self.analyse(write_id, session_id, messages, notes, warn, before)))
 
     def analyse(
         self,
@@ -79,7 +83,7 @@ class Method(Assembly):
         notes: Sequence[Note],
         warn: Warn,
         before: Sequence[Message] = (),
-    ) -> Batch:
+    ) -> Iterator[Batch]:
         messages = [in_zone(message, self.zone) for message in messages]
         slicer = partial(sliced, cutter=self.cutter, max_tokens=self.profile.cutter.max_tokens, warn=warn)
         return analyse(cut(write_id, session_id, messages, notes, slicer, before), messages)

@@ -4,26 +4,28 @@ import random
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import product
 
 import numpy as np
 import pytest
 
 from minutebook_indexing import Message, moment
+from minutebook_indexing.add.analyse import BATCH_ENTRIES
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import load_settings
 from minutebook_server.errors import EpochChanged
 from minutebook_server.service.search import find
 from minutebook_server.service.state import Service
-from minutebook_server.store import processor, snapshot
+from minutebook_server.store import database, processor, snapshot
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.postings import BLOCK_PASSAGES
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.search import SearchRequest
-from tests.servers import message
+from tests.commands import output
+from tests.servers import eventually, message
 
 MAY_8 = 1683554160000
 SCRIPTS = {
@@ -187,11 +189,11 @@ def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user):
 
 
 @contextmanager
-def memory_of(server, user, terms=(), cache=None):
+def memory_of(server, user, cache=None):
     ((recipe,),) = server.sql("SELECT key FROM index_record")
     database, cache = Database(server.database_url, 1), cache or UserCache(2**26)
     with closing(database):
-        yield snapshot.open_memory(database, cache, key_of(user), recipe, terms)
+        yield snapshot.open_memory(database, cache, key_of(user), recipe)
 
 
 def test_pgvector_s_scan_reads_what_the_resident_form_holds(server, user, monkeypatch):
@@ -266,8 +268,7 @@ def test_passages_without_a_vector_do_not_move_the_mean(server, user):
 @pytest.mark.parametrize("meanwhile", ["reindex", "delete"])
 def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
     server.add(user, ["The heron is grey."])
-    settings = load_settings(cache_mib=0, enrichers={"ocr": {"use": "none"}})
-    service = Service(settings, Method(settings), server.database_url)
+    service = searcher(server, cache_mib=0)
 
     def interrupted(key):
         del service.cache.get
@@ -286,7 +287,7 @@ def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
 def test_postings_are_whole_across_adds_and_blocks(server, user):
     for _ in range(3):
         server.add(user, ["heron heron", "kettle"] * (BLOCK_PASSAGES // 4 - 1))
-    with memory_of(server, user, ["heron"]) as memory:
+    with memory_of(server, user) as memory:
         heron = memory.postings(["heron", "absent"]).pop("heron")
         assert sorted(heron.passages) == list(range(0, len(memory.columns), 2))
         assert set(heron.counts) == {2}
@@ -304,7 +305,7 @@ def test_a_search_sees_one_moment_whatever_is_written_meanwhile(server, user, mo
         # It never reads the user's next life as this one: the search starts again.
         server.post("/delete", {"user_id": user})
         server.add(user, ["a kettle"])
-        for read in (lambda: memory.passages([0]), lambda: memory.postings(["kettle"]), memory.fingerprints):
+        for read in (lambda: memory.passages([1]), lambda: memory.postings(["kettle"]), memory.fingerprints):
             with pytest.raises(EpochChanged):
                 read()
 
@@ -331,3 +332,54 @@ def test_a_search_that_waits_for_a_connection_holds_up_no_other(server, user, mo
         assert count() == 1
         served.set()
         assert first.result() == 1
+
+
+def searcher(server, **settings):
+    settings = load_settings(enrichers={"ocr": {"use": "none"}}, **settings)
+    return Service(settings, Method(settings), server.database_url)
+
+
+def test_a_warm_search_makes_one_round_trip(server, user, monkeypatch):
+    server.add(user, ["My manager is Odile.", "Odile lives in Ghent.", "I drive a Corolla.", "I sold the Corolla."])
+    server.add(user, ["My door code is 4417.", "Forget my door code.", "Always answer briefly."])
+    service, sent, run = searcher(server), [], database.run
+    monkeypatch.setattr(database, "run", lambda *given: sent.append(given[1]) or run(*given))
+    for query in ("door", "Where does my manager live?", "What do I drive?", "my corola", "Write a poem."):
+        sent.clear()
+        assert find(service, SearchRequest(user, (query,), False, (), 10, None, False, {}), Review("standard")).evidence
+        assert (len(sent) == 1) == (query != "door")
+    service.disconnect()
+
+
+@pytest.mark.parametrize("held_terms", [3, 1000])
+def test_what_is_held_follows_each_add_and_keeps_each_moment(server, user, monkeypatch, held_terms):
+    monkeypatch.setattr(snapshot, "RESIDENT_TERMS", held_terms)
+    cache, moments = UserCache(2**26), []
+    with ExitStack() as stack:
+        for said in (
+            ["苍鹭"],
+            ["heron heron", "kettle"] * (BLOCK_PASSAGES // 2 - 1),
+            ["heron", "otter", "vole"],
+            ["otter"],
+        ):
+            server.add(user, said)
+            moments.append(stack.enter_context(memory_of(server, user, cache)))
+        assert (cache.get(key_of(user)).holdings.entries is None) == (held_terms == 3)
+        found = [{term: len(it.passages) for term, it in at.postings(["heron", "otter"]).items()} for at in moments]
+        assert found == [{}, {"heron": 255}, {"heron": 256, "otter": 1}, {"heron": 256, "otter": 2}]
+        with memory_of(server, user) as fresh:
+            vector = fresh.vectors(np.array([1]))[0]
+            assert (moments[-1].similarities(vector) == fresh.similarities(vector)).all()
+        assert [len(at.similarities(vector)) for at in moments] == [1, 511, 514, 515]
+
+
+def test_an_add_of_several_batches_is_stored_and_rebuilt_alike(start_server, user):
+    server = start_server()
+    server.add(user, [f"Row {number} has a heron." for number in range(BATCH_ENTRIES + 10)])
+    server.add(user, ["The last has an otter."], session_id="later")
+    found = [server.search(user, query, top_k=3) for query in ("row 7", f"row {BATCH_ENTRIES + 7}", "otter")]
+    assert f"Row {BATCH_ENTRIES + 7} " in found[1][0]["content"]
+    assert found[2][0]["session_id"] == "later"
+    output("reindex", "--all", "--force", "--profile=lexical", "--database-url", server.database_url)
+    eventually(lambda: server.try_search(user, "otter").status_code == 200)
+    assert [server.search(user, query, top_k=3) for query in ("row 7", f"row {BATCH_ENTRIES + 7}", "otter")] == found

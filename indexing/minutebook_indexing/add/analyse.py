@@ -1,10 +1,10 @@
 """Analyses the passages of one Add into what the index holds of them."""
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, repeat
+from itertools import repeat
 
 from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.add.describe import links_of, traits_of
@@ -19,6 +19,9 @@ from minutebook_indexing.text.terms import terms
 EMBEDDED_OF_TOOL_OUTPUT = 4
 """Only this many passages of one tool result get a vector. The rest of a dump is most of a trajectory's bytes, and is
 sought by its words."""
+BATCH_ENTRIES = 4000
+BATCH_TERMS = 100_000
+"""A batch ends at either, and then takes some 30 MB."""
 
 
 @dataclass(slots=True)
@@ -35,23 +38,28 @@ class Entry:
 
 @dataclass
 class Batch:
-    """Entries and their postings, which are three flat arrays because a large Add has millions."""
+    """Consecutive entries of one Add, and their postings as three flat arrays."""
 
     entries: list[Entry] = field(default_factory=list)
-    vocabulary: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
+    vocabulary: dict[str, int] = field(default_factory=dict)
     posted_terms: "array[int]" = field(default_factory=lambda: array("I"))
     posted_entries: "array[int]" = field(default_factory=lambda: array("I"))
     posted_counts: "array[int]" = field(default_factory=lambda: array("I"))
 
+    def numbers_of(self, terms: Iterable[str]) -> list[int]:
+        """A new term gets the next number."""
+        known = self.vocabulary
+        return [known.setdefault(term, len(known)) for term in terms]
+
     def append(self, entry: Entry, counts: Counter[str]) -> None:
-        self.posted_terms.extend(map(self.vocabulary.__getitem__, counts))
+        self.posted_terms.extend(self.numbers_of(counts))
         self.posted_entries.extend(repeat(len(self.entries), len(counts)))
         self.posted_counts.extend(counts.values())
         self.entries.append(entry)
 
 
-def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Batch:
-    """All that needs no model."""
+def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Iterator[Batch]:
+    """All that needs no model. Nearly every Add is one batch."""
     images = {image.digest: image for message in messages for image in message.images}
     fingerprints: dict[bytes | None, bytes] = {digest: fingerprint(image) for digest, image in images.items()}
     batch = Batch()
@@ -63,5 +71,8 @@ def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Batch:
         other_forms = {*number_terms(text), *(form for forms in inflections(text).values() for form in forms)}
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
         entry = Entry(piece.passage, piece.position, traits_of(piece, found), links_of(piece), looks, wants_vector)
+        if len(batch.entries) >= BATCH_ENTRIES or len(batch.vocabulary) >= BATCH_TERMS:
+            yield batch
+            batch = Batch()
         batch.append(entry, Counter([*found, *sorted(other_forms.difference(found))]))
-    return batch
+    yield batch

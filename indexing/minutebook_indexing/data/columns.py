@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,13 @@ class Contested(NamedTuple):
     slots: Numbers
 
 
+def _places(values: NDArray[Any]) -> Numbers:
+    """Where each would stand if they were sorted. Of equals, the earlier comes first."""
+    places = np.empty(len(values), np.intp)
+    places[np.argsort(values, kind="stable")] = np.arange(len(values))
+    return places
+
+
 class Columns:
     """What is known of each of a user's passages without reading it, as arrays that a passage's number indexes.
 
@@ -58,6 +65,7 @@ class Columns:
         self._links = np.frombuffer(links, LINK)
         self._cues: NDArray[np.uint16] = self.traits["cues"].copy()
         self._labels: Labels = Labels() if earlier is None else earlier._labels
+        self._earlier_speakers = None if earlier is None else vars(earlier).get("_speakers")
 
     def __len__(self) -> int:
         """How many passages there are."""
@@ -105,8 +113,12 @@ class Columns:
     @cached_property
     def session(self) -> Numbers:
         """Sessions are numbered from 0, in the order in which they began."""
-        _, first, session = np.unique(self.traits["session"], return_index=True, return_inverse=True)
-        return np.argsort(np.argsort(first))[session]
+        sessions = self.traits["session"]
+        changes = np.ones(len(self), bool)
+        changes[1:] = sessions[1:] != sessions[:-1]
+        _, first, session = np.unique(sessions[changes], return_index=True, return_inverse=True)
+        numbers: Numbers = _places(first)[session][np.cumsum(changes) - 1]
+        return numbers
 
     @cached_property
     def message(self) -> Numbers:
@@ -152,7 +164,7 @@ class Columns:
         An undated one follows the latest that had arrived before it.
         """
         day = np.where(np.isnan(self.day), np.fmax.accumulate(self.day), self.day)
-        return np.argsort(np.argsort(np.nan_to_num(day, nan=-np.inf), kind="stable"))
+        return _places(np.where(np.isnan(day), -np.inf, day))
 
     @cached_property
     def latest(self) -> int | None:
@@ -169,12 +181,12 @@ class Columns:
     @cached_property
     def position(self) -> Numbers:
         """Each passage's place when sessions are laid end to end, however their Adds were interleaved."""
-        return np.argsort(np.argsort(self.session, kind="stable"))
+        return _places(self.session)
 
     @cached_property
     def previous(self) -> Numbers:
         """The passage before each in its session, or NO_PASSAGE."""
-        order = np.argsort(self.position)
+        order = np.argsort(self.session, kind="stable")
         previous = np.full(len(self), NO_PASSAGE)
         previous[order[1:]] = np.where(np.diff(self.session[order]) == 0, order[:-1], NO_PASSAGE)
         return previous
@@ -199,19 +211,25 @@ class Columns:
 
     @cached_property
     def _speakers(self) -> tuple[NDArray[np.bytes_], Numbers]:
-        return np.unique(self.traits["speaker"], return_inverse=True)
+        """Sorting them all takes longer than any signal, and an Add seldom brings a new one."""
+        labels, earlier, self._earlier_speakers = self.traits["speaker"], self._earlier_speakers, None
+        if earlier and len(earlier[1]) <= len(labels) and np.isin(new := labels[len(earlier[1]) :], earlier[0]).all():
+            return earlier[0], np.concatenate([earlier[1], earlier[0].searchsorted(new)])
+        return np.unique(labels, return_inverse=True)
 
     def spoken_by(self, terms: Set[str]) -> Mask | None:
         """The passages of the speakers whom these terms name, or None if they name nobody."""
-        labels = self.traits["speaker"]
-        self._labels.catch_up(labels)
-        named = np.isin(labels, found) if (found := self._labels.named_by(terms)) else None
-        return named if named is not None and named.any() else None
+        self._labels.catch_up(self.traits["speaker"])
+        if not (found := self._labels.named_by(terms)):
+            return None
+        names, speaker = self._speakers
+        is_named = np.isin(names, found)
+        return is_named[speaker] if is_named.any() else None
 
     @cached_property
     def answers(self) -> Mask:
         """Whether it is a reply so short that it means little without the turn before it."""
-        before, speaker = self.previous, self.traits["speaker"]
+        before, speaker = self.previous, self.speaker
         is_reply = (
             (before != NO_PASSAGE) & self.opens & ~self.resumes & (speaker != speaker[before]) & ~self.is_tool[before]
         )

@@ -117,11 +117,14 @@ class Evidence:
 
     @property
     def text(self) -> str:
-        return "\n".join(part for part in self.parts if isinstance(part, str))
+        return "\n".join([part for part in self.parts if isinstance(part, str)])
 
     @property
     def tokens(self) -> int:
-        return sum(count_tokens(part) if isinstance(part, str) else IMAGE_TOKENS for part in self.parts)
+        tokens = 0
+        for part in self.parts:
+            tokens += count_tokens(part) if isinstance(part, str) else IMAGE_TOKENS
+        return tokens
 
 
 @dataclass(frozen=True)

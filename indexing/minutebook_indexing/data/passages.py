@@ -1,8 +1,12 @@
 """A passage is the unit that is indexed, scored and shown."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+REMEMBERED = 16
 
 
 class Kind(IntEnum):
@@ -16,8 +20,15 @@ class Kind(IntEnum):
     NOTE = 5
 
 
+class _Remembering:
+    """A place that is no field, so that a passage is compared, copied and pickled without it."""
+
+    __slots__ = ("_remembered",)
+    _remembered: dict[Hashable, Any]
+
+
 @dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(_Remembering):
     """A part of a message or a note."""
 
     id: str
@@ -42,6 +53,23 @@ class Passage:
     def indexed_text(self) -> str:
         """Its context, lead and text: what its terms and its vector are made from."""
         return "\n".join((*self.context, self.lead + self.text))
+
+    def remember(self, read: Callable[["Passage"], T], key: Hashable = None) -> T:
+        """`read(passage)`, worked out once for as long as the process holds this passage, which outlasts an Add.
+
+        It is kept under `key`, or else under the function. Keep it small, and never change it.
+        """
+        key = read if key is None else key
+        try:
+            return self._remembered[key]  # type: ignore[no-any-return]
+        except AttributeError:
+            object.__setattr__(self, "_remembered", {})
+        except KeyError:
+            pass
+        found = read(self)
+        if len(self._remembered) < REMEMBERED:
+            self._remembered[key] = found
+        return found
 
 
 class Span(NamedTuple):

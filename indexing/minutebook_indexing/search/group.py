@@ -1,11 +1,11 @@
 """Chooses passages down the ranking until the budget is spent, and groups those that are shown together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.results import Ranking
@@ -26,6 +26,8 @@ HEADER_TOKENS = 9
 TASK_TOKENS = 28
 LABEL_TOKENS = 3
 ANNOTATION_TOKENS = 8
+
+_Facts = tuple[int, int, int, int, bool, bool, int, bool]
 
 
 @dataclass(slots=True, eq=False)
@@ -55,14 +57,13 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
     No text is chosen twice. A short reply brings the turn before it, an image its captions, a message that was
     cut off its next words, and any passage those that belong `together` with it, unless they are withheld.
     """
-    ranked = best_distinct(ranking.scores, columns, max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k))
-    withheld = ranking.withheld
+    withheld, together = ranking.withheld, ranking.together
     groups: list[Group] = []
     home: dict[int, Group] = {}
     said: set[int] = set()
     spent = misses = 0
-    facts = _facts(columns, ranked)
-    for number in ranked.tolist():
+    facts: dict[int, _Facts] = {}
+    for number in _candidates(ranking.scores, columns, top_k, facts):
         if number in home:
             continue
         cost, wording, before, after, answers, pictured, header, is_cut = facts[number]
@@ -70,8 +71,8 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
             continue
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
-        company += [after] * is_cut
-        company += [other for other in ranking.together.get(number, ()) if other != number]
+        if is_cut or number in together:
+            company += [after] * is_cut + [other for other in together.get(number, ()) if other != number]
         group = None
         members = {wording: number}
         for other in company:
@@ -81,9 +82,10 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
             elif other_wording not in said and other_wording not in members and not withheld[other]:
                 members[other_wording] = other
                 cost += other_cost
-        for other in (before, after):
-            if group is None and other in home and spent <= 2 * home[other].offset + NEAR_TOKENS:
-                group = home[other]
+        touched = [home[other] for other in (before, after) if other in home] if before in home or after in home else ()
+        for near in touched:
+            if group is None and spent <= 2 * near.offset + NEAR_TOKENS:
+                group = near
 
         if group is None:
             if len(groups) == top_k:
@@ -100,9 +102,19 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
         for member in members.values():
             group.members.append(member)
             home[member] = group
-        _bridge(group, [home[other] for other in (before, after) if other in home], groups, home)
+        if touched:
+            _bridge(group, touched, groups, home)
     _note_repeats(home, columns, withheld)
     return groups
+
+
+def _candidates(scores: Scores, columns: Columns, top_k: int, facts: dict[int, _Facts]) -> Iterator[int]:
+    """Best first, with their `facts` filled in. Most searches end among the first few."""
+    most, done = max(MIN_CANDIDATES, CANDIDATES_AN_ITEM * top_k), 0
+    for count in (min(most, top_k + top_k // 2 + MISSES), most):
+        ranked, done = best_distinct(scores, columns, count)[done:], count
+        facts |= _facts(columns, ranked)
+        yield from ranked.tolist()
 
 
 def _note_repeats(home: dict[int, Group], columns: Columns, withheld: Mask) -> None:
@@ -127,9 +139,9 @@ def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: d
             groups.remove(second)
 
 
-def _facts(columns: Columns, numbers: Numbers) -> dict[int, tuple[int, int, int, int, bool, bool, int, bool]]:
+def _facts(columns: Columns, numbers: Numbers) -> dict[int, _Facts]:
     """Read in one go, since picking single values out of arrays would take most of a search's time."""
-    traits, before, answers = columns.traits[numbers], columns.previous[numbers], columns.answers[numbers]
+    traits, before, answers = columns.traits.take(numbers), columns.previous[numbers], columns.answers[numbers]
     tokens, wording = traits["tokens"].astype(int), columns.wording[numbers]
     cost = tokens + LABEL_TOKENS + ANNOTATION_TOKENS * (traits["cues"] & Cue.RELATIVE_DATE.value != 0)
     header = HEADER_TOKENS + TASK_TOKENS * columns.in_trajectory[numbers] + traits["context_tokens"].astype(int)

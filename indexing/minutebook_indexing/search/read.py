@@ -72,7 +72,7 @@ def embed_query(embedder: Embedder, pieces: Sequence[Piece], warn: Warn) -> Vect
     windows = [window for piece in pieces for window in piece.windows]
     if not windows:
         return None
-    vectors = embed(embedder, embedder.spec.query_prefix, windows)
+    vectors = embed(embedder, embedder.spec.query_prefix, windows, is_query=True)
     weights = [piece.weight / len(piece.windows) ** 0.5 for piece in pieces for _ in piece.windows]
     total: Vectors = np.array(weights, np.float32) @ vectors
     if not (length := float(total @ total) ** 0.5):

@@ -26,16 +26,17 @@ def standardise(scores: Scores) -> Scores:
 def best(scores: Scores, count: int) -> Numbers:
     """The numbers of the top passages, best first, less any that are withheld. Of equals, the earlier comes first."""
     least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
-    numbers = np.flatnonzero(scores >= least if least > -np.inf else scores > least)
-    return numbers[np.argsort(-scores[numbers], kind="stable")][:count]
+    (numbers,) = (scores >= least if least > -np.inf else scores > least).nonzero()
+    return numbers[(-scores[numbers]).argsort(kind="stable")[:count]]
 
 
 def best_distinct(scores: Scores, columns: Columns, count: int) -> Numbers:
     """Like `best`, with only the best of the passages that say the very same: copies must not crowd out the rest."""
-    depth = count
+    depth = count + count // 4 + 2  # room for a few copies
     while True:
         top = best(scores, depth)
-        firsts = np.sort(np.unique(columns.wording[top], return_index=True)[1])
+        # Of each wording's places, the dictionary keeps the last that it is given.
+        firsts = dict(zip(columns.wording[top[::-1]].tolist(), range(len(top) - 1, -1, -1), strict=True))
         if len(firsts) >= count or len(top) < depth:
-            return top[firsts[:count]]
+            return top[:count] if len(firsts) == len(top) else top[sorted(firsts.values())[:count]]
         depth *= 4

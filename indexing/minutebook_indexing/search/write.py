@@ -17,7 +17,9 @@ def write(writer: Writer, query: Query, shown: Shown, top_k: int, budget: int) -
         if math.isfinite(item.score) and any(item.parts) and (cost := item.tokens) <= budget:
             budget -= cost
             # NumPy's numbers, which a writer has to hand, are not JSON.
-            items.append(replace(item, score=float(item.score), time=None if item.time is None else int(item.time)))
+            if type(item.score) is not float or not (item.time is None or type(item.time) is int):
+                item = replace(item, score=float(item.score), time=None if item.time is None else int(item.time))
+            items.append(item)
             if len(items) == top_k:
                 break
     return items

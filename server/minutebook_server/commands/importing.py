@@ -88,9 +88,9 @@ def _restore(
     index_record.require(connection, indexer.key)
     if user_id is not None:  # before any Add is taken as known, lest a delete remove it
         writes.lock_user(connection, user_id, indexer.key)
-    for write, batch in indexer(new_writes()):
+    for write, batches in indexer(new_writes()):
         if is_new(write):  # again, for a line that is in the file twice
-            writes.store(connection, write, batch, writes.lock_user(connection, write.user_id, indexer.key))
+            writes.store(connection, write, batches, writes.lock_user(connection, write.user_id, indexer.key))
             counts["new"] += 1
             progress.count(write)
     if summaries and not counts.total():

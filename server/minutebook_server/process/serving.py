@@ -42,6 +42,8 @@ DRAIN_SECONDS = 50
 KEEP_ALIVE_SECONDS = 130
 """Longer than proxies keep an idle connection, so that they never reuse one as it closes."""
 WORKER_START_SECONDS = 120
+SWITCH_SECONDS = 0.0005
+"""After each text an embedding thread needs the interpreter for a moment. By default it would idle for 5 ms."""
 _POLL_SECONDS = 0.01
 
 
@@ -84,6 +86,7 @@ def _method(settings: Settings) -> Method:
 def _worker(settings: Settings, url: str, method: Method | None = None) -> ASGIApp:
     start_logging()
     app = create_app(settings, method or _method(settings), url)
+    sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # what was imported stays, and every full collection would walk it
     return app
 

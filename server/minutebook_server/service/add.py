@@ -28,7 +28,7 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
         notes, done = service.method.enrich(write.id, messages, history, review.warn)
     write = replace(write, notes=notes, enriched={name: service.enricher_versions[name] for name in done})
     with stage("add_index"):
-        batch = service.method.index(write.id, write.session_id, messages, write.notes, review.warn, before=before)
+        batches = service.method.index(write.id, write.session_id, messages, write.notes, review.warn, before=before)
 
     with stage("add_store"), service.writing.transaction() as connection:
         index_record.require(connection, service.recipe)
@@ -36,7 +36,7 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
         if history.epochs - {tally.epoch}:
             raise EpochChanged
         if not _is_stored(write, writes.known_digests(connection, write), review):
-            writes.store(connection, write, batch, tally)
+            writes.store(connection, write, batches, tally)
 
 
 def _is_stored(write: Write, digests: Sequence[bytes], review: Review) -> bool:

@@ -12,8 +12,8 @@ from typing import Self, TypeVar
 from tqdm import tqdm
 
 from minutebook_bench.terminal import note
-from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.pieces import MOST_ADDS_BETWEEN, unfinished
+from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.errors import ModelUnavailable
@@ -44,10 +44,10 @@ class Indexer:
 
     def __call__(
         self, writes: Iterable[Write], known: Iterable[Mapping[str, Vectors]] = repeat({})
-    ) -> Iterator[tuple[Write, Batch]]:
+    ) -> Iterator[tuple[Write, Spool]]:
         """`known` has, for each Add, the vectors that need not be made again."""
 
-        def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Batch]:
+        def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Spool]:
             return write, self.method.index(
                 write.id, write.session_id, write.messages, write.notes, self.warn, vectors, before
             )

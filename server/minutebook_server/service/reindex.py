@@ -62,12 +62,11 @@ class Reindex:
             for user in users:
                 stored = with_unfinished(writes_of(connection, user.id))
                 for (write, before), known in zip(stored, self._known(user), strict=False):
-                    batch = method.analyse(
+                    batches = method.analyse(
                         write.id, write.session_id, write.messages, write.notes, self._indexer.warn, before
                     )
-                    tokens += sum(
-                        count_tokens(it) for it in texts_to_embed(method.embedder, batch.entries) if it not in known
-                    )
+                    texts = (it for batch in batches for it in texts_to_embed(method.embedder, batch.entries))
+                    tokens += sum(count_tokens(it) for it in texts if it not in known)
                     progress.count(write)
         return tokens
 

@@ -1,8 +1,10 @@
 """A Search, from a request that has been read to its results."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from threading import Lock
 from uuid import UUID
 
 from minutebook_indexing.data.messages import Evidence, Summary
@@ -19,6 +21,8 @@ from minutebook_server.wire.results import Results, write_with_images
 from minutebook_server.wire.search import SearchRequest
 
 SEARCH_TRIES = 5
+TURN_SECONDS = 0.03
+"""A Search waits no longer for its turn: the one before may be waiting for a model or for Postgres."""
 
 
 def find(service: Service, request: SearchRequest, review: Review) -> Results:
@@ -42,15 +46,18 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
     method, user = service.method, key_of(request.user_id)
     weights = {**method.weights, **request.weights}
     top_k, budget = request.top_k, request.max_tokens or service.settings.evidence.max_tokens
+    opened = partial(open_memory, service.reading, service.cache, user, service.recipe)
+    # Postgres answers while the query is embedded, unless another Search has a better use for that time.
+    opening = None if service.ranking.locked() else service.opener.submit(opened)
     with stage("search_query"):
         query = method.read_query(request.parts, request.options, weights, review.warn, request.now)
     for tries_left in reversed(range(SEARCH_TRIES)):
         try:
-            with stage("search_rank"):
-                terms = query.sought
-                if (memory := open_memory(service.reading, service.cache, user, service.recipe, terms)) is None:
+            with stage("search_rank"), _turn(service.ranking):
+                early, opening = opening, None
+                if (memory := early.result() if early else opened()) is None:
                     return
-                switches = request.explain, request.raw, request.withhold
+                memory.expected, switches = query.sought, (request.explain, request.raw, request.withhold)
                 found = method.search(query, memory, weights, top_k, budget, review.warn, *switches)
             break
         except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
@@ -63,6 +70,17 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
         results.evidence = method.summarise(found.evidence, top_k, budget, keep, review.warn)
     results.asked, results.withheld = found.asked, found.withheld
     results.as_arrays |= memory.columns.has_images
+
+
+@contextmanager
+def _turn(lock: Lock) -> Iterator[None]:
+    """Threads that rank at once hand the interpreter over at each NumPy call, and together take twice as long."""
+    is_ours = lock.acquire(timeout=TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if is_ours:
+            lock.release()
 
 
 def _summaries(

@@ -10,38 +10,32 @@ from uuid import UUID
 
 from cachetools import TTLCache
 
-from minutebook_indexing.data.arrays import Scores, Vectors
+from minutebook_indexing.data.arrays import Scores
 from minutebook_indexing.data.columns import Columns
-from minutebook_indexing.data.passages import Passage
+from minutebook_server.store.holdings import Holdings
 
 KEPT_SECONDS = 3600
 """So that a user who was deleted through another process leaves this one's memory too."""
 REMEMBERED_SCORES = 32
 # Generous: the records, the columns derived from them, and the remembered scores.
 _BYTES_A_ROW = 290 + 4 * REMEMBERED_SCORES
-_BYTES_A_PASSAGE = 400
-_BYTES_A_CHARACTER = 2
 _BYTES_A_USER = 10_000
 
 
 @dataclass
 class Resident:
-    """One user at one count of passages. Only a small user has their passages and vectors here."""
+    """One user at one count of passages. A very large one has no holdings."""
 
     epoch: UUID
     columns: Columns
     vector_count: int
     links: bytes = b""
-    passages: list[Passage] | None = None
-    vectors: Vectors | None = None
+    holdings: Holdings | None = None
     remembered: dict[Hashable, Scores] = field(default_factory=dict)
 
     def size(self) -> int:
-        size = _BYTES_A_USER + _BYTES_A_ROW * len(self.columns) + (0 if self.vectors is None else self.vectors.nbytes)
-        characters = sum(len(it.text) + len(it.lead) + sum(map(len, it.context)) for it in self.passages or ())
-        return (
-            size + 4 * len(self.links) + _BYTES_A_PASSAGE * len(self.passages or ()) + _BYTES_A_CHARACTER * characters
-        )
+        size = _BYTES_A_USER + _BYTES_A_ROW * len(self.columns) + 4 * len(self.links)
+        return size + (self.holdings.size() if self.holdings else 0)
 
 
 class UserCache:

@@ -1,7 +1,7 @@
 """Connections, and the boundary at which the driver's errors become Minutebook's."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -59,6 +59,19 @@ def make_engine(url: str, connections: int, **driver: Any) -> Engine:
     )
 
 
+def run(connection: Connection, statement: str, values: Mapping[str, object] | None = None) -> Sequence[Any]:
+    """Its rows, as tuples. For a request's own statements, which cost less than SQLAlchemy's layer would."""
+    driver: Any = connection.connection.driver_connection
+    try:
+        cursor = driver.execute(statement, values)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+    except psycopg.Error:
+        if driver.closed:  # The idle connections are as dead, and each would fail a request.
+            connection.invalidate()
+            connection.engine.dispose()
+        raise
+
+
 class Database:
     def __init__(self, url: str, connections: int) -> None:
         self._url = url
@@ -86,6 +99,11 @@ class Database:
             logger.warning("database error", extra={"error": type(cause).__name__, "sqlstate": state})
             full = isinstance(cause, psycopg.errors.DiskFull)
             raise DatabaseUnavailable("the database's disk is full" if full else "the database is away") from None
+
+    def fetch(self, statement: str, values: Mapping[str, object]) -> Sequence[Any]:
+        """The rows of one statement that stands alone."""
+        with self.connect() as connection:
+            return run(connection, statement, values)
 
     @contextmanager
     def transaction(self, snapshot: bool = False) -> Iterator[Connection]:

@@ -14,7 +14,7 @@ from minutebook_indexing.search.bm25 import best_matches
 from minutebook_indexing.text.terms import terms
 from minutebook_server.store import postings
 from minutebook_server.store.archive import NOTE_COLUMNS, note_of
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import id_bytes
 
 ALL_REQUESTS = 2**31 - 1
@@ -92,16 +92,16 @@ class StoredHistory:
         """The pieces that the session's next message may go on from. Nearly always there are none."""
 
         def read(limit: int) -> list[Message]:
-            rows = connection.exec_driver_sql(_SESSION_END, values | {"limit": limit}).all()
-            parts = (tuple(it if isinstance(it, str) else "" for it in row.parts or ()) for row in rows)
-            return unfinished([Message(row.role, its) for row, its in zip(rows, parts, strict=True)][::-1])
+            rows = reversed(run(connection, _SESSION_END, values | {"limit": limit}))
+            return unfinished(
+                [Message(role, tuple(it if isinstance(it, str) else "" for it in parts or ())) for role, parts in rows]
+            )
 
-        if not (user := connection.exec_driver_sql(_USER, self._values).first()):
+        epoch, requests = next(iter(run(connection, _USER, self._values)), (None, 0))
+        values = self._values | {"session": id_bytes(session_id), "since": requests - MOST_ADDS_BETWEEN}
+        if epoch is None or not read(1):
             return []
-        values = self._values | {"session": id_bytes(session_id), "since": user.requests - MOST_ADDS_BETWEEN}
-        if not read(1):
-            return []
-        self.epochs.add(user.epoch)
+        self.epochs.add(epoch)
         values["since"] = 0
         return read(MOST_PIECES + 1)
 

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from minutebook_indexing.add.recipe import Recipe
 from minutebook_server.errors import IndexChanged
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import index_record, recipes
 
@@ -50,5 +50,5 @@ def remember(connection: Connection, recipe: Recipe) -> UUID:
 
 
 def require(connection: Connection, key: UUID) -> None:
-    if connection.exec_driver_sql(CHECK).scalar() != key:
+    if run(connection, CHECK) != [(key,)]:
         raise IndexChanged

@@ -1,7 +1,6 @@
 """BM25's postings, packed: a row for each term and block of passages, and four bytes for each passage in it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from uuid import UUID
 
 import numpy as np
@@ -9,6 +8,7 @@ from sqlalchemy import Connection
 
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.data.memory import MAX_COUNT, Postings
+from minutebook_server.store.database import run
 
 BLOCK_PASSAGES = 512
 """An Add rewrites only a term's last row, so its cost does not grow with the user."""
@@ -17,21 +17,32 @@ COUNT_BITS = MAX_COUNT.bit_length()
 ROWS_A_STATEMENT = 10_000
 
 _ENTRY = np.dtype("<u4")
+ENTRY_BYTES = _ENTRY.itemsize
+# As a few strings, since the driver would pack each element of an array in Python. No term has a line break.
 _APPEND = """
     INSERT INTO postings (user_key, term, block, entries)
-    SELECT %(user)s, * FROM unnest(%(terms)b::text[], %(blocks)b::int[], %(entries)b::bytea[])
+    SELECT %(user)s, term, block, substring(%(entries)b::bytea FROM start FOR size) FROM unnest(
+        string_to_array(%(terms)s, chr(10)), %(blocks)s::text::int[], %(starts)s::text::int[], %(sizes)s::text::int[]
+    ) AS each_row (term, block, start, size)
     ON CONFLICT (user_key, term, block) DO UPDATE SET entries = postings.entries || excluded.entries
 """
 READ = """
     SELECT term, string_agg(entries, '') AS entries FROM postings
     WHERE user_key = %(user)s AND term = ANY(%(terms)b::text[]) GROUP BY term
 """
+# The rows that hold the passages from `known` to `count`.
+READ_ALL = f"""
+    SELECT string_agg(term, chr(10)), string_agg(int4send(length(entries)), ''), string_agg(entries, '') FROM (
+        SELECT term, entries FROM postings WHERE user_key = %(user)s AND block BETWEEN
+        %(known)s::int / {BLOCK_PASSAGES} AND (%(count)s::int - 1) / {BLOCK_PASSAGES} LIMIT %(limit)s
+    ) AS each_row
+"""
 
 
 def append(connection: Connection, user: UUID, first: int, batches: Sequence[Batch]) -> None:
     """Add the postings of consecutive batches, whose first passage has that number."""
-    for terms, blocks, entries in _rows(first, batches[0] if len(batches) == 1 else _joined(batches)):
-        connection.exec_driver_sql(_APPEND, {"user": user, "terms": terms, "blocks": blocks, "entries": entries})
+    for values in _rows(first, batches[0] if len(batches) == 1 else _joined(batches)):
+        run(connection, _APPEND, {"user": user, **values})
 
 
 def unpack(entries: bytes) -> Postings:
@@ -39,11 +50,30 @@ def unpack(entries: bytes) -> Postings:
     return Postings((packed >> COUNT_BITS).astype(np.intp), (packed & MAX_COUNT).astype(np.float32))
 
 
+def between(terms: str, sizes: bytes, entries: bytes, known: int, count: int) -> Iterator[tuple[str, bytes]]:
+    """What `READ_ALL` gave, less the entries of other passages. A term may come several times, in their order."""
+    names, packed = terms.split("\n"), np.frombuffer(entries, _ENTRY)
+    starts = np.cumsum(lengths := np.frombuffer(sizes, ">i4") // ENTRY_BYTES) - lengths
+    is_new = (packed >> COUNT_BITS >= known) & (packed >> COUNT_BITS < count)
+    kept, lengths = packed[is_new].tobytes(), np.add.reduceat(is_new, starts, dtype=int) * ENTRY_BYTES
+    rows = np.flatnonzero(lengths)
+    rows = rows[np.argsort(packed[starts[rows]])]
+    for row, end, length in zip(rows.tolist(), np.cumsum(lengths)[rows].tolist(), lengths[rows].tolist(), strict=True):
+        yield names[row], kept[end - length : end]
+
+
+def below(entries: bytes, count: int) -> bytes:
+    """Of entries in the order of their passages, those of the first `count`."""
+    if int.from_bytes(entries[-ENTRY_BYTES:], "little") >> COUNT_BITS < count:
+        return entries
+    return entries[: ENTRY_BYTES * int(np.frombuffer(entries, _ENTRY).searchsorted(count << COUNT_BITS))]
+
+
 def _joined(batches: Sequence[Batch]) -> Batch:
     """So that a term's row is written once for them all."""
     whole = Batch()
     for batch in batches:
-        terms = np.array([whole.vocabulary[term] for term in batch.vocabulary], np.uint32)
+        terms = np.array(whole.numbers_of(batch.vocabulary), np.uint32)
         whole.posted_terms.frombytes(terms[np.asarray(batch.posted_terms)].tobytes())
         whole.posted_entries.frombytes((np.asarray(batch.posted_entries) + np.uint32(len(whole.entries))).tobytes())
         whole.posted_counts += batch.posted_counts
@@ -51,7 +81,7 @@ def _joined(batches: Sequence[Batch]) -> Batch:
     return whole
 
 
-def _rows(first: int, batch: Batch) -> Iterator[tuple[list[str], list[int], list[bytes]]]:
+def _rows(first: int, batch: Batch) -> Iterator[dict[str, str | bytes]]:
     order = np.argsort(batch.posted_terms, kind="stable")
     terms, numbers = np.asarray(batch.posted_terms)[order], np.asarray(batch.posted_entries)[order] + np.uint32(first)
     packed = (numbers << COUNT_BITS | np.minimum(batch.posted_counts, MAX_COUNT)[order]).astype(_ENTRY).tobytes()
@@ -59,9 +89,13 @@ def _rows(first: int, batch: Batch) -> Iterator[tuple[list[str], list[int], list
     opens = np.ones(len(terms), bool)
     opens[1:] = (terms[1:] != terms[:-1]) | (blocks[1:] != blocks[:-1])
     starts = np.flatnonzero(opens)
-    edges = np.append(starts, len(terms)) * _ENTRY.itemsize
+    edges = np.append(starts, len(terms)) * ENTRY_BYTES
     vocabulary = list(batch.vocabulary)
     for row in range(0, len(starts), ROWS_A_STATEMENT):
-        some = starts[row : row + ROWS_A_STATEMENT]
-        entries = [packed[start:end] for start, end in pairwise(edges[row : row + ROWS_A_STATEMENT + 1].tolist())]
-        yield [vocabulary[term] for term in terms[some].tolist()], blocks[some].tolist(), entries
+        some, own = starts[row : row + ROWS_A_STATEMENT], edges[row : row + ROWS_A_STATEMENT + 1]
+        arrays = {"blocks": blocks[some], "starts": own[:-1] - own[0] + 1, "sizes": np.diff(own)}
+        yield {
+            "terms": "\n".join(map(vocabulary.__getitem__, terms[some].tolist())),
+            "entries": packed[own[0] : own[-1]],
+            **{name: f"{{{str(numbers.tolist())[1:-1]}}}" for name, numbers in arrays.items()},
+        }

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
-from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.add.analyse import BATCH_ENTRIES, BATCH_TERMS, Batch
 from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.store import heartbeat, index_record, schema
@@ -18,11 +18,9 @@ from minutebook_server.store.roster import User
 from minutebook_server.store.schema import DERIVED_TABLES, notes, requests, summaries, users
 from minutebook_server.store.writes import Tally, Write, copy_notes, extend_index
 
-Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Batch]]]
+Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Iterable[Batch]]]]
 
 NO_RECIPE = UUID(int=0)
-ENTRIES_AT_ONCE = 4000
-"""Many Adds are stored together, since each would otherwise rewrite the postings of every common word."""
 
 
 def begin(database: Database, recipe: Recipe, everyone: bool = False, quiet: heartbeat.Pulse | None = None) -> bool:
@@ -50,11 +48,15 @@ def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_wri
             if table is not summaries:
                 connection.execute(delete(table).where(table.c.user_key == user.key))
         tally = Tally(uuid4(), recipe, requests=0, passages=0, vector_sum=b"")
-        waiting, entries = [], 0
-        for write, batch in index(writes_of(connection, user.id)):
-            waiting.append(batch)
-            if (entries := entries + len(batch.entries)) >= ENTRIES_AT_ONCE:
-                tally, waiting, entries = extend_index(connection, user.key, waiting, tally), [], 0
+        # Many Adds are stored together, since each would otherwise rewrite the postings of every common word.
+        waiting, entries, terms = [], 0, 0
+        for write, batches in index(writes_of(connection, user.id)):
+            for batch in batches:
+                waiting.append((tally.requests, batch))
+                entries, terms = entries + len(batch.entries), terms + len(batch.vocabulary)
+                if entries >= BATCH_ENTRIES or terms >= BATCH_TERMS:
+                    tally, waiting, entries, terms = extend_index(connection, user.key, waiting, tally), [], 0, 0
+            tally = tally._replace(requests=tally.requests + 1)
             on_write(write)
         tally = extend_index(connection, user.key, waiting, tally)
         connection.execute(update(users).where(row).values(tally._asdict()))

@@ -18,6 +18,7 @@ from minutebook_indexing.data.messages import Message, Note
 from minutebook_indexing.data.traits import pack_links
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store import postings
+from minutebook_server.store.database import run
 from minutebook_server.store.keys import id_bytes, key_of
 
 # The no-op update is what takes the lock on a row that exists.
@@ -102,26 +103,26 @@ class Tally(NamedTuple):
 
 def known_digests(connection: Connection, write: Write) -> list[bytes]:
     """The payloads already stored under this request id."""
-    return list(connection.exec_driver_sql(_DIGESTS, {"user": write.user, "request": write.request}).scalars())
+    return [digest for (digest,) in run(connection, _DIGESTS, {"user": write.user, "request": write.request})]
 
 
 def lock_user(connection: Connection, user_id: str, recipe: UUID) -> Tally:
     """Makes the user if there is none. Until this transaction ends, nothing else writes to or deletes them."""
     values = {"user": key_of(user_id), "user_id": id_bytes(user_id), "epoch": uuid4(), "recipe": recipe}
-    tally = Tally(*connection.exec_driver_sql(_LOCK_USER, values).one())
+    tally = Tally(*run(connection, _LOCK_USER, values)[0])
     if tally.recipe != recipe:
         raise IndexChanged
     return tally
 
 
-def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> None:
+def store(connection: Connection, write: Write, batches: Iterable[Batch], tally: Tally) -> None:
     """Write an Add that is not yet known, under `lock_user`."""
     user, number = write.user, tally.requests
     ids = {"request": write.request, "request_id": id_bytes(write.request_id), "session_id": id_bytes(write.session_id)}
     # Postgres reads "now" as the time of the transaction. Citus refuses now() inside a coalesce.
     common = {"user": user, "at": write.received_at or "now"}
     enriched = Jsonb(dict(write.enriched)) if write.enriched else None
-    connection.exec_driver_sql(_CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
+    run(connection, _CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if write.messages:
         said = enumerate(write.messages)
         _copy(
@@ -131,11 +132,12 @@ def store(connection: Connection, write: Write, batch: Batch, tally: Tally) -> N
         )
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
-        connection.exec_driver_sql(_KEEP_IMAGE, values)
+        run(connection, _KEEP_IMAGE, values)
     copy_notes(connection, user, number, write.notes)
-    tally = extend_index(connection, user, [batch], tally)
+    for batch in batches:
+        tally = extend_index(connection, user, [(number, batch)], tally)
     counts = {"messages": len(write.messages), "passages": tally.passages, "vector_sum": tally.vector_sum}
-    connection.exec_driver_sql(_COUNT, common | counts)
+    run(connection, _COUNT, common | counts)
 
 
 def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence[Note]) -> None:
@@ -156,9 +158,10 @@ def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence
         _copy(connection, _NOTES, ((user, request, position, *row) for position, row in enumerate(rows)))
 
 
-def extend_index(connection: Connection, user: UUID, batches: Sequence[Batch], tally: Tally) -> Tally:
-    """Append the passages, postings and vectors of the user's next requests. The caller saves the new tally."""
-    entries = [(request, entry) for request, batch in enumerate(batches, tally.requests) for entry in batch.entries]
+def extend_index(connection: Connection, user: UUID, numbered: Sequence[tuple[int, Batch]], tally: Tally) -> Tally:
+    """Append passages, postings and vectors. Each batch has its request's number. The caller saves the new tally."""
+    batches = [batch for _, batch in numbered]
+    entries = [(request, entry) for request, batch in numbered for entry in batch.entries]
     if entries:
         _copy(connection, _PASSAGES, (_passage(user, number, *it) for number, it in enumerate(entries, tally.passages)))
         postings.append(connection, user, tally.passages, batches)
@@ -174,7 +177,7 @@ def extend_index(connection: Connection, user: UUID, batches: Sequence[Batch], t
         first += len(batch.entries)
     if vectors:
         _copy(connection, _VECTORS, vectors)
-    return tally._replace(requests=tally.requests + len(batches), passages=first, vector_sum=vector_sum)
+    return tally._replace(passages=first, vector_sum=vector_sum)
 
 
 def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:

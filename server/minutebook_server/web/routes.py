@@ -64,6 +64,7 @@ class Routes:
                 return await _join(running, request)
             work = partial(self._add, add, review)
             self._running[key] = running = self.adds.run(lane_of(place.body), work, add.user_id, len(place.body))
+            place.body = b""  # It has been parsed, and its bytes stay counted for that.
             running.add_done_callback(lambda _: self._running.pop(key))
             return json_response(await asyncio.shield(running))  # it goes on when its client hangs up
 

@@ -21,7 +21,7 @@ LEAST_BYTES = 10_000
 """With less room than this an image is dropped."""
 _PART_BYTES = 100
 _WARNING_BYTES = 1000
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass

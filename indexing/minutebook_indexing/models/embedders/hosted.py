@@ -13,6 +13,7 @@ from pydantic import Field
 
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
+from minutebook_indexing.models.embedding import IS_QUERY
 from minutebook_indexing.models.pacing import Pacer
 from minutebook_indexing.models.provider import Misconfigured, Provider, Rejected
 from minutebook_indexing.models.retry_cache import RetryCache
@@ -89,7 +90,11 @@ class HostedEmbedder(Unit):
         inputs = [self._fitted(text) for text in texts]
         found = self._cache.find(inputs) | {"": np.zeros(self.dimensions, np.float32)}
         batches = list(self._batches([text for text in dict.fromkeys(inputs) if text not in found]))
-        found |= self._embed_batch(batches[0], bulk=False) if len(batches) == 1 else self._embed_batches(batches)
+        if len(batches) == 1 or IS_QUERY.get():
+            for batch in batches:
+                found |= self._embed_batch(batch, bulk=False)
+        else:
+            found |= self._embed_batches(batches)
         return np.array([found[text] for text in inputs], np.float32).reshape(len(inputs), self.dimensions)
 
     def probe(self) -> None:

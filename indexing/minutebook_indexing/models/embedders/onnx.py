@@ -2,26 +2,28 @@
 
 import hashlib
 import os
+from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.errors import ConfigurationError
-from minutebook_indexing.models.loading import cores
+from minutebook_indexing.models.embedding import IS_QUERY
+from minutebook_indexing.models.loading import cores, require
 from minutebook_indexing.protocols import EmbedderSpec, ModelCard, Unit
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 TURN_TEXTS = 16
-"""A caller queues this many texts at a time, so a small Add waits for one turn of a huge one and no more."""
+"""A caller has at most this many texts queued, so a small Add waits for one turn of a huge one and no more."""
 
 
 class OnnxEmbedder(Unit):
@@ -44,6 +46,9 @@ class OnnxEmbedder(Unit):
     threads: PositiveInt | None = None
     """Texts embedded at once. By default, one a core, within a container's quota."""
 
+    def model_post_init(self, context: Any) -> None:
+        require("the ONNX embedder", ["onnxruntime", "tokenizers"], "onnxruntime 'tokenizers<1'")
+
     @cached_property
     def card(self) -> ModelCard:
         files = hashlib.sha256(self._path(self.file).read_bytes() + self._path("tokenizer.json").read_bytes())
@@ -51,21 +56,35 @@ class OnnxEmbedder(Unit):
 
     @cached_property
     def spec(self) -> EmbedderSpec:
-        dimensions = len(self._embed_one("a"))
+        dimensions = len(_pooled(self._states(*self._tokens(["a"]))))
         return EmbedderSpec(dimensions, self.max_tokens, self.query_prefix, self.passage_prefix, self.scripts)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        if len(texts) == 1:  # a query, which must not queue behind Adds
-            return self._embed_one(texts[0])[np.newaxis]
-        turns = (texts[start : start + TURN_TEXTS] for start in range(0, len(texts), TURN_TEXTS))
-        return np.array(list(chain.from_iterable(self._pool.map(self._embed_one, turn) for turn in turns)))
+        if len(texts) == 1 or IS_QUERY.get():  # which must not queue behind Adds
+            return np.array([_pooled(self._states(ids)) for ids in self._tokens(texts)])
+        vectors: list[Vectors] = []
+        queued: deque[Future[Vectors]] = deque()
+        for start in range(0, len(texts), TURN_TEXTS):
+            for ids in self._tokens(texts[start : start + TURN_TEXTS]):
+                if len(queued) == TURN_TEXTS:
+                    vectors.append(_pooled(queued.popleft().result()))
+                queued.append(self._pool.submit(self._states, ids))
+        wait(queued)  # once, and not once a text
+        return np.array(vectors + [_pooled(future.result()) for future in queued])
 
-    def _embed_one(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode_batch_fast([text])[0].ids])
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
-        vector: Vectors = states[0].sum(axis=0)
-        return vector / np.linalg.norm(vector)
+    def _tokens(self, texts: Sequence[str]) -> list[dict[str, NDArray[np.int64]]]:
+        found = []
+        tokenizer = self._tokenizer  # A batch frees the interpreter, which for one text costs more than it gives.
+        for encoding in [tokenizer.encode(texts[0])] if len(texts) == 1 else tokenizer.encode_batch_fast(list(texts)):
+            ids = np.array([encoding.ids])
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            found.append({name: inputs[name] for name in self._inputs})
+        return found
+
+    def _states(self, inputs: dict[str, NDArray[np.int64]]) -> Vectors:
+        """All that the pool's threads do, since each call that frees the interpreter must wait to get it back."""
+        states: Vectors = self._session.run(None, inputs)[0]
+        return states
 
     def _path(self, name: str) -> Path:
         if (folder := Path(self.model).expanduser()).is_dir():
@@ -109,3 +128,8 @@ class OnnxEmbedder(Unit):
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads or cores(), "embed")
+
+
+def _pooled(states: Vectors) -> Vectors:
+    vector: Vectors = states[0].sum(axis=0)
+    return vector / np.linalg.norm(vector)

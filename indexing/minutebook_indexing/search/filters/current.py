@@ -186,7 +186,7 @@ def _statements(memory: Memory, numbers: set[int]) -> dict[int, list[tuple[int, 
         manner = by_assistant, bool(columns.in_trajectory[number]), bool(before == NO_PASSAGE)
         found[number] = [
             (it.slot, Said(it, number, passage, *place, owners[it.person], *manner))
-            for it in statements(passage)
+            for it in passage.remember(statements)
             if it.person in owners
         ]
         kept[number] = found[number]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from minutebook_indexing import Memory, Query, Scores, Together, Unit, best_distinct, sentences, terms
+from minutebook_indexing import Memory, Passage, Query, Scores, Together, Unit, best_distinct, sentences, terms
 
 READ = 30
 SHARED = 0.6
@@ -28,15 +28,21 @@ class Denials(Unit):
         numbers = top[~columns.by_assistant[top] & ~columns.in_trajectory[top]].tolist()
         passages = dict(zip(numbers, memory.passages(numbers), strict=True))
         for number, passage in passages.items():
-            for denial in _DENIAL.finditer(passage.text):
-                denied = set(terms(_ENDS.sub("", denial[1] or denial[2])))
+            for denied in passage.remember(_denied_in):
                 if 2 * len(denied & query.question_terms) < max(min(len(denied), len(query.question_terms)), 1):
                     continue
                 others = (other for other, it in passages.items() if other != number and it.speaker == passage.speaker)
-                if (other := next((it for it in others if _affirms(passages[it].text, denied)), None)) is not None:
+                if (other := next((it for it in others if _affirms(passages[it], denied)), None)) is not None:
                     yield Together([number, other])
 
 
-def _affirms(text: str, denied: set[str]) -> bool:
-    own = (_DENIAL.sub("", sentence) for sentence in sentences(text) if _OWN.search(sentence))
-    return any(len(denied.intersection(terms(sentence))) >= SHARED * len(denied) for sentence in own)
+def _denied_in(passage: Passage) -> tuple[set[str], ...]:
+    return tuple(set(terms(_ENDS.sub("", denial[1] or denial[2]))) for denial in _DENIAL.finditer(passage.text))
+
+
+def _affirms(passage: Passage, denied: set[str]) -> bool:
+    return any(len(denied.intersection(said)) >= SHARED * len(denied) for said in passage.remember(_affirmed_in))
+
+
+def _affirmed_in(passage: Passage) -> list[list[str]]:
+    return [terms(_DENIAL.sub("", sentence)) for sentence in sentences(passage.text) if _OWN.search(sentence)]

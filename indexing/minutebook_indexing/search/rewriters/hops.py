@@ -135,7 +135,8 @@ class _Walk:
             chains[number], used = _chain(number, trail)
             # Without a tie in the question, only a value that it asks about is followed: "Where does my boss live?"
             is_free = self._is_chained and not columns.by_assistant[number] and "```" not in passage.text
-            each = names_in(passage) if is_free else [it for it in values_in(passage) if trail or self._asked(it)]
+            each = passage.remember(names_in if is_free else values_in)
+            each = each if is_free or trail else [it for it in each if self._asked(it)]
             new = (it for it in each if not it.terms <= self._query.question_terms and not it.terms <= used)
             names[number] = [it for it in new if not _GREETING.match(it.text)]
         postings = memory.postings({term for each in names.values() for name in each for term in name.terms})
@@ -171,7 +172,8 @@ class _Walk:
         """Adds what takes the passages' text and vectors."""
         if not (numbers := sorted({step.passage for each in steps.values() for step in each})):
             return
-        subjects = dict(zip(numbers, map(subject_of, self._memory.passages(numbers)), strict=True))
+        read = zip(numbers, self._memory.passages(numbers), strict=True)
+        subjects = {number: passage.remember(subject_of) for number, passage in read}
         vector, numbers = self._query.vector, [*numbers, *steps]
         has_vectors = vector is not None and len(self._memory.vector_sum)
         vectors = dict(zip(numbers, self._memory.vectors(np.array(numbers)), strict=True)) if has_vectors else {}

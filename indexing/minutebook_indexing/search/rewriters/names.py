@@ -37,7 +37,7 @@ def values_in(passage: Passage) -> list[Name]:
     references = _REFERENCE.findall(passage.text) if len(passage.text) <= FACT_CHARS else []
     return [Name(it, words_of(it), passage.text) for it in references] + [
         Name(it.value, words, passage.text[it.start : it.end] if len(passage.text) > FACT_CHARS else passage.text)
-        for it in statements(passage)
+        for it in passage.remember(statements)
         if ((it.holds == Holds.ONE and not _COUNTS.match(it.value)) or it.listed or it.cued or not it.value.islower())
         and (words := words_of(it.value))
         and not it.value[0].isdigit()

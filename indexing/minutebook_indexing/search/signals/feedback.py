@@ -5,6 +5,8 @@ import numpy as np
 from minutebook_indexing import BACKGROUND, Memory, Query, Scores, Unit, best_distinct
 
 HITS = 5
+LEAST_SQUARE = 1e-3
+"""Stored vectors have 16 bits, so a smaller squared distance is rounding."""
 DEPTH = 300
 """Only this many of the best passages are compared, so that a large memory is not scanned twice."""
 
@@ -18,9 +20,11 @@ class Feedback(Unit):
         if query.vector is None or len(fused) < BACKGROUND or not len(memory.vector_sum):
             return None
         top = best_distinct(fused, memory.columns, DEPTH)
-        vectors = memory.vectors(top)
-        centred = (vectors - memory.vector_sum / np.float32(memory.vector_count)) * vectors.any(axis=1, keepdims=True)
-        centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
+        vectors, mean = memory.vectors(top), memory.vector_sum / np.float32(memory.vector_count)
+        # As in `dense`: for a unit vector, the distance from the mean follows from one product with it.
+        along = vectors @ mean
+        inverse = (along != 0) / np.sqrt(np.maximum(1 - 2 * along + mean @ mean, LEAST_SQUARE))
+        centre = inverse[:HITS] @ (vectors[:HITS] - mean) / np.float32(min(HITS, len(top)))
         gains, wording = np.zeros_like(fused), memory.columns.wording
-        gains[wording[top]] = centred @ centred[:HITS].mean(axis=0)
+        gains[wording[top]] = (vectors @ centre - mean @ centre) * inverse
         return gains[wording] * np.float32(query.legible)

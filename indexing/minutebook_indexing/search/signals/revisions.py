@@ -8,8 +8,9 @@ from minutebook_indexing import (
     MARGIN,
     Columns,
     Cue,
-    Mask,
     Memory,
+    Numbers,
+    Passage,
     Query,
     Scores,
     Unit,
@@ -36,12 +37,12 @@ class Revisions(Unit):
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
-        revises = columns.has(Cue.REVISES) & ~columns.in_trajectory
+        revising = (columns.has(Cue.REVISES) & ~columns.in_trajectory).nonzero()[0]
         hits = best_distinct(fused, columns, HITS).tolist()
-        later = {hit: mask for hit in hits if (mask := revises & _later(hit, columns)).any()}
+        later = {hit: numbers for hit in hits if len(numbers := _later(hit, revising, columns))}
         if not later:
             return None
-        facts = [_fact_in(passage.text, query) for passage in memory.passages(list(later))]
+        facts = [_fact_in(passage, query) for passage in memory.passages(list(later))]
         postings = memory.postings(set().union(*facts))
         gains = np.zeros_like(fused)
         for hit, fact in zip(later, facts, strict=True):
@@ -51,37 +52,46 @@ class Revisions(Unit):
             rarity = idf(holders, len(columns)) ** 2
             rarity /= rarity.sum()
             shared = np.bincount(np.concatenate(list(found.values())), np.repeat(rarity, holders), len(columns))
-            likely = np.flatnonzero(later[hit] & (shared >= SHARED))
+            if not len(likely := later[hit][shared[later[hit]] >= SHARED]):
+                continue
             likely = np.sort(likely[np.argsort(-shared[likely], kind="stable")[:READ]])
             weights = dict(zip(found, rarity.tolist(), strict=True))
-            revisions = likely[np.array([_revises(it.text, weights) for it in memory.passages(likely.tolist())], bool)]
+            revisions = likely[np.array([_revises(it, weights) for it in memory.passages(likely.tolist())], bool)]
             if len(revisions):  # A fact may change twice: take the closest in wording, and the last.
                 chosen = revisions[[shared[revisions].argmax(), -1]]
                 gains[chosen] = np.maximum(gains[chosen], fused[hit] - MARGIN - fused[chosen])
         return gains
 
 
-def _later(number: int, columns: Columns) -> Mask:
-    """What its speaker said after it: by the clock, or by arrival where that cannot tell."""
-    day, arrived_later = columns.day[number], columns.message > columns.message[number]
-    later: Mask = (columns.day > day) | (arrived_later & ~(columns.day < day))
-    later &= columns.speaker == columns.speaker[number]
+def _later(number: int, others: Numbers, columns: Columns) -> Numbers:
+    """Those that its speaker said after it: by the clock, or by arrival where that cannot tell."""
+    others = others[columns.speaker[others] == columns.speaker[number]]
+    days, day = columns.day[others], columns.day[number]
+    later: Numbers = others[(days > day) | ((columns.message[others] > columns.message[number]) & ~(days < day))]
     return later
 
 
-def _fact_in(text: str, query: Query) -> set[str]:
+def _fact_in(passage: Passage, query: Query) -> set[str]:
     """The terms of the sentences that the question touches, or else of them all."""
-    each = [set(terms(sentence)) for sentence in sentences(split_label(text)[1])]
-    return set().union(*([found for found in each if found & query.question_terms] or each))
+    each = passage.remember(_terms_by_sentence)
+    return set().union(*([found for found in each if not query.question_terms.isdisjoint(found)] or each))
 
 
-def _revises(text: str, weights: Mapping[str, float]) -> bool:
+def _terms_by_sentence(passage: Passage) -> list[list[str]]:
+    return [terms(sentence) for sentence in sentences(split_label(passage.text)[1])]
+
+
+def _revises(passage: Passage, weights: Mapping[str, float]) -> bool:
     """Whether the change and the shared words are in one sentence."""
-    said = sentences(split_label(text)[1])
+    each = passage.remember(_changes)
+    return any(sum([weight for term, weight in weights.items() if term in found]) >= SHARED for found in each)
+
+
+def _changes(passage: Passage) -> list[list[str]]:
+    """The terms of each sentence that speaks of a change."""
+    said, changes = sentences(split_label(passage.text)[1]), []
     for index, sentence in enumerate(said):
         if has_cue(sentence, Cue.REVISES):
-            if len(found := terms(sentence)) <= TERSE_TERMS:
-                found = terms(" ".join(said[max(index - 1, 0) : index + 2]))
-            if sum(weight for term, weight in weights.items() if term in found) >= SHARED:
-                return True
-    return False
+            is_terse = len(found := terms(sentence)) <= TERSE_TERMS
+            changes.append(terms(" ".join(said[max(index - 1, 0) : index + 2])) if is_terse else found)
+    return changes

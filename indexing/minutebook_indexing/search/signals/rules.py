@@ -1,6 +1,7 @@
 """Standing rules: "From now on, use British English" governs requests that share none of its words."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from minutebook_indexing import (
     Cue,
     Kind,
     Memory,
+    Passage,
     Query,
     Scores,
     Unit,
@@ -61,34 +63,47 @@ _CONDITIONAL = re.compile(
 )
 
 
+class _Rule(NamedTuple):
+    terms: list[str]
+    lasts: bool
+    is_exact: bool
+    is_conditional: bool
+    is_general: bool
+
+
 class Rules(Unit):
     """Raises the user's standing rules for a request, and those about every answer for any query."""
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
-        if not (is_rule := columns.has(Cue.RULE)).any():
+        (ruling,) = columns.has(Cue.RULE).nonzero()
+        if not len(ruling := ruling[columns.traits["by_user"][ruling] & (columns.kind[ruling] == Kind.PROSE)]):
             return None
-        is_rule &= columns.traits["by_user"] & (columns.kind == Kind.PROSE) & (fused > DISTRUSTED)
-        best = best_distinct(np.where(is_rule, fused, -np.inf), columns, READ)
+        ruling = ruling[fused[ruling] > DISTRUSTED]
+        ruling = ruling[np.argsort(-fused[ruling], kind="stable")]
+        best = ruling[np.sort(np.unique(columns.wording[ruling], return_index=True)[1])[:READ]]
         numbers = best[np.argsort(columns.order[best])].tolist()
         asked = [sentence for sentence in sentences(query.question) if _REQUEST.search(sentence)]
         wanted, gains, general = set(terms(" ".join(asked))), np.zeros_like(fused), []
         for number, passage in zip(numbers, memory.passages(numbers), strict=True):
-            if not asked and not _OF_ANSWERS.search(passage.text):
-                continue
-            rules = [sentence for sentence in sentences(passage.text) if has_cue(sentence, Cue.RULE)]
-            lasts = bool(_LASTS.search(said := " ".join(rules)))
-            if asked and (lasts or not columns.in_trajectory[number]):
-                in_scope = not wanted.isdisjoint(terms(said))
-                gains[number] = TOLD + LASTS * lasts + SCOPE * in_scope + EXACT * bool(_VALUE.search(said))
-                if not in_scope and _CONDITIONAL.search(said):
-                    gains[number] *= ELSEWHEN
-            general += [number] * any(map(_is_general, rules))
+            rule = passage.remember(_rule_in)
+            if asked and (rule.lasts or not columns.in_trajectory[number]):
+                in_scope = not wanted.isdisjoint(rule.terms)
+                gain = TOLD + LASTS * rule.lasts + SCOPE * in_scope + EXACT * rule.is_exact
+                gains[number] = gain * (ELSEWHEN if rule.is_conditional and not in_scope else 1)
+            general += [number] * rule.is_general
         if general:
             scores = fused + gains
             floor = scores[best_distinct(scores, columns, PLACE)[-1]] + MARGIN
             gains[general[-GENERAL:]] += (floor - scores[general[-GENERAL:]]).clip(0)
         return gains
+
+
+def _rule_in(passage: Passage) -> _Rule:
+    rules = [sentence for sentence in sentences(passage.text) if has_cue(sentence, Cue.RULE)]
+    said = " ".join(rules)
+    lasts, is_exact, is_conditional = (bool(it.search(said)) for it in (_LASTS, _VALUE, _CONDITIONAL))
+    return _Rule(terms(said), lasts, is_exact, is_conditional, any(map(_is_general, rules)))
 
 
 def _is_general(rule: str) -> bool:

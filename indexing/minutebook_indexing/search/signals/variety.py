@@ -17,17 +17,17 @@ class Variety(Unit):
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
         top = best_distinct(fused, columns, DEPTH)
-        top = top[
-            columns.traits["gist"][top].any(axis=1) & (fused[top] > 0) & (columns.traits["context_tokens"][top] == 0)
-        ]
-        if len(top) <= FREE + 1:
+        gists, has_context = columns.traits["gist"][top], columns.traits["context_tokens"][top] > 0
+        is_short = gists.any(axis=1) & (fused[top] > 0) & ~has_context
+        if len(top := top[is_short]) <= FREE + 1:
             return None
-        new = columns.traits["gist"][top] & ~np.array(gist(query.question, query.question_terms), np.uint64)
-        high, low, names = new.T
-        sizes = np.bitwise_count(high) + np.bitwise_count(low)
-        shared = np.bitwise_count(high[:, None] & high) + np.bitwise_count(low[:, None] & low)
-        retells = (shared >= SHARED * np.maximum(sizes[:, None], sizes)) & (shared > 0) & (names[:, None] & ~names == 0)
-        earlier = np.tril(retells, -1).sum(axis=1)
+        new = gists[is_short] & ~np.array(gist(query.question, query.question_terms), np.uint64)
+        said = np.unpackbits(np.ascontiguousarray(new[:, :2]).view(np.uint8), axis=1).astype(np.float32)
+        shared = said @ said.T
+        enough = np.maximum(SHARED * shared.diagonal(), 1)
+        later, better = np.divmod(np.flatnonzero((shared >= enough) & (shared >= enough[:, None])), len(top))
+        retells = (better < later) & (new[later, 2] & ~new[better, 2] == 0)
+        earlier = np.bincount(later[retells], minlength=len(top))
         gains, wording = np.zeros_like(fused), columns.wording
         gains[wording[top]] = -fused[top] * (1 - 1 / (1 + (earlier - FREE).clip(0)))
         return gains[wording]

@@ -76,7 +76,7 @@ class _Layout:
     """Lays out the items of one search, having fetched all their passages at once."""
 
     def __init__(self, groups: Sequence[Group], memory: Memory, images: bool) -> None:
-        self._images = images
+        self._images, self._alone = images, (_Layout, images)
         columns = memory.columns
         best = np.array([group.best for group in groups], np.intp)
         best = best[columns.in_trajectory[best]]
@@ -92,15 +92,20 @@ class _Layout:
             *self._tasks.values(),
         ]
         self.passages: Mapping[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
-        traits, self._columns = columns.traits[numbers], columns
+        traits, self._columns = columns.traits.take(chosen := np.array(numbers, np.intp)), columns
         relative = traits["cues"] & Cue.RELATIVE_DATE.value != 0
-        rows = (columns.message[numbers], columns.document[numbers], columns.position[numbers], relative)
+        rows = (columns.message[chosen], columns.document[chosen], columns.position[chosen], relative)
         self._message, self._document, self._position, self._relative, self._continues, self._role, self._offset = (
             dict(zip(numbers, row.tolist(), strict=True))
             for row in (*rows, traits["continues"], traits["role"], traits["utc_offset"])
         )
 
     def item(self, group: Group) -> tuple[Shown, ...]:
+        if len(group.members) == 1 and not group.repeats and group.best not in self._tasks:  # as most are
+            return self.passages[group.members[0]].remember(lambda _: self._parts(group), self._alone)
+        return self._parts(group)
+
+    def _parts(self, group: Group) -> tuple[Shown, ...]:
         pieces = list(self._pieces(group))
         if all(isinstance(piece, str) for piece in pieces):
             return ("".join(map(str, pieces)).strip(),)
@@ -147,7 +152,13 @@ class _Layout:
         text, time = lead + self.passages[number].text, self._time(number)
         if not self._relative[number]:
             return text
-        return annotate_dates(text, None if time is None else moment(time).date(), self._columns.quotation_of(number))
+
+        def annotated(_: Passage) -> str:
+            return annotate_dates(
+                text, None if time is None else moment(time).date(), self._columns.quotation_of(number)
+            )
+
+        return self.passages[number].remember(annotated, (annotate_dates, bool(lead)))
 
     def _who(self, number: int, opening: str) -> str:
         """A label may be a heading that looks like a name, so all but the user's words also get their role."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from minutebook_indexing.text.english import STOP_WORDS
 from minutebook_indexing.text.statements.holding import Parts, holding
 from minutebook_indexing.text.statements.lexicon import (
+    ADDING_VERBS,
     ATTRIBUTES,
     OF_AN_UNDERTAKING,
     ONLY_LINKS,
@@ -84,8 +85,18 @@ class _Word(NamedTuple):
 
 def english_statement(clause: str, uncased: bool = False) -> Clause | None:
     """Its offsets are in the clause. In `uncased` text, any word may be a name."""
+    # Most clauses of a chat can be dropped at a glance.
+    first, second, *_ = (*clause.split(maxsplit=2), "", "")
+    opens_well = first.lower().replace("’", "'") not in NO_SUBJECT or (second[:1].isupper() and second != "I")
+    if not (opens_well or " to " in clause):
+        return None
+    found = _read(clause, uncased)
+    return None if found is None or _UNASSERTED.search(clause) else found
+
+
+def _read(clause: str, uncased: bool) -> Clause | None:
     words = [_Word(it[0].replace("’", "'").rstrip(".!;") or it[0], *it.span()) for it in _TOKEN.finditer(clause)]
-    if len(words) < 3 or _UNASSERTED.search(clause):
+    if len(words) < 3:
         return None
     first = words[0].text.lower()
     said = [first if first in PERSONS or first in ("the", "im") else words[0].text, *(it.text for it in words[1:])]
@@ -111,7 +122,7 @@ def english_statement(clause: str, uncased: bool = False) -> Clause | None:
         return None if _NOT_DONE.search(clause) else _statement(clause, words, parts, said.index("to", at) + 1, True)
     if said[at : at + 3] in (["taken", "over", "as"], ["took", "over", "as"]) and len(said) > at + 4:
         return _inverted(clause, words, subject, ["is", "now"], at + 3)
-    if _OCCASION.search(clause) or said[at].endswith("n't"):
+    if _only_adds(said, at, subject, helpers) or _OCCASION.search(clause) or said[at].endswith("n't"):
         return None
     if first not in PERSONS and not BE.isdisjoint(helpers) and _ROLE.match(clause, words[at].start):
         return _inverted(clause, words, subject, helpers, at)
@@ -125,9 +136,18 @@ def english_statement(clause: str, uncased: bool = False) -> Clause | None:
     return found._replace(also=" ".join(sorted({*topic.split(), "deadlin"})) + " |" + rest) if is_due else found
 
 
+def _only_adds(said: Sequence[str], at: int, subject: Sequence[str], helpers: Sequence[str]) -> bool:
+    """As "I love" and "we went" do, whatever follows. `holding` would say the same, after far more work."""
+    word = said[at]
+    if subject not in (["i"], ["we"], ["you"]) or not word.islower() or word.endswith("s") or word == "take":
+        return False
+    return not helpers and (is_past(word) or stem(word) in ADDING_VERBS)
+
+
 def _changed_by_someone(clause: str, said: Sequence[str]) -> tuple[list[str], int] | None:
     """The thing and the place of its value, in "I moved my talk to Friday" or "changed the password to heron77"."""
-    verb = next((at for at, word in enumerate(said[:SUBJECT_WORDS]) if word.lower() in _CHANGES - _CARRIES), None)
+    places = range(min(len(said), SUBJECT_WORDS) * ("to" in said))
+    verb = next((at for at in places if said[at].lower() in _CHANGES and said[at].lower() not in _CARRIES), None)
     if verb is None or "to" not in said[verb + 2 : -1] or _NOT_DONE.search(clause):
         return None
     to = said.index("to", verb + 2)

@@ -40,7 +40,7 @@ class Filler:
         lap, offset = divmod(start, len(self._messages))
         chosen = islice(cycle(self._messages), offset, offset + count)
         messages = [Message(it.role, (it.text + f" ({lap})" * bool(lap),), it.time) for it in chosen]
-        batch = self._method.analyse(str(start).encode(), str(start), messages, [], note)
+        (batch,) = self._method.analyse(str(start).encode(), str(start), messages, [], note)
         vectors = self._vectors.take(range(offset, offset + len(batch.entries)), axis=0, mode="wrap")
         vectors += self._chance.normal(0, NOISE * bool(lap), vectors.shape).astype(np.float32)
         for entry, vector in zip(batch.entries, vectors, strict=True):
@@ -50,4 +50,4 @@ class Filler:
     def _store(self, user: str, start: int, messages: list[Message], batch: Batch) -> None:
         write = writes.Write(user, f"fill-{start}", str(start), b"fill", messages)
         with self._database.transaction() as connection:
-            writes.store(connection, write, batch, writes.lock_user(connection, user, self._recipe))
+            writes.store(connection, write, [batch], writes.lock_user(connection, user, self._recipe))
