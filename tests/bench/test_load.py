@@ -12,7 +12,7 @@ from minutebook_bench.load.audit import Audit
 from minutebook_bench.load.clients import UNFINISHED, Outcome
 from minutebook_bench.load.drive import Played
 from minutebook_bench.load.report import as_text, summarise
-from minutebook_bench.load.traffic import MIX, Traffic, search
+from minutebook_bench.load.traffic import KINDS, MIX, Traffic, search
 from tests.bench.minimal import Minimal, Reply
 from tests.servers import eventually
 
@@ -51,10 +51,11 @@ def sent(server, path):
 
 def test_a_correct_server_passes_and_every_add_is_counted_and_found(load, capsys):
     with Minimal(key="k") as server:
-        report = load(server.url + "/", "--key=k", "--mix=chat,chinese,documents,coding", "--writers=6")
+        report = load(server.url + "/", "--key=k", "--mix=chat,chinese,documents,coding,images", "--writers=8")
     assert report["passed"]
     assert report["add"]["requests"] == report["findable"]["found"] == len(sent(server, "/add"))
-    assert set(report["add"]["kinds"]) == set(MIX)
+    assert set(report["add"]["kinds"]) == set(KINDS)
+    assert report["health"]["requests"] > report["health"]["failed"] == 0
     assert report["search"]["success_rate"] == 1
     out, err = capsys.readouterr()
     assert "100.00%" in out and out.endswith("PASS\n")

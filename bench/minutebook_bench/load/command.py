@@ -14,8 +14,9 @@ from minutebook_bench.errors import BenchError
 from minutebook_bench.load.audit import audit, remove
 from minutebook_bench.load.clients import Address
 from minutebook_bench.load.drive import drive
+from minutebook_bench.load.health import watched_health
 from minutebook_bench.load.report import as_text, summarise
-from minutebook_bench.load.traffic import MIX, Traffic
+from minutebook_bench.load.traffic import KINDS, MIX, Traffic
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.target import Json, Target, key_arguments, key_from, tidy_url
 from minutebook_bench.terminal import note
@@ -33,7 +34,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--writers", type=_clients, default=16, metavar="N", help="Adds at once (default: 16)")
     add("--searchers", type=_clients, default=16, metavar="N", help="Searches at once (default: 16)")
     default_mix = ",".join(f"{kind}={share}" for kind, share in MIX.items())
-    add("--mix", type=_mix, default=MIX, metavar="LIST", help=f"shares of the users (default: {default_mix})")
+    add(
+        "--mix",
+        type=_mix,
+        default=MIX,
+        metavar="LIST",
+        help=f"shares of the users; there is also `images` (default: {default_mix})",
+    )
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same text (default: 0)")
     add(
         "--timeout",
@@ -62,11 +69,12 @@ def run(args: argparse.Namespace) -> int:
     server = _first_contact(address, traffic)
 
     note(f"{args.writers} writers and {args.searchers} searchers for {args.duration:g} s, as load-{traffic.run}-...")
-    played = drive(
-        address, traffic, writers=args.writers, searchers=args.searchers, seconds=args.duration, grace=args.wait
-    )
+    with watched_health(address) as health:
+        played = drive(
+            address, traffic, writers=args.writers, searchers=args.searchers, seconds=args.duration, grace=args.wait
+        )
     note(f"Looking for {len(played.acknowledged)} acknowledged Adds.")
-    report = summarise(played, audit(address, played.acknowledged, args.wait))
+    report = summarise(played, audit(address, played.acknowledged, args.wait)) | {"health": health}
     print(as_text(report), flush=True)
     if args.json:
         settings = {name: getattr(args, name) for name in ("duration", "writers", "searchers", "mix", "seed")}
@@ -100,7 +108,7 @@ def _clients(typed: str) -> int:
 def _mix(typed: str) -> dict[str, int]:
     """`chat=3,coding=1`, or just `coding`. A kind that is not named gets no share."""
     parts = [re.fullmatch(r"\s*([a-z]+)\s*(?:=\s*(\d{1,6})\s*%?\s*)?", part) for part in typed.lower().split(",")]
-    mix = {part[1]: int(part[2] or 1) for part in parts if part and part[1] in MIX}
+    mix = {part[1]: int(part[2] or 1) for part in parts if part and part[1] in KINDS}
     if len(mix) != len(parts) or not any(mix.values()):
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a mix such as chat=3,coding=1. Kinds: {', '.join(MIX)}")
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a mix such as chat=3,coding=1. Kinds: {', '.join(KINDS)}")
     return mix

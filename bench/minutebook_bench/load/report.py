@@ -69,6 +69,9 @@ def as_text(report: Json) -> str:
             "",
             *failures,
             *_findable(report["findable"]),
+            "Health: {failed} of {requests} checks failed, and the slowest took {max_ms:.0f} ms.".format(
+                **report["health"]
+            ),
             f"{report['seconds']:.0f} s, {report['users']} users. Times include retries and their waits."
             f" The generator used {report['generator_cores']:.2f} of a core.",
             "PASS" if report["passed"] else "FAIL",

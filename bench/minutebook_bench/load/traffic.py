@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS, Fact, Prose
+from minutebook_bench.load.pictures import with_picture
 from minutebook_bench.target import ADD_MESSAGES, TOP_K, Json, chunk_session
 
 MIX = {"chat": 60, "chinese": 25, "documents": 11, "coding": 4}
+KINDS = (*MIX, "images")
 
 LONGEST_TRAJECTORY = 4 * 2**20
-_LONG_QUERY_SHARE, _OPTIONS_SHARE, _DATED_SHARE = 0.03, 0.25, 0.6
+_LONG_QUERY_SHARE, _OPTIONS_SHARE, _DATED_SHARE, _PICTURED_SHARE = 0.03, 0.25, 0.6, 0.1
 _FIRST_TIMESTAMP, _DAY = 1_672_531_200_000, 86_400_000
 _GOLDEN_ANGLE = (3 - math.sqrt(5)) / 2  # as a share of a turn
 
@@ -59,6 +61,8 @@ def search(prose: Prose, user: User) -> tuple[Json, str]:
     question = write(15)[:-1] + "吗？" if user.kind == "chinese" else "When did I say {} {} {}?".format(*prose.nouns(3))
     if user.kind == "coding":
         return body | {"query": f"{prose.english(600)}\n\n```python\n{prose.code(400)}```"}, "issue"
+    if user.kind == "images" and prose.chance.random() < _PICTURED_SHARE:
+        return body | {"query": with_picture(prose, question)}, "picture"
     if prose.chance.random() < _LONG_QUERY_SHARE:
         preamble = write(_skewed(prose, median=20_000, spread=1.2, most=LONGEST_QUERY))
         return body | {"query": f"{preamble}\n\n{question}"[-LONGEST_QUERY:]}, "long"
@@ -70,6 +74,9 @@ def search(prose: Prose, user: User) -> tuple[Json, str]:
 def _messages(prose: Prose, kind: str, speakers: tuple[str, str]) -> list[Json]:
     if kind == "coding":
         return prose.trajectory(_skewed(prose, median=24_000, spread=1.5, most=LONGEST_TRAJECTORY))
+    if kind == "images":
+        captions = [prose.english(90) for _ in range(prose.chance.randint(1, 3))]
+        return [{"role": "user", "content": with_picture(prose, caption)} for caption in captions]
     if kind == "documents":
         text = _document(prose, _skewed(prose, median=3000, spread=0.8, most=12_000))
         cuts = range(0, len(text), MESSAGE_CHARACTERS)

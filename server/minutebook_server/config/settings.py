@@ -70,7 +70,7 @@ class Settings(BaseSettings, MethodProfile):
     connections: int = Field(20, ge=2)
     """Database connections, half of them for Searches. Up to two more are for the health check and the heartbeat."""
     cache_mib: int = Field(256, ge=0)
-    """Memory for the passages and vectors of users who searched lately."""
+    """Memory for the passages, vectors and postings of users who searched lately."""
     test_routes: bool = False
     """Let clients script faults and read back their requests, under /testing. Only a profile can set it."""
     retention_days: float | None = Field(None, gt=0, le=LONGEST_DAYS)

@@ -3,6 +3,7 @@
 The same thread sweeps the caches, so that what a deleted user left there goes in time even on an idle server.
 """
 
+import ctypes
 import logging
 import multiprocessing
 import os
@@ -22,6 +23,9 @@ logger = logging.getLogger(__name__)
 INTERVAL_SECONDS = 0.25
 SILENCE_SECONDS = 10
 """A database that has not answered for this long counts as away."""
+TRIM_SECONDS = 15
+"""glibc keeps what each thread has freed, which under load grows to hundreds of megabytes, until it is asked for it."""
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
 class Watch:
@@ -49,7 +53,7 @@ class Watch:
         self._database.close()
 
     def _run(self) -> None:
-        parent = multiprocessing.parent_process()
+        parent, trimmed = multiprocessing.parent_process(), time.monotonic()
         while not self._stopping.wait(INTERVAL_SECONDS):
             if parent and not parent.is_alive():  # a worker whose supervisor was killed would keep the port
                 os.kill(os.getpid(), signal.SIGTERM)
@@ -57,6 +61,9 @@ class Watch:
             self._probe()
             self._service.cache.expire()
             retry_cache.expire_all()
+            if _malloc_trim and time.monotonic() > trimmed + TRIM_SECONDS:
+                _malloc_trim(0)
+                trimmed = time.monotonic()
 
     def _probe(self) -> None:
         problem = None

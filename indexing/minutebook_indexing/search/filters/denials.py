@@ -41,8 +41,10 @@ def _denied_in(passage: Passage) -> tuple[set[str], ...]:
 
 
 def _affirms(passage: Passage, denied: set[str]) -> bool:
-    return any(len(denied.intersection(said)) >= SHARED * len(denied) for said in passage.remember(_affirmed_in))
+    each = map(str.splitlines, passage.remember(_affirmed_in))
+    return any(len(denied.intersection(said)) >= SHARED * len(denied) for said in each)
 
 
-def _affirmed_in(passage: Passage) -> list[list[str]]:
-    return [terms(_DENIAL.sub("", sentence)) for sentence in sentences(passage.text) if _OWN.search(sentence)]
+def _affirmed_in(passage: Passage) -> list[str]:
+    """For each sentence, a line for each term."""
+    return ["\n".join(terms(_DENIAL.sub("", it))) for it in sentences(passage.text) if _OWN.search(it)]

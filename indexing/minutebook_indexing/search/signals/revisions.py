@@ -73,25 +73,26 @@ def _later(number: int, others: Numbers, columns: Columns) -> Numbers:
 
 def _fact_in(passage: Passage, query: Query) -> set[str]:
     """The terms of the sentences that the question touches, or else of them all."""
-    each = passage.remember(_terms_by_sentence)
+    each = [lines.splitlines() for lines in passage.remember(_terms_by_sentence)]
     return set().union(*([found for found in each if not query.question_terms.isdisjoint(found)] or each))
 
 
-def _terms_by_sentence(passage: Passage) -> list[list[str]]:
-    return [terms(sentence) for sentence in sentences(split_label(passage.text)[1])]
+def _terms_by_sentence(passage: Passage) -> list[str]:
+    """A line for each term: as a list, those of Chinese would take twenty times the memory."""
+    return ["\n".join(terms(sentence)) for sentence in sentences(split_label(passage.text)[1])]
 
 
 def _revises(passage: Passage, weights: Mapping[str, float]) -> bool:
     """Whether the change and the shared words are in one sentence."""
-    each = passage.remember(_changes)
+    each = map(str.splitlines, passage.remember(_changes))
     return any(sum([weight for term, weight in weights.items() if term in found]) >= SHARED for found in each)
 
 
-def _changes(passage: Passage) -> list[list[str]]:
+def _changes(passage: Passage) -> list[str]:
     """The terms of each sentence that speaks of a change."""
     said, changes = sentences(split_label(passage.text)[1]), []
     for index, sentence in enumerate(said):
         if has_cue(sentence, Cue.REVISES):
             is_terse = len(found := terms(sentence)) <= TERSE_TERMS
-            changes.append(terms(" ".join(said[max(index - 1, 0) : index + 2])) if is_terse else found)
+            changes.append("\n".join(terms(" ".join(said[max(index - 1, 0) : index + 2])) if is_terse else found))
     return changes
