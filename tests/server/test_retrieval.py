@@ -275,7 +275,7 @@ def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
         if meanwhile == "delete":
             server.post("/delete", {"user_id": user})
         else:
-            server.sql("UPDATE users SET epoch = gen_random_uuid() WHERE user_key = %(key)s", key=key)
+            server.sql("UPDATE users SET epoch = user_key WHERE user_key = %(key)s", key=key)
 
     service.cache.get = interrupted
     request = SearchRequest(user, ("heron",), False, (), 10, None, False, {})
