@@ -147,7 +147,7 @@ def _told(
         if _weight(shared, weights) < ON_TOPIC * BRIEFLY:
             continue
         measures = measures_in(sentence)
-        fitting = [it for it in measures if it.is_asserted and it.value not in asked and _fits(it, kinds, weights)]
+        fitting = [it for it in measures if it.is_asserted and it.value not in asked and _fits(it, kinds)]
         if fitting:
             places = [
                 (it.start(), weights.get(terms(it[0])[0], 0))
@@ -163,7 +163,7 @@ def _told(
             yield _Told(number, order, passage, (start, end), measure, frozenset(it.value for it in measures), shared)
 
 
-def _fits(measure: Measure, kinds: set[str], weights: Mapping[str, float]) -> bool:
+def _fits(measure: Measure, kinds: set[str]) -> bool:
     if DATE in kinds or measure.kind == DATE:
         return DATE in kinds and measure.kind == DATE
     return measure.kind in kinds if kinds else measure.kind != COUNT or bool(measure.unit)

@@ -68,7 +68,6 @@ class Topic:
     """For each of its words, the terms that may stand for it."""
     is_own: bool
     """Whether it is the speaker's, and nobody else's: "my salary"."""
-    is_number: bool
     said: frozenset[str]
     """All its terms, vague ones too."""
 
@@ -77,7 +76,11 @@ class Topic:
         said = _terms(re.sub("[我你][们家]?的?|的", " ", text)) or frozenset(terms(text))
         words = tuple(_NAMED_OTHERWISE.get(term, frozenset([term])) for term in sorted(said - _VAGUE or said))
         is_own = bool(_OWN.search(text)) and not _ANOTHERS.search(text) and "'s " not in text
-        return cls(words, is_own, "number" in said, said)
+        return cls(words, is_own, said)
+
+    @property
+    def is_number(self) -> bool:
+        return "number" in self.said
 
     @property
     def needed(self) -> int:

@@ -5,7 +5,6 @@ It starts a server of its own with the default profile, and takes up to 15 minut
 
 import argparse
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -16,11 +15,9 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import update
 
-from minutebook_bench.suites.history import History
 from minutebook_bench.suites.selection import load_suites
-from minutebook_bench.target import chunk_session, positive, text_of
+from minutebook_bench.target import positive, text_of
 from minutebook_indexing.add.recipe import Recipe
-from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.method import Method
 from minutebook_indexing.protocols import Embedder
@@ -73,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
             return
         folder = Path(temporary, "data")
         with serving(folder, "default") as adding, closing(Database(running_url(folder) or "", 1)) as database:
-            vectors, add_seconds = measure_adds(adding, method.embedder, histories, messages)
+            vectors = method.embedder.embed([message.text for message in messages])
+            add_seconds = adding.ingest(histories)
             measure_disk(database)
         measure_upgrade(folder, method.recipe, add_seconds)
         with serving(folder, "default") as subject, closing(Database(running_url(folder) or "", 1)) as database:
@@ -95,20 +93,6 @@ def run(args: argparse.Namespace) -> None:
             print(f"peak memory of the server: {max(adding.peak_bytes, subject.peak_bytes) / 1e6:.0f} MB")
         measure_starts("restart", [folder] * STARTS, "default")
         measure_starts("empty folder", [Path(temporary, f"empty-{n}") for n in range(STARTS)], "lexical")
-
-
-def measure_adds(
-    subject: Subject, embedder: Embedder, histories: list[History], messages: list[Message]
-) -> tuple[Vectors, float]:
-    def ingest(user: int) -> None:
-        with subject.client() as client:
-            for number, session in enumerate(histories[user].sessions):
-                for chunk in chunk_session([message.wire() for message in session.messages]):
-                    client.add(f"suite-{user}", str(number), chunk)
-
-    vectors = embedder.embed([message.text for message in messages])
-    with ThreadPoolExecutor(len(histories)) as pool:
-        return vectors, timed(lambda: list(pool.map(ingest, range(len(histories)))))
 
 
 def measure_upgrade(folder: Path, recipe: Recipe, add_seconds: float) -> None:

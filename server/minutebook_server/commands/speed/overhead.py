@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any
 
 from minutebook_bench.suites.history import History
-from minutebook_bench.target import chunk_session, text_of
+from minutebook_bench.target import text_of
 from minutebook_bench.terminal import table
 from minutebook_indexing.protocols import Embedder
 from minutebook_server.commands.speed.clock import timed
@@ -59,18 +59,8 @@ class Overhead:
         return cells + [f"{compared[0] / other:.2f}" for other in compared[1:]]
 
     def _adds(self, side: Subject) -> Figure:
-        """All the users at once."""
-
-        def ingest(history: History) -> None:
-            user = f"{self._run}-{uuid.uuid4().hex}"
-            with side.client() as client:
-                for number, session in enumerate(history.sessions):
-                    for chunk in chunk_session([message.wire() for message in session.messages]):
-                        client.add(user, str(number), chunk)
-
         bare = self._bare_rate([text_of(message["content"]) for message in self._sent])
-        with ThreadPoolExecutor(len(self._histories)) as pool:
-            return len(self._sent) / timed(lambda: list(pool.map(ingest, self._histories))), bare
+        return len(self._sent) / side.ingest(self._histories), bare
 
     def _fill(self, side: Subject, size: int) -> None:
         with side.client() as client:

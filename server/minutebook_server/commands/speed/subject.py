@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
@@ -16,7 +17,10 @@ import psutil
 
 from minutebook_bench.common import launching
 from minutebook_bench.errors import BenchError
+from minutebook_bench.suites.history import History
+from minutebook_bench.target import chunk_session
 from minutebook_bench.throwaway import PROGRAM
+from minutebook_server.commands.speed.clock import timed
 
 SAMPLE_SECONDS = 0.2
 
@@ -26,6 +30,19 @@ class Subject:
     address: str
     start_seconds: float
     peak_bytes: int = 0
+
+    def ingest(self, histories: Sequence[History]) -> float:
+        """The seconds that it takes to add them all at once, each as a new user."""
+
+        def send(history: History) -> None:
+            user = uuid.uuid4().hex
+            with self.client() as client:
+                for number, session in enumerate(history.sessions):
+                    for chunk in chunk_session([message.wire() for message in session.messages]):
+                        client.add(user, str(number), chunk)
+
+        with ThreadPoolExecutor(len(histories)) as pool:
+            return timed(lambda: list(pool.map(send, histories)))
 
     def require_reachable(self) -> None:
         try:
