@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, built_in_profiles
 from minutebook_indexing.profile.tables import RewriterTable, SignalTable, UnitTable
 from minutebook_indexing.profile.units import BUILT_IN, unit_class
+from minutebook_server.config.keys import Key
 from minutebook_server.config.settings import Settings
 
 OPENING = """# Settings
@@ -46,7 +47,9 @@ def _blocks() -> Iterator[str]:
     tables = {name: type(field.default) for name, field in fields.items() if isinstance(field.default, BaseModel)}
     yield OPENING
     yield "## Server"
-    yield _table({name: field for name, field in fields.items() if name not in tables | BUILT_IN})
+    yield _table({name: field for name, field in fields.items() if name not in {*tables, *BUILT_IN, "keys"}})
+    yield f"## Keys\n\n`[keys.NAME]`. {fields['keys'].description} {Key.__doc__}"
+    yield _table(Key.model_fields)
     for name, table in tables.items():
         if name not in BUILT_IN:
             yield f"## {name.capitalize()}\n\n`[{name}]`. {fields[name].description}"

@@ -18,6 +18,7 @@ from minutebook_indexing.errors import ConfigurationError, first_problem
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
 from minutebook_server.config.entry import Entry
+from minutebook_server.config.keys import Key
 from minutebook_server.wire.policy import PolicyName
 
 MIB = 2**20
@@ -42,13 +43,15 @@ class Settings(BaseSettings, MethodProfile):
     database_url: SecretStr | None = None
     """A Postgres with pgvector to use instead of the embedded one."""
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
-    """The keys that clients may send, separated by commas."""
+    """The keys that reach everything, separated by commas."""
+    keys: dict[str, Key] = Field(default_factory=dict)
+    """Keys that are bound to some users, or read-only. Any other request with one gets 403."""
     no_auth: bool = False
     """Serve anyone who can reach the port, with no key."""
     require_key: bool = False
     """Refuse to start without a key."""
     inspector: bool = True
-    """Serve the inspector at /ui. Whoever has a key can list the users there, and read all that they stored."""
+    """Serve the inspector at /ui. A key lists the users whom it reaches there, and reads all that they stored."""
     frozen: Path | None = None
     """A sheet from `minutebook freeze`. The server starts only if it matches, and refuses a search's `weights`."""
     entry: Entry = Entry()
@@ -76,6 +79,10 @@ class Settings(BaseSettings, MethodProfile):
     retention_days: float | None = Field(None, gt=0, le=LONGEST_DAYS)
     """Delete each user who has not written for this many days. By default, nobody is."""
 
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.keys)
+
     @classmethod
     def settings_customise_sources(
         cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
@@ -102,8 +109,11 @@ class Settings(BaseSettings, MethodProfile):
 
     @model_validator(mode="after")
     def _check_access(self) -> Self:
-        if self.no_auth and (self.api_keys or self.require_key):
-            raise ValueError("no_auth: it cannot go with api_keys or require_key; drop one or the other")
+        if self.no_auth and (self.has_keys or self.require_key):
+            raise ValueError("no_auth: it cannot go with api_keys, keys or require_key; drop one or the other")
+        secrets = [*self.api_keys, *(it.key for it in self.keys.values())]
+        if twice := next((name for name, it in self.keys.items() if secrets.count(it.key) > 1), None):
+            raise ValueError(f"keys.{twice}.key: it is also another key, so its reach is unclear; give each its own")
         if self.test_routes and self.workers > 1:
             raise ValueError("workers: scripted faults live in one process, so test_routes needs one worker")
         return self

@@ -111,7 +111,7 @@ def of_settings(settings: Settings) -> Iterator[Finding]:
     if settings.input_policy != "tolerant":
         detail = 'One refused request stops a scored run. Set input_policy = "tolerant".'
         yield Finding(ADVICE, "input_policy", detail)
-    if not (settings.api_keys or settings.require_key):
+    if not (settings.has_keys or settings.require_key):
         yield Finding(ADVICE, "no_key", "The server asks for no key. Set MINUTEBOOK_API_KEYS.")
     if settings.inspector:
         detail = "The inspector would show the evaluation data to anyone with a key. Set inspector = false."

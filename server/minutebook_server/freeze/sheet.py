@@ -63,7 +63,7 @@ def gather(
         "profile": Path(settings.profile).stem,
         "fingerprint": fingerprint(facts),
         "run": shlex.join(serve),
-        "needs_key": bool(settings.api_keys or settings.require_key),
+        "needs_key": settings.has_keys or settings.require_key,
         "findings": [finding._asdict() for finding in sorted(found, key=lambda one: one.level != findings.PROBLEM)],
         "generative_model": ", ".join(generative) or "N/A",
         "models": _models(method),

@@ -13,6 +13,7 @@ Rows = Sequence[RowMapping]
 
 _USERS = """
     SELECT user_id, messages, passages FROM users WHERE position(%(part)s IN user_id) > 0
+    AND user_id = coalesce(%(only)s, user_id) AND position(%(prefix)s IN user_id) = 1
     ORDER BY user_id = %(part)s DESC, written_at DESC, user_key OFFSET %(start)s LIMIT %(limit)s
 """
 _MESSAGES = """
@@ -37,9 +38,10 @@ _PLACE = "SELECT request, position FROM passages WHERE user_key = %(user)s AND i
 _BEFORE = f"SELECT count(*) FROM {_SESSION} AND (request, position) < (%(request)s, %(position)s)"
 
 
-def list_users(database: Database, part: str, start: int, limit: int) -> Rows:
-    """Those whose id holds `part`: the very one first, then whoever wrote last."""
-    return _rows(database, _USERS, part=id_bytes(part), start=start, limit=limit)
+def list_users(database: Database, part: str, only: str | None, prefix: str, start: int, limit: int) -> Rows:
+    """Of those whom a key reaches, the ones whose id holds `part`: the very one first, then whoever wrote last."""
+    reach = {"only": only and id_bytes(only), "prefix": id_bytes(prefix)}
+    return _rows(database, _USERS, part=id_bytes(part), start=start, limit=limit, **reach)
 
 
 def list_sessions(database: Database, user: UUID, start: int, limit: int) -> Rows:

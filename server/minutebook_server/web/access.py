@@ -1,12 +1,14 @@
-"""Who may call: whoever has a key or, where there are none, programs on this machine."""
+"""Who may call: whoever has a key or, where there are none, programs on this machine. And how far they reach."""
 
 import hashlib
 import hmac
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers
+from starlette.types import Scope
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.config.settings import Settings
@@ -18,9 +20,9 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 
 
 def check_exposure(settings: Settings) -> None:
-    if settings.require_key and not settings.api_keys:
+    if settings.require_key and not settings.has_keys:
         raise ConfigurationError(f"The profile {settings.profile} needs a key: set MINUTEBOOK_API_KEYS")
-    if not (settings.api_keys or settings.no_auth or is_loopback(settings.host)):
+    if not (settings.has_keys or settings.no_auth or is_loopback(settings.host)):
         raise ConfigurationError(
             f"Listening on {settings.host!r} would let anyone in: set MINUTEBOOK_API_KEYS, or pass --no-auth to mean it"
         )
@@ -32,25 +34,65 @@ def is_loopback(host: str) -> bool:
     return host.lower() == "localhost"
 
 
+@dataclass(frozen=True)
+class Reach:
+    """What a caller may touch. By default, everything."""
+
+    user: str | None = None
+    prefix: str = ""
+    read_only: bool = False
+
+    @property
+    def is_bound(self) -> bool:
+        return self.user is not None or bool(self.prefix)
+
+    def covers(self, user_id: str) -> bool:
+        return self.user in (None, user_id) and user_id.startswith(self.prefix)
+
+    def require(self, user_id: str) -> None:
+        """The answer is the same whether or not that user exists."""
+        if not self.covers(user_id):
+            raise ApiError(403, Code.FORBIDDEN, "this key does not reach that user_id: use one that it is bound to")
+
+    def require_everyone(self) -> None:
+        if self.is_bound:
+            raise ApiError(403, Code.FORBIDDEN, "this concerns every user, and the key is bound to some: use another")
+
+    def require_writing(self) -> None:
+        if self.read_only:
+            raise ApiError(403, Code.FORBIDDEN, "this key is read-only: use another to add, erase or delete")
+
+
+def reach_of(scope: Scope) -> Reach:
+    """Of a request that has passed the gate. One that needed no key has none."""
+    reach: Reach = scope["reach"]
+    return reach
+
+
 class Access:
     def __init__(self, settings: Settings) -> None:
+        keys = [(key, Reach()) for key in settings.api_keys]
+        keys += [(it.key, Reach(it.user, it.prefix or "", it.read_only)) for it in settings.keys.values()]
         # Digests are all one length, so comparing them tells nothing of a key's.
-        self._keys = [hashlib.sha256(key.get_secret_value().encode()).digest() for key in settings.api_keys]
-        self._local_only = not (settings.api_keys or settings.no_auth)
+        self._keys = [(hashlib.sha256(key.get_secret_value().encode()).digest(), reach) for key, reach in keys]
+        self._local_only = not (settings.has_keys or settings.no_auth)
 
-    def check(self, headers: Headers, needs_key: bool) -> None:
+    def check_place(self, headers: Headers) -> None:
         if self._local_only and not _is_local(headers):
             reason = "with no key, only this machine is served: set MINUTEBOOK_API_KEYS, or pass --no-auth"
             raise ApiError(403, Code.FORBIDDEN, reason)
-        if self._keys and needs_key and not self._has_key(headers):
-            reason = "send a valid key as Authorization: Bearer KEY, Authorization: Token KEY or X-Api-Key: KEY"
-            raise ApiError(401, Code.UNAUTHORIZED, reason)
 
-    def _has_key(self, headers: Headers) -> bool:
+    def check_key(self, headers: Headers) -> Reach:
+        """Of two valid keys in one request, the one that is listed first counts."""
+        if not self._keys:
+            return Reach()
         scheme, _, credential = headers.get("authorization", "").partition(" ")
         offered = [headers.get("x-api-key", ""), credential if scheme.lower() in ("bearer", "token") else ""]
         digests = [hashlib.sha256(key.strip(" \t").encode("latin-1")).digest() for key in offered]
-        return sum(hmac.compare_digest(digest, key) for digest in digests for key in self._keys) > 0
+        if found := [reach for key, reach in self._keys for digest in digests if hmac.compare_digest(digest, key)]:
+            return found[0]
+        reason = "send a valid key as Authorization: Bearer KEY, Authorization: Token KEY or X-Api-Key: KEY"
+        raise ApiError(401, Code.UNAUTHORIZED, reason)
 
 
 def _is_local(headers: Headers) -> bool:

@@ -60,7 +60,7 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
     if settings.test_routes:
         attach_test_routes(app, settings)
     app.add_middleware(Gate, Access(settings))
-    complete_spec(app, bool(settings.api_keys), list(method.weights), settings.test_routes)
+    complete_spec(app, settings.has_keys, list(method.weights), settings.test_routes)
     return app
 
 

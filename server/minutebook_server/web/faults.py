@@ -1,4 +1,4 @@
-"""For people testing a client: faults that a test scripts for its own user, and a log of that user's requests."""
+"""For people testing a client: faults that a test scripts, and a log of each user's requests."""
 
 import asyncio
 import hashlib
@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from minutebook_indexing.errors import first_problem
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.errors import ApiError, Code, Invalid
+from minutebook_server.web.access import reach_of
 from minutebook_server.web.admission import Queue
 from minutebook_server.web.gate import error_response, json_response
 from minutebook_server.wire.body import Fields, read_id, read_object
@@ -71,7 +72,10 @@ class Script:
 
     def next_fault(self, user_id: str, route: str) -> Fault | None:
         for index, (owner, fault) in enumerate(self.faults):
-            if owner == user_id and fault.route in (None, route):
+            if (fault.any_user or owner == user_id) and fault.route in (None, route):
+                if fault.after:  # the faults behind it wait too
+                    fault.after -= 1
+                    return None
                 fault.times -= 1
                 if not fault.times:
                     del self.faults[index]
@@ -97,30 +101,38 @@ def attach_test_routes(app: FastAPI, settings: Settings) -> None:
 
     async def read_user(request: Request) -> str:
         async with queue.admit(request) as place:
-            return read_delete(place.body, request.url.query, Review("strict"))
+            user_id = read_delete(place.body, request.url.query, Review("strict"))
+        reach_of(request.scope).require(user_id)
+        return user_id
 
     @app.post("/testing/faults", **documented(Fault, Done, *BODY_ERRORS))
     async def script_fault(request: Request) -> Response:
         """Script a fault for a user's next Adds or Searches. Faults are played in the order in which they come."""
+        (reach := reach_of(request.scope)).require_writing()
         async with queue.admit(request) as place:
             fields = read_object(place.body, Review("strict"))
-        user_id = read_id(fields, "user_id")
+        reach.require(user_id := read_id(fields, "user_id"))
         try:  # pydantic's strings refuse the lone surrogates that an id may hold
-            script.faults.append((user_id, Fault.model_validate(fields | {"user_id": "-"})))
+            fault = Fault.model_validate(fields | {"user_id": "-"})
         except ValidationError as error:
             raise Invalid(first_problem(error)) from None
+        if fault.any_user:
+            reach.require_everyone()
+        script.faults.append((user_id, fault))
         return json_response({"success": True})
 
     @app.post("/testing/requests", **documented(OfUser, LoggedRequests, *BODY_ERRORS))
     async def list_requests(request: Request) -> Response:
-        """A user's Adds and Searches, as they were sent."""
+        """A user's Adds and Searches, as they were sent, and the faults not yet played."""
         user_id = await read_user(request)
         shown = [logged.shown() for logged in script.log if logged.user_id == user_id]
-        return json_response(json.dumps({"data": shown}).encode())
+        left = [fault.model_dump() | {"user_id": user_id} for owner, fault in script.faults if owner == user_id]
+        return json_response(json.dumps({"data": shown, "unplayed": left}).encode())
 
     @app.post("/testing/reset", **documented(OfUser, Done, *BODY_ERRORS))
     async def reset(request: Request) -> Response:
         """Forget a user's logged requests, and the faults not yet played. Memories stay."""
+        reach_of(request.scope).require_writing()
         script.forget(await read_user(request))
         return json_response({"success": True})
 
@@ -140,7 +152,9 @@ class Player:
         async with self._queue.admit(Request(scope, receive)) as place:
             body = place.body
             user_id, request_id = _ids(body)
-            if user_id is None:
+            reach = reach_of(scope)
+            # What is going to be refused must not use up another's fault, nor show in their log.
+            if user_id is None or not reach.covers(user_id) or (reach.read_only and route == "add"):
                 return await self._serve(scope, body, receive, send)
             fault = self._script.next_fault(user_id, route)
             kept, digest = body if len(body) <= LARGEST_KEPT_BODY else b"", hashlib.sha256(body).hexdigest()

@@ -25,7 +25,7 @@ OPEN_PATHS = {"/health", "/docs", "/openapi.json", *_SWAGGER, *FILES}
 """Every other path needs the key, whether or not it exists."""
 PROBED_PATHS = ("/add", "/search", "/health")
 """HEAD on these is a probe for the server's presence, and needs no key."""
-_NAMED_PATHS = {*PROBED_PATHS, "/delete", "/info", "/metrics"}
+_NAMED_PATHS = {*PROBED_PATHS, "/delete", "/erase", "/sessions", "/messages", "/mcp", "/info", "/metrics"}
 """Counted under their own names even when a request is refused before it is routed."""
 LOGGED_ID_CHARS = 200
 LONGEST_RETRY_SECONDS = 60
@@ -61,8 +61,9 @@ class Gate:
             await send(message)
 
         try:
-            is_open = path in OPEN_PATHS or (scope["method"] == "HEAD" and path in PROBED_PATHS)
-            self._access.check(Headers(scope=scope), needs_key=not is_open)
+            self._access.check_place(headers := Headers(scope=scope))
+            if not (path in OPEN_PATHS or (scope["method"] == "HEAD" and path in PROBED_PATHS)):
+                scope["reach"] = self._access.check_key(headers)
             await self._app(scope, receive, watched)
         except Exception as error:
             failure = _as_api_error(error, scope)

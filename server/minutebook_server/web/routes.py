@@ -15,6 +15,7 @@ from minutebook_server.service.delete import delete_user
 from minutebook_server.service.search import find, with_images
 from minutebook_server.service.state import Service
 from minutebook_server.service.watch import Watch
+from minutebook_server.web.access import Reach, reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import PROBED_PATHS, json_response
 from minutebook_server.web.outbox import Outbox
@@ -53,10 +54,12 @@ class Routes:
 
     async def add(self, request: Request) -> Response:
         """Store messages. A 200 means stored once, durably, and searchable now, by that user alone."""
+        (reach := reach_of(request.scope)).require_writing()
         async with self.adds.admit(request) as place:
             review = Review(self.settings.input_policy)
             add = await self.adds.parse(place, partial(read_add, review=review))
             request.scope["request_id"] = add.request_id
+            reach.require(add.user_id)
             key = add.user_id, add.request_id, add.digest
             if running := self._running.get(key):
                 del add
@@ -71,7 +74,8 @@ class Routes:
     async def search(self, request: Request) -> Response:
         """Find a user's evidence for a query, best first."""
         async with self.searches.admit(request) as place:
-            found = await self.searches.run(lane_of(place.body), partial(self._search, place.body))
+            search = partial(self._search, place.body, reach_of(request.scope))
+            found = await self.searches.run(lane_of(place.body), search)
             if isinstance(found, bytes):
                 return json_response(found)
             attach = partial(with_images, self.service, *found)
@@ -79,9 +83,11 @@ class Routes:
 
     async def delete(self, request: Request) -> Response:
         """Remove a user whole, request ids included."""
+        (reach := reach_of(request.scope)).require_writing()
         async with self.adds.admit(request) as place:
             review = Review(self.settings.input_policy)
             user_id = await self.adds.parse(place, lambda body: read_delete(body, request.url.query, review))
+            reach.require(user_id)
             counts = await self.adds.run(
                 Lane.SMALL, partial(delete_user, self.service, user_id), user_id, len(place.body)
             )
@@ -100,7 +106,8 @@ class Routes:
         """The version, the models, and a hash of all that shapes results."""
         return json_response(self._info)
 
-    def metrics(self) -> Response:
+    def metrics(self, request: Request) -> Response:
+        reach_of(request.scope).require_everyone()
         return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
 
     def _add(self, add: AddRequest, review: Review) -> dict[str, Any]:
@@ -108,10 +115,11 @@ class Routes:
         answer = {"success": True, "request_id": add.request_id, "user_id": add.user_id, "session_id": add.session_id}
         return answer | {"warnings": review.warnings} if review.warnings else answer
 
-    def _search(self, body: bytes) -> bytes | tuple[str, Results]:
+    def _search(self, body: bytes, reach: Reach) -> bytes | tuple[str, Results]:
         """The response; or, if it has images, what it takes to attach them."""
         review = Review(self.settings.input_policy)
         search = read_search(body, review, self.settings.max_image_pixels, self.service.method.weights)
+        reach.require(search.user_id)
         results = find(self.service, search, review)
         return (search.user_id, results) if results.images else write_results(results)
 

@@ -15,7 +15,7 @@ _SCHEMAS = "x-schemas"
 _ERRORS = {
     400: "The body is not JSON, or is cut off.",
     401: "The key is missing or wrong.",
-    403: "The server has no key, and the request did not come from this machine.",
+    403: "The key is read-only or bound to other users; or the server has none, and the caller is on another machine.",
     408: "The body stopped arriving. Send it again.",
     409: "This `request_id` is stored with another body. Retrying will not help.",
     413: "The body is over the server's limit on bytes, values or parts.",

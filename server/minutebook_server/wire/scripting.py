@@ -36,6 +36,8 @@ class Fault(OfUser):
     fault: Literal["status", "malformed", "delay", "lose_response"]
     route: Literal["add", "search"] | None = Field(None, description="By default, either.")
     times: int = Field(1, ge=1)
+    after: int = Field(0, ge=0, description="So many of the calls that it would meet are served first.")
+    any_user: bool = Field(False, description="It meets every user's calls. Resetting `user_id` forgets it.")
     status: int | None = Field(None, ge=200, le=599, description="With the fault `status`: one that may have a body.")
     code: str | None = Field(None, max_length=100, description="With the fault `status`. By default `scripted_fault`.")
     retry_after: int | None = Field(None, ge=0, le=86_400, description="With the fault `status`.")
@@ -70,3 +72,6 @@ class LoggedRequest(BaseModel):
 
 class LoggedRequests(BaseModel):
     data: list[LoggedRequest] = Field(description="Oldest first.")
+    unplayed: list[Fault] = Field(
+        description="The user's faults, with what is left of `after` and `times`."
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 
 from minutebook_server.service.state import Service
+from minutebook_server.web.access import Reach, reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import json_response
 from minutebook_server.web.inspector import views
@@ -14,7 +15,7 @@ from minutebook_server.web.inspector.files import FILES, MEDIA_TYPES
 from minutebook_server.wire.body import Fields
 from minutebook_server.wire.results import encode
 
-View = Callable[[Service, bytes], Fields]
+View = Callable[[Service, Reach, bytes], Fields]
 
 HEADERS = {
     # With Trusted Types and no policy, the browser refuses to make markup of any string.
@@ -42,7 +43,8 @@ def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
             async with searches.admit(request) as place:
                 body = place.body
                 lane = Lane.IMAGES if view is views.image else lane_of(body)
-                return json_response(await searches.run(lane, partial(_answer, view, service, body)), headers=HEADERS)
+                answer = partial(_answer, view, service, reach_of(request.scope), body)
+                return json_response(await searches.run(lane, answer), headers=HEADERS)
 
     for route, path in FILES.items():
         serve_file(route, path)
@@ -50,5 +52,5 @@ def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
         serve_view(view)
 
 
-def _answer(view: View, service: Service, body: bytes) -> bytes:
-    return encode(view(service, body))
+def _answer(view: View, service: Service, reach: Reach, body: bytes) -> bytes:
+    return encode(view(service, reach, body))

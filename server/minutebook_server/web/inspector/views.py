@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Set
 from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 from minutebook_indexing.data.images import shrink
 from minutebook_indexing.data.messages import Evidence, Shown, storable
@@ -13,6 +14,7 @@ from minutebook_server.service.state import Service
 from minutebook_server.store import browsing
 from minutebook_server.store.images import load_image
 from minutebook_server.store.keys import id_text, key_of
+from minutebook_server.web.access import Reach
 from minutebook_server.web.inspector.matches import Matcher
 from minutebook_server.wire.body import Fields, read_id, read_object
 from minutebook_server.wire.policy import Review
@@ -27,30 +29,30 @@ LEAD_MESSAGES = 3
 """A session that is opened at a result starts this many messages before it."""
 
 
-def signals(service: Service, body: bytes) -> Fields:
+def signals(service: Service, reach: Reach, body: bytes) -> Fields:
     """What each signal says of itself."""
     method = service.method
     docs = {name: inspect.cleandoc(type(method.units[place]).__doc__ or "") for name, place in method.weighted.items()}
     return {name: doc.partition("\n\n")[0] for name, doc in docs.items()}
 
 
-def users(service: Service, body: bytes) -> Fields:
+def users(service: Service, reach: Reach, body: bytes) -> Fields:
     fields = _read(body)
     part = read_id(fields, "part") if fields.get("part") else ""
-    rows = browsing.list_users(service.reading, part, _start(fields), PAGE_ROWS + 1)
+    rows = browsing.list_users(service.reading, part, reach.user, reach.prefix, _start(fields), PAGE_ROWS + 1)
     return _page([{**row, "user_id": id_text(row["user_id"])} for row in rows])
 
 
-def sessions(service: Service, body: bytes) -> Fields:
+def sessions(service: Service, reach: Reach, body: bytes) -> Fields:
     fields = _read(body)
-    rows = browsing.list_sessions(service.reading, key_of(read_id(fields, "user_id")), _start(fields), PAGE_ROWS + 1)
+    rows = browsing.list_sessions(service.reading, _user(fields, reach), _start(fields), PAGE_ROWS + 1)
     return _page([{**row, "session_id": id_text(row["session_id"])} for row in rows])
 
 
-def messages(service: Service, body: bytes) -> Fields:
+def messages(service: Service, reach: Reach, body: bytes) -> Fields:
     """A page of a session: from `start`, or around the message that holds `passage`."""
     fields = _read(body)
-    user, start, place = key_of(read_id(fields, "user_id")), _start(fields), None
+    user, start, place = _user(fields, reach), _start(fields), None
     if not isinstance(session_id := fields.get("session_id"), str):
         raise Invalid("session_id must be a string")
     if fields.get("passage"):
@@ -61,22 +63,23 @@ def messages(service: Service, body: bytes) -> Fields:
     return _page(shown) | {"start": start, "place": place}
 
 
-def image(service: Service, body: bytes) -> Fields:
+def image(service: Service, reach: Reach, body: bytes) -> Fields:
     fields = _read(body)
     try:
         digest = bytes.fromhex(read_id(fields, "image"))
     except ValueError:
         raise Invalid("image must be a digest in hex") from None
-    stored = load_image(service.reading, key_of(read_id(fields, "user_id")), digest)
+    stored = load_image(service.reading, _user(fields, reach), digest)
     if not (small := stored and shrink(stored, SHOWN_IMAGE_BYTES)):
         raise ApiError(404, Code.NOT_FOUND, "this user has no such image")
     return {"url": data_url(small)}
 
 
-def search(service: Service, body: bytes) -> Fields:
+def search(service: Service, reach: Reach, body: bytes) -> Fields:
     """The very search that /search makes, explained, with its matches marked and its images left to be fetched."""
     method, review = service.method, Review("standard")
     request = replace(read_search(body, review, service.settings.max_image_pixels, method.weights), explain=True)
+    reach.require(request.user_id)
     results = find(service, request, review)
     # With no weights, the query is not embedded again.
     query = method.read_query(request.parts, request.options, dict.fromkeys(method.weights, 0), review.warn)
@@ -120,6 +123,11 @@ def _stored_part(part: str | Fields) -> Fields:
 
 def _read(body: bytes) -> Fields:
     return read_object(body, Review("standard"))
+
+
+def _user(fields: Fields, reach: Reach) -> UUID:
+    reach.require(user_id := read_id(fields, "user_id"))
+    return key_of(user_id)
 
 
 def _start(fields: Fields) -> int:
