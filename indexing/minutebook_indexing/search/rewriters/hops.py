@@ -85,7 +85,10 @@ class _Step:
 
 
 class Hops(Unit):
-    """Where the best passages leave a question open, raises those that share their names and have what they lack."""
+    """Follows names in the best passages to others that complete the answer.
+
+    Where the best passages leave a question open, raises those that share their names and have what they lack.
+    """
 
     def follow(self, query: Query, scores: Scores, memory: Memory, trail: Sequence[Sequence[Lead]]) -> Iterator[Lead]:
         if not _ASKS_A_FACT.search(query.question) or not (found := matches(query, memory)[0]):

@@ -11,7 +11,10 @@ AFTER = 0.7
 
 
 class Dates(Unit):
-    """Passages said in the period that the query names, or just after it, or that speak of it."""
+    """Raises what was said in or about the period that the question names.
+
+    Passages said in the period that the query names, or just after it, or that speak of it.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns

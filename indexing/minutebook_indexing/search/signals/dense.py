@@ -6,7 +6,10 @@ from minutebook_indexing import BACKGROUND, Memory, Query, Scores, Unit, standar
 
 
 class Dense(Unit):
-    """Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing."""
+    """Raises a passage that is close to the question in meaning, whatever its words.
+
+    Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing.
+    """
 
     uses_vector = True
 

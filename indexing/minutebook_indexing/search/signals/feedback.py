@@ -12,7 +12,10 @@ DEPTH = 300
 
 
 class Feedback(Unit):
-    """Mean cosine similarity to the best few passages: "pottery" finds "clay", though the question said "hobbies"."""
+    """Raises a passage that is close in meaning to the best few.
+
+    Mean cosine similarity to the best few passages: "pottery" finds "clay", though the question said "hobbies".
+    """
 
     uses_vector = True
 

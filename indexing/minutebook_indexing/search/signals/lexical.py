@@ -7,7 +7,10 @@ from minutebook_indexing import Memory, Postings, Query, Scores, Unit, bm25, mat
 
 
 class Lexical(Unit):
-    """BM25 of each passage."""
+    """Raises a passage that has the question's words, and most for rare ones.
+
+    BM25 of each passage.
+    """
 
     k1: float = Field(0.9, ge=0)
     """How soon repeats of a term stop adding."""
@@ -23,7 +26,10 @@ class Lexical(Unit):
 
 
 class Session(Lexical):
-    """BM25 of each whole session, given to all its passages: the answer often lacks the words of its topic."""
+    """Raises all of a session that, as a whole, has the question's words.
+
+    BM25 of each whole session, given to all its passages: the answer often lacks the words of its topic.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         session = memory.columns.session
@@ -42,7 +48,10 @@ class Session(Lexical):
 
 
 class Options(Lexical):
-    """BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie."""
+    """Raises a little a passage that has words of the answer options.
+
+    BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not (postings := memory.postings(query.option_terms)):

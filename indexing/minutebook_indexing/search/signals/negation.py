@@ -21,7 +21,10 @@ _RHETORICAL = re.compile(r"^\W*(?:why not|\w+n['’]?t)\b|\bor not\b|(.)[不没]
 
 
 class Negation(Unit):
-    """1 for a passage that denies what a negated question asks about: "Who is not coming?"."""
+    """Raises a denial, for a question with "not" or "never".
+
+    1 for a passage that denies what a negated question asks about: "Who is not coming?".
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         asked = [it for it in sentences(query.question) if it.strip()][-1:]

@@ -13,7 +13,10 @@ SELF_CONTAINED_TOKENS = 50
 
 
 class Neighbours(Unit):
-    """A short turn often lacks the words of its subject ("Two, both tabbies."), and borrows them from its session."""
+    """Raises the turns just before and after a good match.
+
+    A short turn often lacks the words of its subject ("Two, both tabbies."), and borrows them from its session.
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores:
         columns = memory.columns

@@ -6,7 +6,10 @@ from minutebook_indexing import Memory, Query, Scores, Unit, likeness
 
 
 class Picture(Unit):
-    """From 0 for an unrelated image to 1 for a copy of one in the query, even resized or recompressed."""
+    """Raises a stored copy of the image in the question.
+
+    From 0 for an unrelated image to 1 for a copy of one in the query, even resized or recompressed.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not query.pictures or not memory.columns.has_images:

@@ -6,7 +6,10 @@ from minutebook_indexing import Memory, Query, Scores, Unit
 
 
 class Prefixes(Unit):
-    """-1 for every passage of a message that starts with a listed prefix."""
+    """Lowers a message that starts with a text listed in the profile.
+
+    -1 for every passage of a message that starts with a listed prefix.
+    """
 
     prefixes: tuple[str, ...] = ()
     """Matched exactly, at the start of a message or after its speaker's label."""

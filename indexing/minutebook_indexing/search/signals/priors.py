@@ -17,14 +17,20 @@ _ASKS_WHEN = re.compile(
 
 
 class Personal(Unit):
-    """From -1 for a turn about "you" to 1 for one about "I": people tell of themselves, and only react to others."""
+    """Raises a turn about "I", and lowers one about "you".
+
+    From -1 for a turn about "you" to 1 for one about "I": people tell of themselves, and only react to others.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores:
         return memory.remember("personal", lambda: memory.columns.traits["personal"].astype(np.float32))
 
 
 class Openings(Unit):
-    """1 for the start of a message, which says what the rest is about; 2 for the start of a session."""
+    """Raises the start of a message, and more the start of a session.
+
+    1 for the start of a message, which says what the rest is about; 2 for the start of a session.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores:
         columns = memory.columns
@@ -34,7 +40,10 @@ class Openings(Unit):
 
 
 class Events(Unit):
-    """A passage that says when something happened reports an event, and more surely if its date can be worked out."""
+    """Raises a passage that says when something happened.
+
+    A passage that says when something happened reports an event, and more surely if its date can be worked out.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores:
         def events() -> Scores:
@@ -44,7 +53,10 @@ class Events(Unit):
 
 
 class Standing(Unit):
-    """1 for a user's taste, limit or rule, which bears on later requests that share none of its words."""
+    """Raises the user's tastes, limits and rules, for a question in the first person.
+
+    1 for a user's taste, limit or rule, which bears on later requests that share none of its words.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         def standing() -> Scores:

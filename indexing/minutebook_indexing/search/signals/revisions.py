@@ -33,7 +33,10 @@ TERSE_TERMS = 3
 
 
 class Revisions(Unit):
-    """A speaker's later passage that uses a hit's rare words and speaks of a change. At 1, it follows the hit."""
+    """Raises a speaker's later change to something that matches.
+
+    A speaker's later passage that uses a hit's rare words and speaks of a change. At 1, it follows the hit.
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns

@@ -21,7 +21,10 @@ _ABOUT_ASSISTANT = re.compile(
 
 
 class Speaker(Unit):
-    """1 for the passages of a speaker whom the question names."""
+    """Raises what was said by someone whom the question names.
+
+    1 for the passages of a speaker whom the question names.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
@@ -34,7 +37,10 @@ class Speaker(Unit):
 
 
 class UserTurns(Unit):
-    """1 for the user's own words, when a question is about the user and an assistant has done most of the talking."""
+    """Raises the user's own words over an assistant's, for a question about the user.
+
+    1 for the user's own words, when a question is about the user and an assistant has done most of the talking.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if _ABOUT_ASSISTANT.search(query.question):

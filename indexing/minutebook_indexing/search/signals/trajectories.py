@@ -20,7 +20,10 @@ _RANGE = re.compile(r"(\d+)(?:(?: ?[-–] ?| to | through )(?:step )?(\d+))?", r
 
 
 class Noise(Unit):
-    """Minus the log of how often a passage recurs with only its numbers changed, as progress lines and banners do."""
+    """Lowers an agent's output that repeats with only its numbers changed.
+
+    Minus the log of how often a passage recurs with only its numbers changed, as progress lines and banners do.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
@@ -33,7 +36,10 @@ class Noise(Unit):
 
 
 class Tasks(Unit):
-    """1 for the statement of a task, the best summary that a trajectory has."""
+    """Raises the message that gave an agent its task.
+
+    1 for the statement of a task, the best summary that a trajectory has.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
@@ -46,7 +52,10 @@ class Tasks(Unit):
 
 
 class Spread(Unit):
-    """Minus the log of a passage's rank within its trajectory, so that one long task does not fill the results."""
+    """Lowers each further passage from the same task of an agent.
+
+    Minus the log of a passage's rank within its trajectory, so that one long task does not fill the results.
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
@@ -61,7 +70,10 @@ class Spread(Unit):
 
 
 class Fixes(Unit):
-    """A query matches the complaint, and what helps is the cure. At weight 1, a fix ranks soon after its hit."""
+    """Raises the edit and the closing words that follow a match in an agent's task.
+
+    A query matches the complaint, and what helps is the cure. At weight 1, a fix ranks soon after its hit.
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
@@ -95,7 +107,10 @@ def _states_task(number: int, columns: Columns) -> bool:
 
 
 class Steps(Unit):
-    """1 for the start of a step that the question names by number ("Step 14", "steps 3 to 5"); less for its rest."""
+    """Raises a step that the question names by number, such as "step 14".
+
+    1 for the start of a step that the question names by number ("Step 14", "steps 3 to 5"); less for its rest.
+    """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         ranges = (span for named in _STEPS.findall(query.question) for span in _RANGE.findall(named))

@@ -12,7 +12,10 @@ FREE = 1
 
 
 class Variety(Unit):
-    """Takes a growing share of its score from each further retelling of a better passage."""
+    """Lowers a passage that only retells a better one.
+
+    Takes a growing share of its score from each further retelling of a better passage.
+    """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
