@@ -10,15 +10,25 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import Enum
+from typing import Any, Literal, Union
 
 from minutebook_client import Client, Evidence, MinutebookError, Receipt, StatusError
 from minutebook_client.common.launching import NotStarted, launched
 from minutebook_client.messages import AnyMessage, Content, Json
+from minutebook_client.protocol import given
 
-__all__ = ["LoggedRequest", "Sandbox", "Server", "throwaway_server"]
+__all__ = ["ANY_USER", "LoggedRequest", "Sandbox", "Server", "throwaway_server"]
 
+
+class _Users(Enum):
+    ANY = "any"
+
+
+ANY_USER = _Users.ANY
+"""For a fault's `user_id`, where the code under test makes up its own."""
 Route = Literal["add", "search"]
+Whose = Union[str, _Users, None]
 
 _START_SECONDS = 300
 """Enough for a profile that must first download its models."""
@@ -78,6 +88,8 @@ class Sandbox:
         self.url = self.client.url
         self.api_key = server.api_key
         self.user_id = f"test-{uuid.uuid4().hex}"
+        self._scripted: list[str] = []
+        self._reaches_others = False
 
     def add(self, messages: AnyMessage | Iterable[AnyMessage], **options: Any) -> Receipt:
         """`Client.add` for this user, without retries. Like any request, it is logged and meets scripted faults."""
@@ -94,48 +106,68 @@ class Sandbox:
         retry_after: int | None = None,
         times: int = 1,
         route: Route | None = None,
+        after: int = 0,
+        user_id: Whose = None,
     ) -> None:
-        """The next calls get this status, and do nothing. Faults are played in the order in which they are scripted."""
-        self._script("status", times, route, status=status, code=code, retry_after=retry_after)
+        """The next calls get this status, and do nothing. Faults are played in the order in which they are scripted.
 
-    def malform(self, *, times: int = 1, route: Route | None = None) -> None:
+        `after` calls are served first. `user_id` names another user than this one, or is `ANY_USER`.
+        """
+        self._script("status", times, route, after, user_id, status=status, code=code, retry_after=retry_after)
+
+    def malform(self, *, times: int = 1, route: Route | None = None, after: int = 0, user_id: Whose = None) -> None:
         """The next calls get a 200 whose JSON breaks off, and do nothing."""
-        self._script("malformed", times, route)
+        self._script("malformed", times, route, after, user_id)
 
-    def delay(self, seconds: float, *, times: int = 1, route: Route | None = None) -> None:
+    def delay(
+        self, seconds: float, *, times: int = 1, route: Route | None = None, after: int = 0, user_id: Whose = None
+    ) -> None:
         """The next calls wait, and are then served."""
-        self._script("delay", times, route, seconds=seconds)
+        self._script("delay", times, route, after, user_id, seconds=seconds)
 
-    def lose_response(self, *, times: int = 1, route: Route | None = None) -> None:
+    def lose_response(
+        self, *, times: int = 1, route: Route | None = None, after: int = 0, user_id: Whose = None
+    ) -> None:
         """The next calls are served, and then their connection closes with no response."""
-        self._script("lose_response", times, route)
+        self._script("lose_response", times, route, after, user_id)
 
-    def requests(self, route: Route | None = None) -> list[LoggedRequest]:
-        """This user's Adds and Searches, oldest first."""
-        entries = self._post("requests")["data"]
+    def requests(self, route: Route | None = None, *, user_id: str | None = None) -> list[LoggedRequest]:
+        """The Adds and Searches of this user, or of another, oldest first."""
+        entries = self._post("requests", user_id or self.user_id)["data"]
         logged = (LoggedRequest(*map(entry.get, LoggedRequest.__dataclass_fields__)) for entry in entries)
         return [request for request in logged if route in (None, request.route)]
 
+    def unplayed(self) -> list[Json]:
+        """The faults scripted here that are still to be played, with what is left of their `after` and `times`."""
+        return [fault for user_id in self._scripted for fault in self._post("requests", user_id)["unplayed"]]
+
     def reset(self) -> None:
-        """Forget the logged requests and the faults not yet played. Memories stay."""
-        self._post("reset")
+        """Forget the logged requests and the faults not yet played, of any user named in one too. Memories stay."""
+        for user_id in {self.user_id, *self._scripted}:
+            self._post("reset", user_id)
 
     def __enter__(self) -> Sandbox:
         return self
 
     def __exit__(self, *exception: object) -> None:
         with self.client:
+            if self._reaches_others:  # their faults would be played in a later test
+                self.reset()
             try:
                 self.client.delete(self.user_id)
             except StatusError as error:
                 if error.status not in (404, 405, 501):  # the contract does not require /delete
                     raise
 
-    def _script(self, fault: str, times: int, route: Route | None, **details: object) -> None:
-        self._post("faults", fault=fault, times=times, route=route, **details)
+    def _script(self, fault: str, times: int, route: Route | None, after: int, whose: Whose, **details: object) -> None:
+        user_id = whose if isinstance(whose, str) else self.user_id
+        when = given(times=times, route=route, after=after or None, any_user=whose is ANY_USER or None)
+        self._post("faults", user_id, fault=fault, **when, **details)
+        self._scripted += [user_id] * (user_id not in self._scripted)
+        self._reaches_others |= whose is not None
 
-    def _post(self, name: str, **fields: object) -> Json:
-        call = self.client._protocol.exchange(f"/testing/{name}", {"user_id": self.user_id, **fields}, frozenset())
+    def _post(self, name: str, user_id: str, **fields: object) -> Json:
+        call = self.client._protocol.exchange(f"/testing/{name}", {"user_id": user_id, **fields}, frozenset())
         try:
             return self.client._run(call)
         except StatusError as error:

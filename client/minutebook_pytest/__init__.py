@@ -14,9 +14,21 @@ import pytest
 if TYPE_CHECKING:
     from minutebook_client.testing import Sandbox, Server
 
+_SANDBOX = "minutebook_sandbox"
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("minutebook_profile", "the profile of the throwaway Minutebook, by name or path", default="testing")
+    parser.addini("minutebook_strict_faults", "fail a test whose scripted fault was never played", "bool", False)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Runs after a test that has passed, so that this is its failure and no error of a fixture."""
+    sandbox = getattr(item, _SANDBOX, None)
+    if sandbox and item.config.getini("minutebook_strict_faults") and (faults := sandbox.unplayed()):
+        told = ({name: value for name, value in fault.items() if value} for fault in faults)
+        pytest.fail("\n".join(f"A scripted fault was never played: {fault}" for fault in told), pytrace=False)
 
 
 @pytest.fixture(scope="session")
@@ -40,9 +52,10 @@ def minutebook_server(pytestconfig: pytest.Config) -> Iterator[Server]:
 
 
 @pytest.fixture
-def minutebook(minutebook_server: Server) -> Iterator[Sandbox]:
+def minutebook(minutebook_server: Server, request: pytest.FixtureRequest) -> Iterator[Sandbox]:
     """A clean user of that server, deleted after the test."""
     from minutebook_client.testing import Sandbox
 
     with Sandbox(minutebook_server) as sandbox:
+        setattr(request.node, _SANDBOX, sandbox)
         yield sandbox

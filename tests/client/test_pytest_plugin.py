@@ -47,6 +47,16 @@ def test_it_uses_the_server_at_the_url_and_deletes_its_users(run_pytest, tmp_pat
     assert minutebook.client.search(user_id, "kiln") == []
 
 
+def test_it_can_fail_a_test_whose_fault_was_never_played(run_pytest, tmp_path, minutebook):
+    tests = "def test_unplayed(minutebook): minutebook.fail(503)\n"
+    tests += "def test_played(minutebook): minutebook.delay(0); minutebook.search('kiln')"
+    server = {"MINUTEBOOK_URL": minutebook.url, "MINUTEBOOK_API_KEY": minutebook.api_key}
+    assert "2 passed" in run_pytest(tests, **server)
+    (tmp_path / "pytest.ini").write_text("[pytest]\nminutebook_strict_faults = true")
+    output = run_pytest(tests, **server)
+    assert "1 failed, 1 passed" in output and "never played" in output and "503" in output
+
+
 def test_unused_it_imports_nothing(run_pytest):
     test = "import sys\ndef test(): assert {'minutebook_pytest', 'httpx'} & set(sys.modules) == {'minutebook_pytest'}"
     assert "1 passed" in run_pytest(test)

@@ -17,7 +17,7 @@ from minutebook_indexing.errors import first_problem
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.errors import ApiError, Code, Invalid
 from minutebook_server.web.access import reach_of
-from minutebook_server.web.admission import Queue
+from minutebook_server.web.admission import Queue, replaying
 from minutebook_server.web.gate import error_response, json_response
 from minutebook_server.wire.body import Fields, read_id, read_object
 from minutebook_server.wire.delete import read_delete
@@ -174,11 +174,7 @@ class Player:
             return await self._serve(scope, body, receive, watched)
 
     async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        unread = [{"type": "http.request", "body": body}]
-
-        async def again() -> Message:
-            return unread.pop() if unread else await receive()
-
+        again = replaying(body, receive)
         try:
             await self._app(scope, again, send)
         except ApiError as error:  # the gate would answer it, but out of the log's sight

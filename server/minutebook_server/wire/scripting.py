@@ -72,6 +72,4 @@ class LoggedRequest(BaseModel):
 
 class LoggedRequests(BaseModel):
     data: list[LoggedRequest] = Field(description="Oldest first.")
-    unplayed: list[Fault] = Field(
-        description="The user's faults, with what is left of `after` and `times`."
-    )
+    unplayed: list[Fault] = Field(description="The user's faults, with what is left of `after` and `times`.")
