@@ -23,7 +23,7 @@ class Obedient:
         text = messages[0].text if messages else ""
         words = text.split(maxsplit=3)[:3]
         if "RECALL" in words:
-            yield from (Note(f"earlier: {said.text}", (0,), "recall", "1") for said in history.recent(5))
+            yield from (Note(f"earlier: {it.text}", (0,), "recall", "1", cites=(it.id,)) for it in history.recent(5))
         if "CRASH" in words:
             raise RuntimeError(text)
         if "OUTAGE" in words and not (self._folder / "mended").exists():

@@ -17,7 +17,7 @@ PROGRAM = (sys.executable, "-m", "minutebook_server")
 # Settings that describe the user's real server. The others, such as a model's key, are inherited.
 _WITHHELD = {
     f"MINUTEBOOK_{name}"
-    for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "HOST", "PORT", "PROFILE", "FROZEN", "RETENTION_DAYS")
+    for name in ("DATABASE_URL", "DATA_DIR", "API_KEYS", "KEYS", "HOST", "PORT", "PROFILE", "FROZEN", "RETENTION_DAYS")
 }
 
 
@@ -26,7 +26,7 @@ def throwaway_server(
     profile: str, key: str | None = None, flags: Sequence[str] = (), store: Path | None = None
 ) -> Iterator[str]:
     """Yield the URL of a server on loopback, which asks for `key` if there is one. Only a `store` outlasts it."""
-    environment = {name: value for name, value in os.environ.items() if name.upper() not in _WITHHELD}
+    environment = {name: it for name, it in os.environ.items() if name.upper().partition("__")[0] not in _WITHHELD}
     if key:
         environment["MINUTEBOOK_API_KEYS"] = key
     flags = [f"--profile={profile}", *flags]

@@ -5,15 +5,16 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import cast
 
 import httpx
 
 from minutebook_client.common.retrying import REQUEST_SECONDS, RETRIES
+from minutebook_client.curation import erase_named, list_messages, list_sessions
 from minutebook_client.messages import AnyMessage, Content, Json
-from minutebook_client.protocol import Call, Outcome, Protocol, T
-from minutebook_client.results import Evidence, Receipt
+from minutebook_client.protocol import Call, Outcome, Protocol, T, given
+from minutebook_client.results import Erasure, Evidence, Page, Receipt, Session, StoredMessage
 
 
 class Client:
@@ -56,16 +57,50 @@ class Client:
         weights: Mapping[str, float] | None = None,
         now: int | datetime | None = None,
         withhold: bool | None = None,
+        session_id: str | None = None,
+        speaker: str | None = None,
+        since: int | date | None = None,
+        before: int | date | None = None,
     ) -> list[Evidence]:
-        """The user's evidence, best first. `explain`, `weights`, `now` and `withhold` are Minutebook's own.
+        """The user's evidence, best first. The arguments from `explain` on are Minutebook's own.
 
         `now` is what "yesterday" in the query counts from. With `withhold=False`, what was replaced comes back too.
+        The last four keep the results to a session, a speaker and a period.
         """
-        return self._run(
-            self._protocol.search(
-                user_id, query, top_k, max_tokens, now, withhold, options=options, explain=explain, weights=weights
-            )
-        )
+        only = given(session_id=session_id, speaker=speaker, since=since, before=before)
+        optional = {"options": options, "explain": explain, "weights": weights, "only": only}
+        return self._run(self._protocol.search(user_id, query, top_k, max_tokens, now, withhold, **optional))
+
+    def sessions(
+        self, user_id: str, *, cursor: str | None = None, limit: int | None = None, newest_first: bool = False
+    ) -> Page[Session]:
+        """A page of the user's sessions. Its `next` is the `cursor` of the one after."""
+        return self._run(list_sessions(self._protocol, user_id, cursor, limit, newest_first))
+
+    def messages(
+        self,
+        user_id: str,
+        *,
+        session_id: str | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+        newest_first: bool = False,
+    ) -> Page[StoredMessage]:
+        """A page of the user's messages, or of one session's, as they were kept."""
+        return self._run(list_messages(self._protocol, user_id, session_id, cursor, limit, newest_first))
+
+    def erase(
+        self,
+        user_id: str,
+        *,
+        id: str | None = None,
+        request_id: str | None = None,
+        session_id: str | None = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """Remove one message, all that one `add` stored, or one session, for good."""
+        named = given(id=id, request_id=request_id, session_id=session_id)
+        return self._run(erase_named(self._protocol, user_id, named, dry_run))
 
     def delete(self, user_id: str) -> Json:
         """Remove a user whole, and return the server's counts. The contract does not require this route."""
@@ -146,12 +181,42 @@ class AsyncClient:
         weights: Mapping[str, float] | None = None,
         now: int | datetime | None = None,
         withhold: bool | None = None,
+        session_id: str | None = None,
+        speaker: str | None = None,
+        since: int | date | None = None,
+        before: int | date | None = None,
     ) -> list[Evidence]:
-        return await self._run(
-            self._protocol.search(
-                user_id, query, top_k, max_tokens, now, withhold, options=options, explain=explain, weights=weights
-            )
-        )
+        only = given(session_id=session_id, speaker=speaker, since=since, before=before)
+        optional = {"options": options, "explain": explain, "weights": weights, "only": only}
+        return await self._run(self._protocol.search(user_id, query, top_k, max_tokens, now, withhold, **optional))
+
+    async def sessions(
+        self, user_id: str, *, cursor: str | None = None, limit: int | None = None, newest_first: bool = False
+    ) -> Page[Session]:
+        return await self._run(list_sessions(self._protocol, user_id, cursor, limit, newest_first))
+
+    async def messages(
+        self,
+        user_id: str,
+        *,
+        session_id: str | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+        newest_first: bool = False,
+    ) -> Page[StoredMessage]:
+        return await self._run(list_messages(self._protocol, user_id, session_id, cursor, limit, newest_first))
+
+    async def erase(
+        self,
+        user_id: str,
+        *,
+        id: str | None = None,
+        request_id: str | None = None,
+        session_id: str | None = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        named = given(id=id, request_id=request_id, session_id=session_id)
+        return await self._run(erase_named(self._protocol, user_id, named, dry_run))
 
     async def delete(self, user_id: str) -> Json:
         return await self._run(self._protocol.delete(user_id))

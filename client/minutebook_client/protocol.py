@@ -10,7 +10,7 @@ import json
 import logging
 import uuid
 from collections.abc import Generator, Iterable, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, TypeVar, Union
 
 import httpx
@@ -72,8 +72,7 @@ class Protocol:
         warnings: list[str] = []
         try:
             for number, piece in enumerate(pieces, 1):
-                piece_id = request_id if number == 1 else f"{request_id}.part{number}"
-                ids = {"request_id": piece_id, "user_id": user_id, "session_id": session_id}
+                ids = {"request_id": part_id(request_id, number), "user_id": user_id, "session_id": session_id}
                 reply = yield from self._add_in_zone({**ids, "messages": piece}, time_zone)
                 if reply.get("success") is not True or not ids.items() <= reply.items():
                     raise ContractError(f"{self.url}/add answered 200 without `success: true` and the three ids.")
@@ -114,8 +113,9 @@ class Protocol:
         body.update((name, value) for name, value in optional.items() if value)
         if withhold is not None:
             body["withhold"] = withhold
-        hints = {"max_tokens": max_tokens, "now": now.isoformat() if isinstance(now, datetime) else now}
-        reply = yield from self._search_with(body, {name: value for name, value in hints.items() if value is not None})
+        reply = yield from self._search_with(body, given(max_tokens=max_tokens, now=now))
+        if "only" in body and "only" not in reply:
+            raise ContractError(f"{self.url}/search cannot filter by session, speaker or period, and did not.")
         try:
             if not isinstance(reply["data"], list):
                 raise TypeError("`data` is not a list")
@@ -206,6 +206,16 @@ class Protocol:
         if len(self._key) >= 8:  # a shorter one could be part of any word
             text = text.replace(self._key, "[key]")
         return "".join(each if each.isprintable() else " " for each in text[:_REASON_CHARACTERS])
+
+
+def part_id(request_id: str, number: int) -> str:
+    """Of each Add into which a history is split, from 1."""
+    return request_id if number == 1 else f"{request_id}.part{number}"
+
+
+def given(**fields: object) -> Json:
+    """Those that are not None, as the wire has them."""
+    return {name: it.isoformat() if isinstance(it, date) else it for name, it in fields.items() if it is not None}
 
 
 def _limit(seconds: float, connect: float) -> Json:

@@ -21,6 +21,7 @@ from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.profile.assembly import Assembly
 from minutebook_indexing.profile.facts import flatten
 from minutebook_indexing.protocols import Filter, History, ImageReader, Summariser, Warn
+from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.rank import rank
 from minutebook_indexing.search.read import embed_query, read
 from minutebook_indexing.search.rerank import RERANKER, rerank
@@ -62,7 +63,7 @@ class Method(Assembly):
         warn: Warn,
         known: Mapping[str, Vectors] | None = None,
         before: Sequence[Message] = (),
-    ) -> Spool:
+    ) -> Spool[Batch]:
         """All that this reaches is part of the recipe.
 
         `known` has vectors that need not be made again, by text. `before` is what the session left `unfinished`.
@@ -117,14 +118,15 @@ class Method(Assembly):
         explain: bool = False,
         raw: bool = False,
         withhold: bool | None = None,
+        only: Only | None = None,
     ) -> Found:
-        found, screen = Found(), Screen(self._filters_for(withhold), query, memory)
+        found, screen = Found(), Screen(self._filters_for(withhold), query, memory, only)
         ranking = rank(query, memory, self.signals, weights)
         shown = screen.apply(ranking)
 
         def ranked(text: str) -> Ranking:
-            further = replace(self.read_query([text], (), weights, warn), today=query.today, now=query.now)
-            return rank(further, memory, self.signals, weights)
+            further = self.read_query([text], (), weights, warn, (query.now, query.utc_offset))
+            return rank(replace(further, today=query.today), memory, self.signals, weights)
 
         for name, rewriter in self.rewriters.items():
             table, weight = self.profile.rewriters[name], weights[f"rewriters.{name}"]

@@ -56,5 +56,5 @@ class IndexChanged(ApiError):
 
 class EpochChanged(ApiError, MemoryUnavailable):
     def __init__(self) -> None:
-        reason = "the user was deleted or reindexed while this request ran; try again"
+        reason = "the user was deleted, erased from or reindexed while this request ran; try again"
         super().__init__(503, Code.USER_DELETED, reason, 1)

@@ -30,7 +30,8 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
     async def session():
         async with mcp.Client(server) as client:
             tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
-            assert tools == {"search_memory": {"query", "top_k"}, "add_memory": {"text", "role"}}
+            assert (tools["search_memory"] > {"query", "top_k"}, tools["add_memory"]) == (True, {"text", "role"})
+            assert not any("user" in argument for arguments in tools.values() for argument in arguments)
             assert text(await client.call_tool("search_memory", {"query": "deploy"})) == "Nothing found."
             for note in ("Quote every path in deploy scripts.", "Deploy on Tuesdays."):
                 assert not (await client.call_tool("add_memory", {"text": note})).is_error

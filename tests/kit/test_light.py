@@ -6,7 +6,7 @@ import pytest
 
 from tests.servers import ROOT, Server, minutebook
 
-LEFT_OUT = ["huggingface-hub", "matplotlib", "onnxruntime", "rapidocr", "scipy", "tokenizers"]
+LEFT_OUT = ["huggingface-hub", "matplotlib", "mcp", "onnxruntime", "rapidocr", "scipy", "tokenizers"]
 
 
 @pytest.fixture
@@ -30,6 +30,7 @@ def test_it_serves_the_testing_profile(without, tmp_path):
     with Server(tmp_path, "--temporary", env=without, profile="testing") as server:
         server.add("ana", ["# Kilns\n\n" + "The kiln is hot. " * 200])
         assert "kiln" in server.search("ana", "kilns")[0]["content"]
+        assert "pip install mcp" in server.post("/mcp?user=ana", {}).text
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,8 @@ def strict(start_module_server):
 def test_the_spec_has_plain_names_and_all_that_a_test_can_script(strict, user):
     spec = strict.http.get("/openapi.json").json()
     operations = [operation for path in spec["paths"].values() for operation in path.values()]
-    names = ["search", "add", "delete", "health", "info", "script_fault", "list_requests", "reset"]
+    names = ["search", "add", "delete", "sessions", "messages", "erase", "health", "info"]
+    names += ["script_fault", "list_requests", "reset"]
     assert [operation["operationId"] for operation in operations] == names
     assert all("500" in operation["responses"] for operation in operations)
     assert "scripted_fault" in spec["components"]["schemas"]["Code"]["enum"]

@@ -1,5 +1,5 @@
-"""What the client and the bench both need, kept once.
+"""What the client and the server's distribution both need, kept once.
 
-The server's distribution installs this folder as `minutebook_common`, so that neither needs the other. Its modules
-therefore import only the standard library.
+That one installs this folder as `minutebook_common`, so that neither needs the other. Its modules therefore import
+nothing of either.
 """

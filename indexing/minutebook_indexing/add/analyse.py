@@ -21,7 +21,7 @@ EMBEDDED_OF_TOOL_OUTPUT = 4
 sought by its words."""
 BATCH_ENTRIES = 4000
 BATCH_TERMS = 100_000
-"""A batch ends at either, and then takes some 30 MB."""
+"""A batch ends at either, which bounds the memory of an Add at work."""
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from minutebook_indexing.add.pieces import MOST_PIECES, relabel, runs
 from minutebook_indexing.add.spans import Slice
-from minutebook_indexing.data.messages import Image, Message, Note, message_id
+from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
 from minutebook_indexing.text.slices import slices
@@ -72,7 +72,8 @@ def cut(
     for note in notes:
         following[max(note.sources), note.image].append(note)
 
-    for index, (message, first, joined) in enumerate(_with_runs(before, messages, slicer)):
+    kept = {place: messages[place] for place in places_kept(messages)}
+    for index, (message, first, joined) in zip(kept, _with_runs(before, [*kept.values()], slicer), strict=True):
         speaker = split_label(first.text)[0] or message.role[:ROLE_CHARS]
         pieces: list[Image | Note | str] = []
         for part in message.parts:

@@ -1,6 +1,5 @@
 """Describes a passage in the record of `data.traits`."""
 
-import hashlib
 import math
 import re
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ import numpy as np
 
 from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, STATES, TRAITS
+from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, STATES, TRAITS, hashed
 from minutebook_indexing.meaning.forgetting import requests_to_forget
 from minutebook_indexing.meaning.statements import statements
 from minutebook_indexing.text.cues import Cue, cues_in, personal
@@ -44,7 +43,7 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
             about = named[0].in_year(today.year)
     picture = passage.image.hex() if passage.image else ""
     record = (
-        _hash(passage.session_id),
+        hashed(passage.session_id),
         int(cut.message_id, 16),
         math.nan if passage.time is None else passage.time / DAY_MS,
         cut.message.utc_offset or 0,
@@ -54,8 +53,8 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
         gist(text, set(found).difference(_terms_of(passage.speaker))) if len(found) <= GIST_TERMS else (0, 0, 0),
         quoted.kind if quoted else 0,
         Period(quoted.day, quoted.day).days[0] if quoted and quoted.day else math.nan,
-        _hash(picture or passage.speaker, *passage.context, (passage.lead + text).strip()),
-        _hash(picture, _NUMBER.sub("0", text)),
+        hashed(picture or passage.speaker, *passage.context, (passage.lead + text).strip()),
+        hashed(picture, _NUMBER.sub("0", text)),
         min(len(found), 2**16 - 1),
         IMAGE_TOKENS if cut.kind == Kind.IMAGE else count_tokens(passage.text),
         sum(map(count_tokens, (*passage.context, passage.lead))),
@@ -75,8 +74,3 @@ def links_of(cut: Cut) -> list[tuple[int, int]]:
     if cut.kind == Kind.PROSE and not cut.quotation:
         return [(digest, STATES) for digest in dict.fromkeys(it.digest for it in statements(cut.passage))]
     return [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]
-
-
-def _hash(*texts: str) -> int:
-    digest = hashlib.blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)

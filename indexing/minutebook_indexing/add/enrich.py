@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from minutebook_indexing.data.messages import Image, Message, Note, message_id, storable
+from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept, storable
 from minutebook_indexing.protocols import Enricher, History, Warn
 
 
@@ -20,7 +20,8 @@ def enrich(
     enriched = Enriched([], [])
     if not enrichers:
         return enriched
-    messages = [replace(message, id=message_id(write_id, position)) for position, message in enumerate(messages)]
+    places = places_kept(messages)
+    messages = [replace(messages[place], id=message_id(write_id, place)) for place in places]
     seen = _Seen(history, {message.id for message in messages})
     warnings: list[str] = []
     for name, enricher in enrichers.items():
@@ -32,7 +33,8 @@ def enrich(
                 warnings.append(f"the enricher {name} made a note that cites an id of no message; it is left out")
             elif note.text.strip():
                 cites, replaces = tuple(note.cites), tuple(note.replaces)
-                tidy = replace(note, text=storable(note.text), sources=tuple(note.sources), enricher=name)
+                sources = tuple(places[source] for source in note.sources)
+                tidy = replace(note, text=storable(note.text), sources=sources, enricher=name)
                 enriched.notes.append(replace(tidy, cites=cites, replaces=replaces))
         if len(warnings) == before:
             enriched.done.append(name)

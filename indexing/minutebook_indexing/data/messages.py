@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
@@ -61,6 +61,14 @@ class Message:
     @property
     def images(self) -> list[Image]:
         return [part for part in self.parts if isinstance(part, Image)]
+
+
+ERASED = Message("", ())
+"""Keeps the place of a message in a stored Add, since the ids of those after it derive from their places."""
+
+
+def places_kept(messages: Sequence[Message]) -> list[int]:
+    return [place for place, message in enumerate(messages) if message != ERASED]
 
 
 def in_zone(message: Message, zone: tzinfo | None) -> Message:

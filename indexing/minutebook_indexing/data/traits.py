@@ -3,6 +3,7 @@
 The store treats a record as opaque bytes. A new field changes the recipe, and needs no migration.
 """
 
+import hashlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -41,3 +42,9 @@ CITES, REPLACES, STATES = range(3)
 def pack_links(passage: int, links: Iterable[tuple[int, int]]) -> bytes:
     """Given the target and the kind of each."""
     return np.array([(passage, *link) for link in links], LINK).tobytes()
+
+
+def hashed(*texts: str) -> int:
+    """What stands for them in a record."""
+    digest = hashlib.blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

@@ -28,8 +28,17 @@ class RetryCache(TTLCache[bytes, T]):
 
 def expire_all() -> None:
     """A cache drops old results only when it is written to, so an idle one would keep a deleted user's for ever."""
-    with _caches_lock:
-        caches = list(_caches.values())
-    for cache in caches:
+    for cache in _all():
         with cache.lock:
             cache.expire()
+
+
+def clear_all() -> None:
+    for cache in _all():
+        with cache.lock:
+            cache.clear()
+
+
+def _all() -> list[RetryCache[Any]]:
+    with _caches_lock:
+        return list(_caches.values())

@@ -24,7 +24,9 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Omission, Ranking, Together, Withheld
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.protocols import Filter
+from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.rank import add_share
+from minutebook_indexing.search.scales import DISTRUSTED
 from minutebook_indexing.text.terms import terms
 
 logger = logging.getLogger(__name__)
@@ -56,15 +58,19 @@ class _Verdict(NamedTuple):
 class Screen:
     """The filters of one search. What they have once withheld stays so."""
 
-    def __init__(self, filters: Mapping[str, Filter], query: Query, memory: Memory) -> None:
+    def __init__(self, filters: Mapping[str, Filter], query: Query, memory: Memory, only: Only | None = None) -> None:
         self._filters, self._query, self._memory = filters, query, memory
+        self._outside = np.flatnonzero(only.outside(memory.columns) if only else ())
         self._verdicts: dict[_Verdict, None] = {}
         self._together: dict[int, tuple[int, ...]] = {}
 
     def apply(self, ranking: Ranking) -> Shown:
+        if len(self._outside):  # Filters read the best passages, which must be those that may be shown.
+            ranking = replace(ranking, scores=ranking.scores.copy())
+            ranking.scores[self._outside] = min(ranking.scores.min(), DISTRUSTED) - 1
         for name, unit in self._filters.items():
             self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
-        if not self._verdicts:
+        if not (self._verdicts or len(self._outside)):
             return Shown(replace(ranking, together=self._together), self._memory)
 
         shown = Ranking(ranking.scores.copy(), dict(ranking.shares), self._together)
@@ -80,7 +86,7 @@ class Screen:
                     raised[number] = max(raised[other] for other in (number, *passages, *notes))
             if (gains := raised - shown.scores).any():
                 add_share(shown, place, 1, gains)
-        hidden[gone] = True
+        hidden[gone] = hidden[self._outside] = True
         losses = np.zeros_like(shown.scores)
         for (number, texts), passage in zip(parts.items(), self._memory.passages(list(parts)), strict=True):
             left = _without(passage.text, texts)
@@ -101,7 +107,8 @@ class Screen:
         for place, reason, passages, text, _, _, notes in self._verdicts:
             rows |= {(place, number, ""): f"its source is withheld: {reason}" for number in notes}
             rows |= {(place, number, text): reason for number in passages}
-        top = sorted(rows, key=lambda row: -scores[row[1]])[:EXPLAINED]
+        outside = set(self._outside.tolist())
+        top = sorted((row for row in rows if row[1] not in outside), key=lambda row: -scores[row[1]])[:EXPLAINED]
         passages_read = self._memory.passages([number for _, number, _ in top])
         return [
             Omission(place.removeprefix("filters."), rows[place, number, text], passage, float(scores[number]), text)

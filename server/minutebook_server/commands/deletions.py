@@ -1,4 +1,4 @@
-"""Print the record of every deleted user: when, why and how much, but not who. Safe beside a running server."""
+"""Print the record of every deletion and erasure: when, why and how much, but not who. Safe beside a running server."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -21,13 +21,14 @@ from pydantic import (
 )
 
 from minutebook_indexing.data.images import UnreadableImage, inspect
-from minutebook_indexing.data.messages import Message, Note, Part, storable
+from minutebook_indexing.data.messages import ERASED, Message, Note, Part, storable
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.protocols import Warn
 from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.store.archive import Deletion, KeptSummaries
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import MAX_ID_CHARS
+from minutebook_server.wire.listing import write_content
 from minutebook_server.wire.timestamps import is_seconds, milliseconds, utc_offset
 
 Record = Write | KeptSummaries | Deletion
@@ -53,11 +54,7 @@ def fields_of(record: Record) -> dict[str, Any]:
     if isinstance(record, KeptSummaries):
         return {"type": "summaries", **vars(record)}
     named = {name: getattr(record, name) for name in ("user_id", "request_id", "session_id", "digest", "received_at")}
-    messages = [
-        {"role": it.role, "timestamp": _timestamp(it.time), "content": _content(it)}
-        | ({} if it.utc_offset is None else {"utc_offset": it.utc_offset})
-        for it in record.messages
-    ]
+    messages = [_message(it) for it in record.messages]
     notes = [_without_unused(vars(note)) for note in record.notes]
     return _without_unused({"type": "add", **named, "messages": messages, "notes": notes, "enriched": record.enriched})
 
@@ -77,20 +74,11 @@ def _timestamp(time: int | None) -> int | str | None:
     return _spelled(moment(time)) if time is not None and milliseconds(time) != time else time
 
 
-def _content(message: Message) -> str | list[dict[str, Any]]:
-    """As an Add carries it."""
-    if len(message.parts) == 1 and not message.images:
-        return message.text
-    return [
-        {"type": "text", "text": part}
-        if isinstance(part, str)
-        else {"type": "image_url", "image_url": {"url": f"data:{part.media_type};base64,{_base64(part.data)}"}}
-        for part in message.parts
-    ]
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+def _message(message: Message) -> dict[str, Any] | None:
+    if message == ERASED:
+        return None
+    fields = {"role": message.role, "timestamp": _timestamp(message.time), "content": write_content(message)}
+    return fields if message.utc_offset is None else fields | {"utc_offset": message.utc_offset}
 
 
 def read_records(lines: Iterable[bytes], max_pixels: int, warn: Warn) -> Iterator[Record]:
@@ -134,7 +122,7 @@ def _check_header(fields: dict[str, Any]) -> None:
 
 
 def _has_seconds(add: dict[str, Any]) -> bool:
-    return any(is_seconds(message.get("timestamp")) for message in add["messages"])
+    return any(is_seconds(message.get("timestamp")) for message in add["messages"] if message)
 
 
 def _problem(error: Exception) -> str:
@@ -231,7 +219,7 @@ class _Note(_Line):
 
     def read(self, messages: list[Message]) -> Note:
         image = bytes.fromhex(self.image) if self.image else None
-        if not all(0 <= source < len(messages) for source in self.sources):
+        if not all(0 <= source < len(messages) and messages[source] != ERASED for source in self.sources):
             raise ValueError("a note's sources are not among the messages of its Add")
         if image and all(image != shown.digest for shown in messages[max(self.sources)].images):
             raise ValueError("a note's image is not in the last of its sources")
@@ -246,13 +234,15 @@ class _Add(_Line):
     session_id: Annotated[str, PlainValidator(_session_id)]
     digest: _Hex
     received_at: AwareDatetime
-    messages: list[_Message]
+    messages: list[_Message | None]
     notes: list[_Note]
     enriched: dict[_Text, _Text] = Field(default_factory=dict)
 
     def read(self, max_pixels: int) -> Write:
         messages = [
             Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp, "", it.utc_offset)
+            if it
+            else ERASED
             for it in self.messages
         ]
         notes, at = [note.read(messages) for note in self.notes], self.received_at.astimezone(UTC)

@@ -6,7 +6,7 @@ stored are skipped, so an import that stopped can be run again.
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from itertools import chain, groupby, islice
@@ -16,14 +16,19 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from minutebook_bench.terminal import counted, note
+from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
 from minutebook_server.commands.export_format import Record, read_records
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.errors import ApiError
+from minutebook_server.errors import ApiError, EpochChanged
 from minutebook_server.service.indexer import Indexer, Progress
 from minutebook_server.service.upgrade import upgrade
 from minutebook_server.store import heartbeat, index_record, writes
 from minutebook_server.store.archive import Deletion, KeptSummaries, restore_deletion, restore_summaries
+from minutebook_server.store.database import Database
+from minutebook_server.store.erasing import moment_of
+from minutebook_server.store.keys import key_of
 from minutebook_server.store.writes import Write
 
 
@@ -47,9 +52,7 @@ def run(args: Namespace) -> None:
             done: Counter[str] = Counter()
             try:
                 for user_id, group in groupby(records, lambda record: getattr(record, "user_id", None)):
-                    with database.transaction() as connection:
-                        counts = _restore(connection, user_id, group, indexer, progress)
-                    done += counts
+                    done += _restore(database, user_id, group, indexer, progress)
             except (ConfigurationError, ModelUnavailable, ApiError) as error:
                 kept = f"Before that, {counted(done['users'], 'user')} came in whole; a second run skips what is stored"
                 raise ConfigurationError(f"{error}. {kept}") from None
@@ -65,37 +68,55 @@ def _opened(name: str) -> AbstractContextManager[BinaryIO]:
 
 
 def _restore(
-    connection: Connection, user_id: str | None, records: Iterable[Record], indexer: Indexer, progress: Progress
+    database: Database, user_id: str | None, records: Iterable[Record], indexer: Indexer, progress: Progress
 ) -> Counter[str]:
-    """The consecutive records of one user, or of none."""
+    """The consecutive records of one user, or of none. They are indexed first, and then stored in one transaction."""
     counts: Counter[str] = Counter()
-    summaries: list[KeptSummaries] = []
+    others: list[Deletion | KeptSummaries] = []
+    adds, batches = Spool[tuple[Write, int]](), Spool[Batch]()
 
-    def is_new(write: Write) -> bool:
+    def is_new(connection: Connection, write: Write) -> bool:
         known = write.digest in writes.known_digests(connection, write)
         counts["known"] += known
         return not known
 
-    def new_writes() -> Iterator[Write]:
+    def new_writes(connection: Connection) -> Iterator[Write]:
         for record in records:
-            if isinstance(record, Deletion):
-                restore_deletion(connection, record)
-            elif isinstance(record, KeptSummaries):
-                summaries.append(record)
-            elif is_new(record):
+            if not isinstance(record, Write):
+                others.append(record)
+            elif is_new(connection, record):
                 yield record
 
-    index_record.require(connection, indexer.key)
-    if user_id is not None:  # before any Add is taken as known, lest a delete remove it
-        writes.lock_user(connection, user_id, indexer.key)
-    for write, batches in indexer(new_writes()):
-        if is_new(write):  # again, for a line that is in the file twice
-            writes.store(connection, write, batches, writes.lock_user(connection, write.user_id, indexer.key))
-            counts["new"] += 1
+    with database.connect() as connection:
+        epoch, _ = moment_of(connection, key_of(user_id or ""))
+        for write, own in indexer(new_writes(connection)):
+            adds.extend([(write, len(own))])
+            batches.extend(own)
             progress.count(write)
-    if summaries and not counts.total():
-        raise ConfigurationError("A user's summaries do not follow that user's Adds: keep the lines in their order")
-    for kept in summaries:
-        restore_summaries(connection, kept)
+
+    with database.transaction() as connection:
+        index_record.require(connection, indexer.key)
+        if (
+            user_id is not None
+            and writes.lock_user(connection, user_id, indexer.key).epoch != epoch
+            and counts["known"]
+        ):
+            raise EpochChanged  # a delete may have taken the Adds that were skipped
+        waiting = iter(batches)
+        for write, count in adds:
+            its = islice(waiting, count)
+            if is_new(connection, write):  # again, for a line that is in the file twice
+                writes.store(connection, write, its, writes.lock_user(connection, write.user_id, indexer.key))
+                counts["new"] += 1
+            deque(its, maxlen=0)
+        for record in others:
+            if isinstance(record, Deletion):
+                restore_deletion(connection, record)
+            elif counts.total():
+                restore_summaries(connection, record)
+            else:
+                raise ConfigurationError(
+                    "A user's summaries do not follow that user's Adds: keep the lines in their order"
+                )
     counts["users"] = int(counts["new"] > 0)
     return counts

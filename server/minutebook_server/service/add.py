@@ -1,7 +1,8 @@
 """An Add, from a request that has been read to its commit."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+
+from sqlalchemy import Connection
 
 from minutebook_server.errors import EpochChanged
 from minutebook_server.metrics import stage
@@ -19,7 +20,7 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
     write = Write(request.user_id, request.request_id, request.session_id, request.digest, messages)
     history = StoredHistory(service.writing, write.user)
     with stage("add_lookup"), service.writing.connect() as connection:
-        if _is_stored(write, writes.known_digests(connection, write), review):
+        if _is_stored(connection, write, review):
             return
         before = history.unfinished(connection, write.session_id)
 
@@ -35,12 +36,15 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
         tally = writes.lock_user(connection, write.user_id, service.recipe)
         if history.epochs - {tally.epoch}:
             raise EpochChanged
-        if not _is_stored(write, writes.known_digests(connection, write), review):
+        if not _is_stored(connection, write, review):
             writes.store(connection, write, batches, tally)
 
 
-def _is_stored(write: Write, digests: Sequence[bytes], review: Review) -> bool:
+def _is_stored(connection: Connection, write: Write, review: Review) -> bool:
+    digests = writes.known_digests(connection, write)
     if digests and write.digest not in digests:
         reason = "request_id is already stored with another body: give each new write a new request_id"
         review.found(Flaw.CONFLICT, reason, "this one is stored as a further write")
+    elif digests and writes.was_erased(connection, write):
+        review.warn("this Add was stored before, and what was erased of it stays so: a new request_id stores it anew")
     return write.digest in digests

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 from tqdm import tqdm
 
 from minutebook_bench.terminal import note
+from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.pieces import MOST_ADDS_BETWEEN, unfinished
 from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.arrays import Vectors
@@ -44,10 +45,10 @@ class Indexer:
 
     def __call__(
         self, writes: Iterable[Write], known: Iterable[Mapping[str, Vectors]] = repeat({})
-    ) -> Iterator[tuple[Write, Spool]]:
+    ) -> Iterator[tuple[Write, Spool[Batch]]]:
         """`known` has, for each Add, the vectors that need not be made again."""
 
-        def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Spool]:
+        def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Spool[Batch]]:
             return write, self.method.index(
                 write.id, write.session_id, write.messages, write.notes, self.warn, vectors, before
             )
@@ -82,12 +83,25 @@ class Indexer:
 
 def with_unfinished(writes: Iterable[Write]) -> Iterator[tuple[Write, list[Message]]]:
     """Each of one user's Adds, with what its session had left unfinished when it arrived."""
-    waiting: dict[str, tuple[int, list[Message]]] = {}
-    for number, write in enumerate(writes):
-        last, before = waiting.pop(write.session_id, (number, []))
-        yield write, (before := before if number - last <= MOST_ADDS_BETWEEN else [])
-        if pieces := unfinished([*before, *write.messages]):
-            waiting[write.session_id] = number if write.messages else last, pieces
+    pieces = Pieces()
+    return ((write, pieces.before(number, write)) for number, write in enumerate(writes))
+
+
+class Pieces:
+    """What each session has left unfinished, as one user's Adds are gone through in order."""
+
+    def __init__(self, earlier: Callable[[str, int], list[Message]] = lambda session_id, number: []) -> None:
+        """`earlier` tells it for a session's first Add, if the user's first Adds are left out."""
+        self._earlier = earlier
+        self._waiting: dict[str, tuple[int, list[Message]]] = {}
+
+    def before(self, number: int, write: Write) -> list[Message]:
+        if not (said := write.kept.values()):
+            return []
+        last, before = self._waiting.get(write.session_id) or (number, self._earlier(write.session_id, number))
+        before = before if number - last <= MOST_ADDS_BETWEEN else []
+        self._waiting[write.session_id] = number, unfinished([*before, *said])
+        return before
 
 
 def _patiently(job: Callable[[], T], stopping: Event) -> T:
@@ -114,8 +128,8 @@ class Progress:
         self._done, self._told = 0, time.monotonic()
 
     def count(self, write: Write) -> None:
-        self._done += len(write.messages)
-        self._bar.update(len(write.messages))
+        self._done += len(write.kept)
+        self._bar.update(len(write.kept))
         if self._bar.disable and time.monotonic() - self._told > self.LINE_SECONDS:
             self._told = time.monotonic()
             self._tell(f"{self._done:,}{self._of} messages {self._verb}")

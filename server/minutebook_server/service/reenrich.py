@@ -30,6 +30,8 @@ def reenrich(database: Database, indexer: Indexer, tell: Callable[[str], object]
 def _enriched(database: Database, indexer: Indexer, number: int, write: Write) -> tuple[Write, Write]:
     versions = indexer.method.enricher_versions
     due = [name for name, version in versions.items() if write.enriched.get(name) != version]
+    if not write.kept:
+        return write, replace(write, enriched=versions)
     history = StoredHistory(database, write.user, number, outdated=[name for name in due if name in write.enriched])
     made, done = indexer.method.enrich(write.id, write.messages, history, indexer.warn, skip=versions.keys() - due)
     # An enricher that warned has not done its work, and leaves its old notes if it has any.

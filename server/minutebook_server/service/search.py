@@ -28,7 +28,7 @@ TURN_SECONDS = 0.03
 def find(service: Service, request: SearchRequest, review: Review) -> Results:
     if (request.weights or request.raw or request.withhold is not None) and service.settings.frozen:
         raise Invalid("weights, raw and withhold cannot be given, since this server is frozen: leave them out")
-    results = Results(as_arrays=request.is_array, explain=request.explain)
+    results = Results(as_arrays=request.is_array, explain=request.explain, only=request.only)
     if request.parts and request.top_k:
         _find(service, request, review, results)
     results.warnings = review.warnings
@@ -57,10 +57,10 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
                 early, opening = opening, None
                 if (memory := early.result() if early else opened()) is None:
                     return
-                memory.expected, switches = query.sought, (request.explain, request.raw, request.withhold)
+                memory.expected, switches = query.sought, (request.explain, request.raw, request.withhold, request.only)
                 found = method.search(query, memory, weights, top_k, budget, review.warn, *switches)
             break
-        except EpochChanged:  # a delete or a reindex, and only a fresh look can tell which
+        except EpochChanged:  # a delete, an erasure or a reindex, and only a fresh look can tell which
             if not tries_left:
                 raise
     assert memory is not None

@@ -10,11 +10,13 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
 
 from minutebook_indexing.models import retry_cache
 from minutebook_server.errors import ApiError, DatabaseUnavailable
 from minutebook_server.metrics import HEALTHY
 from minutebook_server.service.state import Service
+from minutebook_server.service.sweep import SWEEP_SECONDS, Sweeper
 from minutebook_server.store import index_record
 from minutebook_server.store.database import Database
 
@@ -53,7 +55,8 @@ class Watch:
         self._database.close()
 
     def _run(self) -> None:
-        parent, trimmed = multiprocessing.parent_process(), time.monotonic()
+        parent, sweeper = multiprocessing.parent_process(), Sweeper(self._database, self._service.cache)
+        trimmed = swept = time.monotonic()
         while not self._stopping.wait(INTERVAL_SECONDS):
             if parent and not parent.is_alive():  # a worker whose supervisor was killed would keep the port
                 os.kill(os.getpid(), signal.SIGTERM)
@@ -61,6 +64,10 @@ class Watch:
             self._probe()
             self._service.cache.expire()
             retry_cache.expire_all()
+            if self._problem is None and time.monotonic() > swept + SWEEP_SECONDS:
+                with suppress(Exception):  # the next probe tells what is wrong
+                    sweeper.sweep()
+                swept = time.monotonic()
             if _malloc_trim and time.monotonic() > trimmed + TRIM_SECONDS:
                 _malloc_trim(0)
                 trimmed = time.monotonic()

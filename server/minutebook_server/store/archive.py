@@ -10,7 +10,8 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
 
-from minutebook_indexing.data.messages import Image, Message, Note
+from minutebook_indexing.data.messages import ERASED, Image, Message, Note
+from minutebook_server.errors import EpochChanged
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import id_text, key_of
 from minutebook_server.store.schema import deletions, summaries
@@ -25,12 +26,12 @@ _REQUESTS = f"""
     WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
-_MESSAGES = f"SELECT role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
+_MESSAGES = f"SELECT position, role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IN_PAGE = "user_key = %(user)s AND request > %(after)s AND request <= %(last)s"
 _NOTED = f"SELECT DISTINCT request FROM notes WHERE {_IN_PAGE}"
 _SMALL = f"""
-    SELECT request, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request IN (
+    SELECT request, position, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request IN (
         SELECT request FROM messages WHERE {_IN_PAGE} GROUP BY request
         HAVING sum(octet_length(parts::text)) <= {SMALL_BYTES}
     ) ORDER BY request, position
@@ -56,9 +57,9 @@ class Deletion:
     counts: dict[str, int]
 
 
-def writes_of(connection: Connection, user_id: str) -> Iterator[Write]:
-    """In the order of arrival, with only small ones held ahead. Call it in a snapshot, or under the user's lock."""
-    user, after = key_of(user_id), -1
+def writes_of(connection: Connection, user_id: str, first: int = 0) -> Iterator[Write]:
+    """From the Add of that number, with only small ones held ahead. Call it in a snapshot, or check the epoch after."""
+    user, after = key_of(user_id), first - 1
     while page := connection.exec_driver_sql(_REQUESTS, {"user": user, "after": after}).all():
         within = {"user": user, "after": after, "last": page[-1].number}
         noted = set(connection.exec_driver_sql(_NOTED, within).scalars())
@@ -108,15 +109,23 @@ def _small_requests(connection: Connection, within: dict[str, Any]) -> dict[int,
 
 
 def _messages(connection: Connection, user: UUID, rows: Iterable[Sequence[Any]]) -> list[Message]:
-    def image(digest: str) -> Image:
-        return Image(*connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).one())
+    messages: list[Message] = []
+    for position, *row in rows:
+        messages += [*[ERASED] * (position - len(messages)), message_of(connection, user, *row)]
+    return messages
 
-    return [
-        Message(
-            role, tuple(part if isinstance(part, str) else image(part["image"]) for part in parts), time, "", offset
-        )
-        for role, parts, time, offset in rows
-    ]
+
+def message_of(
+    connection: Connection, user: UUID, role: str, parts: list[Any], time: int | None, utc_offset: int | None
+) -> Message:
+    """From its row, with its images."""
+
+    def image(digest: str) -> Image:
+        if stored := connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).first():
+            return Image(*stored)
+        raise EpochChanged
+
+    return Message(role, tuple(it if isinstance(it, str) else image(it["image"]) for it in parts), time, "", utc_offset)
 
 
 def _notes(connection: Connection, user: UUID, request: int) -> list[Note]:

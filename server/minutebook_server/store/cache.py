@@ -8,14 +8,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from cachetools import TTLCache
+from cachetools import Cache, TTLCache
 
 from minutebook_indexing.data.arrays import Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_server.store.holdings import Holdings
 
 KEPT_SECONDS = 3600
-"""So that a user who was deleted through another process leaves this one's memory too."""
+"""So that an idle server gives its memory back."""
 REMEMBERED_SCORES = 32
 # Generous: the records, the columns derived from them, and the remembered scores.
 _BYTES_A_ROW = 290 + 4 * REMEMBERED_SCORES
@@ -59,6 +59,11 @@ class UserCache:
     def drop(self, user: UUID) -> None:
         with self._lock:
             self._users.pop(user, None)
+
+    def epochs(self) -> dict[UUID, UUID]:
+        """Of each user who is held. It does not count as a use."""
+        with self._lock, self._users.timer:
+            return {user: Cache.__getitem__(self._users, user)[0].epoch for user in self._users}
 
     def expire(self) -> None:
         with self._lock:

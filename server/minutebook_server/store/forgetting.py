@@ -3,12 +3,14 @@
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import delete, func, insert
+from sqlalchemy import Connection, delete, func, insert, select
 
 from minutebook_server.store.database import Database
 from minutebook_server.store.schema import USER_TABLES, deletions, users
 
 COUNTED = ("requests", "messages", "images", "notes", "passages")
+ERASURE = "erase"
+"""The cause in the record of a deletion of less than a user."""
 
 
 def forget(database: Database, user: UUID, cause: str, idle_since: datetime | None = None) -> dict[str, int]:
@@ -24,5 +26,14 @@ def forget(database: Database, user: UUID, cause: str, idle_since: datetime | No
             deleted = connection.execute(delete(table).where(table.c.user_key == user)).rowcount
             if table.name in counts:
                 counts[table.name] = deleted
-        connection.execute(insert(deletions).values(id=uuid4(), deleted_at=func.now(), cause=cause, counts=counts))
+        record(connection, cause, counts)
     return counts
+
+
+def record(connection: Connection, cause: str, counts: dict[str, int]) -> None:
+    connection.execute(insert(deletions).values(id=uuid4(), deleted_at=func.now(), cause=cause, counts=counts))
+
+
+def count_erasures(database: Database) -> int:
+    with database.connect() as connection:
+        return connection.execute(select(func.count()).where(deletions.c.cause == ERASURE)).scalar_one()

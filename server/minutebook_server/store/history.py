@@ -35,6 +35,7 @@ _SESSION_END = f"""
     SELECT role, CASE WHEN pg_column_size(parts) < {8 * CUT_CHARS} THEN parts END AS parts FROM messages
     JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request
     WHERE messages.user_key = %(user)s AND session_id = %(session)s AND requests.number >= %(since)s
+    AND requests.number < %(before)s
     ORDER BY requests.number DESC, position DESC LIMIT %(limit)s
 """
 _LAST_PASSAGE = """
@@ -88,8 +89,8 @@ class StoredHistory:
             rows = connection.exec_driver_sql(_NOTES_ON, self._values | {"image": image.digest}).all()
         return [note for note in map(note_of, rows) if note.enricher not in self._outdated]
 
-    def unfinished(self, connection: Connection, session_id: str) -> list[Message]:
-        """The pieces that the session's next message may go on from. Nearly always there are none."""
+    def unfinished(self, connection: Connection, session_id: str, number: int | None = None) -> list[Message]:
+        """The pieces that the next Add, or the one of that number, may go on from. Nearly always there are none."""
 
         def read(limit: int) -> list[Message]:
             rows = reversed(run(connection, _SESSION_END, values | {"limit": limit}))
@@ -98,7 +99,8 @@ class StoredHistory:
             )
 
         epoch, requests = next(iter(run(connection, _USER, self._values)), (None, 0))
-        values = self._values | {"session": id_bytes(session_id), "since": requests - MOST_ADDS_BETWEEN}
+        since = (requests if number is None else number) - MOST_ADDS_BETWEEN
+        values = self._values | {"session": id_bytes(session_id), "since": since}
         if epoch is None or not read(1):
             return []
         self.epochs.add(epoch)

@@ -1,7 +1,7 @@
-"""What a reindex reads of the index that it replaces: the vectors, and how much text they stand for."""
+"""What a reindex or an erasure reads of the index that it replaces: the vectors, and how much text they stand for."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 from uuid import UUID
 
@@ -10,6 +10,7 @@ import numpy as np
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.passages import Passage
 from minutebook_server.store.database import Database
+from minutebook_server.store.writes import summed
 
 ROWS_A_PAGE = 2000
 _HEADER_BYTES = 4
@@ -17,6 +18,9 @@ _HEADER_BYTES = 4
 _IN_PAGE = f"user_key = %(user)s AND number >= %(start)s AND number < %(start)s + {ROWS_A_PAGE}"
 _TEXTS = f"SELECT number, request, text, context, lead FROM passages WHERE {_IN_PAGE} ORDER BY number"
 _VECTORS = f"SELECT number, halfvec_send(vector) FROM vectors WHERE {_IN_PAGE}"
+_BEFORE = (
+    "SELECT number + 1 FROM passages WHERE user_key = %(user)s AND request < %(request)s ORDER BY number DESC LIMIT 1"
+)
 # A character of three bytes is taken for Chinese, Japanese or Korean, and so for a whole token.
 _TOKENS = """
     SELECT coalesce(sum(length(text) / 4.0 + (octet_length(text) - length(text)) * 3 / 8.0), 0)::bigint
@@ -30,9 +34,8 @@ class Embedded(NamedTuple):
     vector: Vectors
 
 
-def embedded_texts(database: Database, user: UUID) -> Iterator[Embedded]:
-    """In order. It has connections of its own, so it sees the old index while a transaction replaces it."""
-    start = 0
+def embedded_texts(database: Database, user: UUID, start: int = 0) -> Iterator[Embedded]:
+    """In order, from the passage of that number. It holds no connection between pages."""
     while True:
         with database.connect() as connection:
             texts, vectors = (
@@ -48,15 +51,27 @@ def embedded_texts(database: Database, user: UUID) -> Iterator[Embedded]:
         start += ROWS_A_PAGE
 
 
-def vectors_by_request(database: Database, user: UUID) -> Iterator[dict[str, Vectors]]:
-    """For each of the user's Adds in turn, and then for ever, its vectors by their texts."""
-    expected = 0
-    for request, rows in groupby(embedded_texts(database, user), lambda row: row.request):
+def vectors_by_request(database: Database, user: UUID, first: int = 0) -> Iterator[dict[str, Vectors]]:
+    """For each of the user's Adds from that one on, and then for ever, its vectors by their texts."""
+    expected, start = first, passages_before(database, user, first)
+    for request, rows in groupby(embedded_texts(database, user, start), lambda row: row.request):
         yield from ({} for _ in range(request - expected))
         yield {row.text: row.vector for row in rows}
         expected = request + 1
     while True:
         yield {}
+
+
+def passages_before(database: Database, user: UUID, request: int) -> int:
+    return sum(count for (count,) in database.fetch(_BEFORE, {"user": user, "request": request})) if request else 0
+
+
+def vector_sum_before(database: Database, user: UUID, request: int) -> bytes:
+    """Summed anew, Add by Add. To subtract the later ones would leave their rounding behind."""
+    vector_sum, earlier = b"", takewhile(lambda row: row.request < request, embedded_texts(database, user))
+    for _, rows in groupby(earlier, lambda row: row.request):
+        vector_sum = summed(vector_sum, np.array([row.vector for row in rows], ">f2"))
+    return vector_sum
 
 
 def tokens_of(database: Database, users: Sequence[UUID]) -> int:

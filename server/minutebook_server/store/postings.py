@@ -37,12 +37,28 @@ READ_ALL = f"""
         %(known)s::int / {BLOCK_PASSAGES} AND (%(count)s::int - 1) / {BLOCK_PASSAGES} LIMIT %(limit)s
     ) AS each_row
 """
+_BLOCK = "SELECT term, entries FROM postings WHERE user_key = %(user)s AND block = %(block)s"
+_DROP = "DELETE FROM postings WHERE user_key = %(user)s AND block >= %(block)s"
+_RESTORE = """
+    INSERT INTO postings (user_key, term, block, entries)
+    SELECT %(user)s, term, %(block)s, entries
+    FROM unnest(%(terms)b::text[], %(entries)b::bytea[]) AS kept (term, entries)
+"""
 
 
 def append(connection: Connection, user: UUID, first: int, batches: Sequence[Batch]) -> None:
     """Add the postings of consecutive batches, whose first passage has that number."""
     for values in _rows(first, batches[0] if len(batches) == 1 else _joined(batches)):
         run(connection, _APPEND, {"user": user, **values})
+
+
+def truncate(connection: Connection, user: UUID, count: int) -> None:
+    """Keep the postings of the first `count` passages, and no term that only the others had."""
+    values = {"user": user, "block": count // BLOCK_PASSAGES}
+    rows = run(connection, _BLOCK, values) if count % BLOCK_PASSAGES else []
+    run(connection, _DROP, values)
+    if kept := {term: left for term, entries in rows if (left := below(entries, count))}:
+        run(connection, _RESTORE, values | {"terms": [*kept], "entries": [*kept.values()]})
 
 
 def unpack(entries: bytes) -> Postings:

@@ -4,19 +4,22 @@ Each user's row names the recipe that built their index, so those who are left t
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from uuid import UUID, uuid4
+from contextlib import suppress
+from uuid import UUID
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
-from minutebook_indexing.add.analyse import BATCH_ENTRIES, BATCH_TERMS, Batch
+from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.errors import ConfigurationError
+from minutebook_server.errors import EpochChanged
 from minutebook_server.store import heartbeat, index_record, schema
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
+from minutebook_server.store.draft import Draft
 from minutebook_server.store.roster import User
-from minutebook_server.store.schema import DERIVED_TABLES, notes, requests, summaries, users
-from minutebook_server.store.writes import Tally, Write, copy_notes, extend_index
+from minutebook_server.store.schema import notes, requests, users
+from minutebook_server.store.writes import Write, copy_notes
 
 Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Iterable[Batch]]]]
 
@@ -37,29 +40,21 @@ def begin(database: Database, recipe: Recipe, everyone: bool = False, quiet: hea
 
 
 def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_write: Callable[[Write], object]) -> None:
-    """Replace one user's index, whole or not at all."""
-    row = users.c.user_key == user.key
-    with database.transaction() as connection:
-        _require_ours(connection, recipe)
-        if connection.scalar(select(users.c.recipe).where(row).with_for_update()) in (None, recipe):
-            return  # deleted meanwhile, or done by another run of the same reindex
-        for table in DERIVED_TABLES:
-            # Summaries were paid for, and are kept under a hash of the very evidence that they condense.
-            if table is not summaries:
-                connection.execute(delete(table).where(table.c.user_key == user.key))
-        tally = Tally(uuid4(), recipe, requests=0, passages=0, vector_sum=b"")
-        # Many Adds are stored together, since each would otherwise rewrite the postings of every common word.
-        waiting, entries, terms = [], 0, 0
-        for write, batches in index(writes_of(connection, user.id)):
-            for batch in batches:
-                waiting.append((tally.requests, batch))
-                entries, terms = entries + len(batch.entries), terms + len(batch.vocabulary)
-                if entries >= BATCH_ENTRIES or terms >= BATCH_TERMS:
-                    tally, waiting, entries, terms = extend_index(connection, user.key, waiting, tally), [], 0, 0
-            tally = tally._replace(requests=tally.requests + 1)
-            on_write(write)
-        tally = extend_index(connection, user.key, waiting, tally)
-        connection.execute(update(users).where(row).values(tally._asdict()))
+    """Replace one user's index, whole or not at all. Summaries were paid for, and stay."""
+    head = select(users.c.epoch).where(users.c.user_key == user.key, users.c.recipe != recipe)
+    draft = Draft(recipe)
+    with suppress(EpochChanged):
+        with database.connect() as connection:
+            _require_ours(connection, recipe)
+            if (epoch := connection.scalar(head)) is None:
+                return  # deleted meanwhile, or done by another run of the same reindex
+            for write, batches in index(writes_of(connection, user.id)):
+                draft.append(batches)
+                on_write(write)
+        with database.transaction() as connection:
+            _require_ours(connection, recipe)
+            if connection.scalar(head.with_for_update()) == epoch:
+                draft.replace(connection, user.key)
 
 
 def count_unenriched(database: Database, versions: Mapping[str, str]) -> int:

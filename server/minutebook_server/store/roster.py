@@ -51,3 +51,9 @@ def days_ago(database: Database, days: float) -> datetime:
     with database.connect() as connection:
         now: datetime = connection.execute(select(func.now())).scalar_one()
     return now.astimezone(UTC) - timedelta(days)
+
+
+def epochs_of(database: Database, keys: Sequence[UUID]) -> dict[UUID, UUID]:
+    """Of those of the users who exist."""
+    statement = "SELECT user_key, epoch FROM users WHERE user_key = ANY(%(keys)b::uuid[])"
+    return dict(database.fetch(statement, {"keys": keys})) if keys else {}

@@ -40,7 +40,7 @@ users = _of_user(
     "users",
     (),
     _required("user_id", LargeBinary),
-    _required("epoch", Uuid),  # random, and new after a delete or a reindex, so no cache can mistake the two
+    _required("epoch", Uuid),  # random, and new whenever passages go or change, so no cache can mistake the two
     _required("recipe", Uuid),  # the key of the recipe that built this user's index
     _required("requests", Integer),
     _required("messages", Integer),
@@ -65,7 +65,7 @@ messages = _of_user(
     "messages",
     ("request", "position"),
     _required("request", Integer),
-    _required("position", Integer),
+    _required("position", Integer),  # an erased message leaves a gap
     _required("role", Text),
     Column("time", BigInteger),  # Unix milliseconds
     _required("parts", JSONB),  # a list of texts and of {"image": hex digest}
@@ -131,8 +131,7 @@ summaries = _of_user(
     _required("made_at", DateTime(timezone=True)),
 )
 
-DERIVED_TABLES = (passages, vectors, postings, summaries)
-USER_TABLES = (users, requests, messages, images, notes, *DERIVED_TABLES)
+USER_TABLES = (users, requests, messages, images, notes, passages, vectors, postings, summaries)
 
 # About the database as a whole.
 

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 import numpy as np
+from numpy.typing import NDArray
 from psycopg.types.json import Jsonb
 from sqlalchemy import Connection
 
 from minutebook_indexing.add.analyse import Batch, Entry
-from minutebook_indexing.data.messages import Message, Note
+from minutebook_indexing.data.messages import Message, Note, places_kept
 from minutebook_indexing.data.traits import pack_links
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store import postings
@@ -29,6 +30,10 @@ _LOCK_USER = """
     RETURNING epoch, recipe, requests, passages, vector_sum
 """
 _DIGESTS = "SELECT digest FROM requests WHERE user_key = %(user)s AND request_key = %(request)s"
+_KEPT = """
+    SELECT count(*) FROM messages JOIN requests ON requests.user_key = messages.user_key AND number = request
+    WHERE messages.user_key = %(user)s AND request_key = %(request)s AND digest = %(digest)s
+"""
 _CLAIM = """
     INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at, enriched)
     VALUES (
@@ -71,6 +76,7 @@ class Write:
     session_id: str
     digest: bytes
     messages: Sequence[Message]
+    """With `ERASED` in the place of each that was."""
     notes: Sequence[Note] = ()
     received_at: datetime | None = None
     """By default, when it is stored."""
@@ -84,6 +90,11 @@ class Write:
     @cached_property
     def request(self) -> UUID:
         return key_of(self.request_id)
+
+    @property
+    def kept(self) -> dict[int, Message]:
+        """The messages that were not erased, by their places."""
+        return {place: self.messages[place] for place in places_kept(self.messages)}
 
     @property
     def id(self) -> bytes:
@@ -106,6 +117,12 @@ def known_digests(connection: Connection, write: Write) -> list[bytes]:
     return [digest for (digest,) in run(connection, _DIGESTS, {"user": write.user, "request": write.request})]
 
 
+def was_erased(connection: Connection, write: Write) -> bool:
+    """Whether any of the messages of a known Add are gone."""
+    ((kept,),) = run(connection, _KEPT, {"user": write.user, "request": write.request, "digest": write.digest})
+    return bool(kept < len(write.messages))
+
+
 def lock_user(connection: Connection, user_id: str, recipe: UUID) -> Tally:
     """Makes the user if there is none. Until this transaction ends, nothing else writes to or deletes them."""
     values = {"user": key_of(user_id), "user_id": id_bytes(user_id), "epoch": uuid4(), "recipe": recipe}
@@ -123,8 +140,7 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     common = {"user": user, "at": write.received_at or "now"}
     enriched = Jsonb(dict(write.enriched)) if write.enriched else None
     run(connection, _CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
-    if write.messages:
-        said = enumerate(write.messages)
+    if said := write.kept.items():
         _copy(
             connection,
             _MESSAGES,
@@ -136,7 +152,7 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     copy_notes(connection, user, number, write.notes)
     for batch in batches:
         tally = extend_index(connection, user, [(number, batch)], tally)
-    counts = {"messages": len(write.messages), "passages": tally.passages, "vector_sum": tally.vector_sum}
+    counts = {"messages": len(said), "passages": tally.passages, "vector_sum": tally.vector_sum}
     run(connection, _COUNT, common | counts)
 
 
@@ -172,12 +188,17 @@ def extend_index(connection: Connection, user: UUID, numbered: Sequence[tuple[in
             halves = np.array(list(embedded.values()), ">f2")
             header = struct.pack(">HH", halves.shape[1], 0)
             vectors += [(user, n, header + row.tobytes()) for n, row in zip(embedded, halves, strict=True)]
-            before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
-            vector_sum = (halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes()
+            vector_sum = summed(vector_sum, halves)
         first += len(batch.entries)
     if vectors:
         _copy(connection, _VECTORS, vectors)
     return tally._replace(passages=first, vector_sum=vector_sum)
+
+
+def summed(vector_sum: bytes, halves: NDArray[np.float16]) -> bytes:
+    """A user's sum, with the vectors of one more batch."""
+    before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
+    return bytes((halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes())
 
 
 def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
+from starlette.types import Message, Receive
 
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.errors import ApiError, Code, TooLarge
@@ -35,6 +36,7 @@ class Lane(Enum):
     PARSING = auto()
     ATTACHING = auto()
     """Puts images into results. A query of text alone may need that, and must not wait behind OCR."""
+    ERASING = auto()
 
 
 def lane_of(body: bytes) -> Lane:
@@ -63,7 +65,8 @@ class Queue:
         self._requests = self._bytes = self._large_bytes = 0
         self._depth, self._size = QUEUED.labels(name), QUEUED_BYTES.labels(name)
         slow = max(1, threads // THREADS_A_SLOW_ONE)
-        sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.PARSING: 1, Lane.ATTACHING: 2}
+        sizes = {Lane.SMALL: threads, Lane.LARGE: slow, Lane.IMAGES: slow + 1, Lane.ATTACHING: 2}
+        sizes |= {Lane.PARSING: 1, Lane.ERASING: 1}
         self._lanes = {lane: Turns(size, f"{name}-{lane.name.lower()}") for lane, size in sizes.items()}
 
     @asynccontextmanager
@@ -137,6 +140,16 @@ class Queue:
         self._large_bytes += new * (new > SMALL_BYTES) - old * (old > SMALL_BYTES)
         self._depth.set(self._requests)
         self._size.set(self._bytes)
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For an app that expects to read a body which has been admitted."""
+    unread = [{"type": "http.request", "body": body}]
+
+    async def again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return again
 
 
 async def _next_chunk(stream: AsyncIterator[bytes]) -> bytes:

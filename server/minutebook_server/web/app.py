@@ -17,6 +17,7 @@ from minutebook_server.web.access import Access
 from minutebook_server.web.faults import attach_test_routes
 from minutebook_server.web.gate import DOCS_FILES, Gate, error_response
 from minutebook_server.web.inspector.routes import attach_inspector
+from minutebook_server.web.mcp.route import attach_mcp
 from minutebook_server.web.routes import Routes
 from minutebook_server.wire.openapi import complete_spec
 
@@ -54,6 +55,7 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
         telemetry=dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False),
     )
     routes.attach(app)
+    attach_mcp(app, settings)
     if settings.inspector:
         attach_inspector(app, service, routes.searches)
     app.add_exception_handler(HTTPException, _no_such_route)

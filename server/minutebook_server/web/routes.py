@@ -1,6 +1,7 @@
 """The HTTP routes. The event loop only admits and answers; the work is done in the queues' threads."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,8 @@ from minutebook_server.freeze.identity import describe
 from minutebook_server.metrics import exposition
 from minutebook_server.service.add import store_add
 from minutebook_server.service.delete import delete_user
+from minutebook_server.service.erase import erase, rehearse
+from minutebook_server.service.listing import list_messages, list_sessions
 from minutebook_server.service.search import find, with_images
 from minutebook_server.service.state import Service
 from minutebook_server.service.watch import Watch
@@ -22,6 +25,8 @@ from minutebook_server.web.outbox import Outbox
 from minutebook_server.wire import contract
 from minutebook_server.wire.add import AddRequest, read_add
 from minutebook_server.wire.delete import read_delete
+from minutebook_server.wire.erase import read_erase, write_erased
+from minutebook_server.wire.listing import ListRequest, read_listing
 from minutebook_server.wire.openapi import BODY_ERRORS, documented
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.results import Results, write_results
@@ -46,6 +51,9 @@ class Routes:
         app.post("/search", **documented(contract.Search, contract.Found, *BODY_ERRORS))(self.search)
         app.post("/add", **documented(contract.Add, contract.Added, 409, *BODY_ERRORS))(self.add)
         app.post("/delete", **documented(contract.Delete, contract.Deleted, *BODY_ERRORS))(self.delete)
+        app.post("/sessions", **documented(contract.ListSessions, contract.Sessions, *BODY_ERRORS))(self.sessions)
+        app.post("/messages", **documented(contract.ListMessages, contract.Messages, *BODY_ERRORS))(self.messages)
+        app.post("/erase", **documented(contract.Erase, contract.Erased, *BODY_ERRORS))(self.erase)
         app.get("/health", **documented(None, contract.Health, 403, 503))(self.health)
         app.get("/info", **documented(None, contract.Info, 401, 403))(self.info)
         app.get("/metrics", include_in_schema=False)(self.metrics)
@@ -93,6 +101,29 @@ class Routes:
             )
             return json_response({"success": True, "user_id": user_id, "deleted": counts})
 
+    async def sessions(self, request: Request) -> Response:
+        """List a user's sessions, in the order in which they began to arrive."""
+        return await self._list(request, list_sessions)
+
+    async def messages(self, request: Request) -> Response:
+        """List a user's messages as they were kept, in the order of arrival. Nothing is withheld."""
+        return await self._list(request, list_messages, "session_id")
+
+    async def erase(self, request: Request) -> Response:
+        """Remove one message, Add or session, with all that was made from it. A retry of its Add stores nothing."""
+        (reach := reach_of(request.scope)).require_writing()
+        async with self.adds.admit(request) as place:
+            review = Review(self.settings.input_policy)
+            asked = await self.adds.parse(place, lambda body: read_erase(body, request.url.query, review))
+            reach.require(asked.user_id)
+            if asked.dry_run:
+                found = await self.searches.run(Lane.SMALL, partial(rehearse, self.service, asked))
+                return json_response(write_erased(asked, *found))
+            gone = await self.adds.run(
+                Lane.ERASING, partial(erase, self.service, asked), asked.user_id, len(place.body)
+            )
+            return json_response(write_erased(asked, gone))
+
     async def health(self) -> Response:
         """200 while the database answers. It needs no key."""
         if problem := self._watch.problem:
@@ -109,6 +140,14 @@ class Routes:
     def metrics(self, request: Request) -> Response:
         reach_of(request.scope).require_everyone()
         return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    async def _list(self, request: Request, page: Callable[[Service, ListRequest], bytes], *more: str) -> Response:
+        async with self.searches.admit(request) as place:
+            review = Review(self.settings.input_policy)
+            asked = await self.searches.parse(place, lambda body: read_listing(body, review, *more))
+            reach_of(request.scope).require(asked.user_id)
+            write = partial(page, self.service, asked)
+            return await self._outbox.deliver(partial(self.searches.run, Lane.ATTACHING, write))
 
     def _add(self, add: AddRequest, review: Review) -> dict[str, Any]:
         store_add(self.service, add, review)

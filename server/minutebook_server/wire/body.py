@@ -67,6 +67,11 @@ def read_id(fields: Fields, name: str) -> str:
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
+def read_session(fields: Fields) -> str:
+    """One that is stored. An Add that named none is in the session ""."""
+    return "" if fields.get("session_id") == "" else read_id(fields, "session_id")
+
+
 def check_names(fields: Fields, known: Collection[str], place: str, review: Review, flaw: Flaw = Flaw.LOOSE) -> None:
     for name in fields:
         if name not in known:

@@ -8,6 +8,7 @@ from minutebook_indexing.profile.tables import MAX_WEIGHT
 from minutebook_indexing.text.dates.calendar import EARLIEST, LATEST
 from minutebook_server.errors import Code
 from minutebook_server.wire.body import MAX_ID_CHARS
+from minutebook_server.wire.listing import CURSOR, DEFAULT_LIMIT, MAX_LIMIT
 from minutebook_server.wire.search import MAX_TOP_K
 from minutebook_server.wire.timestamps import SECONDS
 
@@ -80,7 +81,7 @@ class Add(Closed):
 
     request_id: Id = Field(description="A retry with the same id and body stores nothing more.")
     user_id: Id = Field(description="The only isolation boundary, matched exactly.")
-    session_id: Id = Field(description="Groups messages, and never filters.")
+    session_id: Id = Field(description="Groups messages. A Search spans all sessions, unless it has `only`.")
     messages: list[Message] = Field(min_length=1, description="With at most 30 MiB of text and images.")
     time_zone: Zone = Field(
         None, description='Where the messages were said: "Europe/Oslo", or an offset such as "-07:00".'
@@ -97,6 +98,17 @@ class Added(BaseModel):
     warnings: Warnings
 
 
+Time = int | Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Session = Annotated[str, Field(max_length=MAX_ID_CHARS)]
+
+
+class Only(Closed):
+    session_id: Session | None = None
+    speaker: str | None = Field(None, pattern=_NOT_BLANK, description="A label or a role, in any case.")
+    since: Time | None = Field(None, description="The start of a period. An undated message is in none.")
+    before: Time | None = Field(None, description="Its end, which is not in it, and is later than `since`.")
+
+
 class Search(Closed):
     model_config = _example({"query": "What is my dog called?", "user_id": "ana", "top_k": 10})
 
@@ -108,12 +120,13 @@ class Search(Closed):
     explain: bool | None = Field(False, description="Give each item's score by signal.")
     raw: bool | None = Field(False, description="Return each passage by itself and unaltered, whatever the writer.")
     withhold: bool | None = Field(None, description="False also returns what was replaced or asked to be forgotten.")
-    now: int | Annotated[str, Field(json_schema_extra={"format": "date-time"})] | None = Field(
+    now: Time | None = Field(
         None, description='What "yesterday" in the query counts from: Unix milliseconds, or ISO 8601.'
     )
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]] | None = Field(
         None, description="Overrides for this request, by the names in `/info`."
     )
+    only: Only | None = Field(None, description="Return only what meets all of these.")
 
 
 class Item(BaseModel):
@@ -153,6 +166,9 @@ class Found(BaseModel):
         default_factory=lambda: Explanation(asked=[], withheld=[]),
         description="If asked for, and a rewriter asked or a filter withheld anything.",
     )
+    only: dict[str, str | int] = Field(
+        default_factory=dict, description="The request's, as it was read, if it had one."
+    )
 
 
 class Delete(Closed):
@@ -165,6 +181,76 @@ class Deleted(BaseModel):
     success: Literal[True]
     user_id: str
     deleted: dict[str, int] = Field(description="How many requests, messages, images, notes and passages.")
+
+
+class ListSessions(Closed):
+    model_config = _example({"user_id": "ana"})
+
+    user_id: Id
+    cursor: str | None = Field(None, pattern=CURSOR, description="The `next` of the page before.")
+    limit: int | None = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
+    newest_first: bool | None = False
+
+
+class ListMessages(ListSessions):
+    session_id: Session | None = Field(None, description="By default, those of every session.")
+
+
+class ListedSession(BaseModel):
+    session_id: str
+    messages: int
+    first_at: str = Field(default_factory=str, description="The time of its earliest dated message, if it has one.")
+    last_at: str = Field(default_factory=str, description="That of its latest.")
+
+
+class MessageHead(BaseModel):
+    id: str
+    request_id: str
+    session_id: str
+    role: str
+    created_at: str = Field(default_factory=str, description="When it was said, in UTC. Absent if it was undated.")
+
+
+class ListedMessage(MessageHead):
+    content: str | list[dict[str, Any]] = Field(description="As it was kept, in the form of an Add.")
+
+
+class Sessions(BaseModel):
+    data: list[ListedSession]
+    next: str | None = Field(description="The `cursor` of the next page; null on the last.")
+
+
+class Messages(BaseModel):
+    data: list[ListedMessage] = Field(description="Fewer than `limit` once they pass 8 MiB.")
+    next: str | None = Field(description="The `cursor` of the next page; null on the last.")
+
+
+class Erase(Closed):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"user_id": "ana", "id": _FOUND["id"], "dry_run": True}],  # type: ignore[dict-item]
+            "oneOf": [{"required": [name]} for name in ("id", "request_id", "session_id")],
+        }
+    )
+
+    user_id: Id
+    id: Id = Field(default_factory=str, description="A message's; or a result's, for the message of its best passage.")
+    request_id: Id = Field(default_factory=str, description="Every message of that Add.")
+    session_id: Session = Field(default_factory=str, description="Every message of that session.")
+    dry_run: bool = Field(False, description="Say what would go, and erase nothing.")
+
+
+class ErasedMessage(MessageHead):
+    opening: str = Field(default_factory=str, description="In a dry run, the start of its text.")
+
+
+class Erased(BaseModel):
+    success: Literal[True]
+    user_id: str
+    dry_run: bool
+    erased: dict[str, int] = Field(description="How many messages, images, notes and summaries.")
+    messages: list[ErasedMessage] = Field(description="The first 100.")
+    warnings: list[str] = Field(default_factory=list, description="Present when nothing has that id.")
 
 
 class Health(BaseModel):

@@ -13,7 +13,7 @@ class Flaw(Enum):
     LOOSE = auto()
     """`top_k` or `role` missing; an unknown field; an Add over 30 MiB."""
     UNHEEDED = auto()
-    """An unknown field in a request that destroys data. Whoever sent it expects something to be spared."""
+    """An unknown field in a request that destroys or selects data. Whoever sent it expects something to be spared."""
     CUT_OFF = auto()
     """A zero-byte or cut-off body."""
     UNWORKABLE = auto()

@@ -10,6 +10,7 @@ from typing import Any
 from minutebook_indexing.data.images import shrink
 from minutebook_indexing.data.messages import Evidence, Image, Shown, StoredImage
 from minutebook_indexing.data.results import Asked, Omission
+from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.writers.reader import IMAGE_MARK
 from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.wire.content import IMAGE_BYTES
@@ -32,6 +33,7 @@ class Results:
     warnings: list[str] = field(default_factory=list)
     asked: Sequence[Asked] = ()
     withheld: Sequence[Omission] = ()
+    only: Only | None = None
 
     @property
     def images(self) -> list[bytes]:
@@ -65,7 +67,7 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
             "session_id": evidence.session_id,
         }
         if evidence.time is not None:
-            item["created_at"] = _created_at(evidence.time // 1000)
+            item["created_at"] = iso_time(evidence.time)
         if results.explain:
             item["explain"] = evidence.signals
         items.append(item)
@@ -73,6 +75,8 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
     if results.explain and (results.asked or results.withheld):
         asked = [one._asdict() for one in results.asked]
         fields["explain"] = {"asked": asked, "withheld": list(map(write_omission, results.withheld))}
+    if results.only:  # A server that does not know the field ignores it, and a client must be able to tell.
+        fields["only"] = {name: value for name, value in vars(results.only).items() if value is not None}
     body = encode(fields)
     if len(body) > RESPONSE_BYTES and items:  # only under a vast `max_tokens`
         results.evidence = results.evidence[: len(items) * 9 // 10]
@@ -115,5 +119,5 @@ def data_url(image: Image) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _created_at(seconds: int) -> str:
-    return moment(seconds * 1000).isoformat().replace("+00:00", "Z")
+def iso_time(time: int) -> str:
+    return moment(time - time % 1000).isoformat().replace("+00:00", "Z")

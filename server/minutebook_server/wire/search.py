@@ -5,18 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from minutebook_indexing.data.messages import Part
+from minutebook_indexing.data.messages import Part, storable
 from minutebook_indexing.method import Now
 from minutebook_indexing.profile.tables import MAX_WEIGHT
+from minutebook_indexing.search.only import Only
 from minutebook_server.errors import Invalid
-from minutebook_server.wire.body import check_names, read_id, read_object
+from minutebook_server.wire.body import check_names, read_id, read_object, read_session
 from minutebook_server.wire.content import as_text, read_parts
 from minutebook_server.wire.policy import Flaw, Review
 from minutebook_server.wire.timestamps import milliseconds, utc_offset
 
 DEFAULT_TOP_K = 100
 MAX_TOP_K = 1000
-_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw", "withhold", "now")
+_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw", "withhold", "now", "only")
+_CONDITIONS = ("session_id", "speaker", "since", "before")
 _DIGITS = re.compile(r"\s*-?\d{1,12}\s*")
 
 
@@ -34,6 +36,7 @@ class SearchRequest:
     raw: bool = False
     withhold: bool | None = None
     now: Now = (None, None)
+    only: Only | None = None
 
 
 def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[str, float]) -> SearchRequest:
@@ -42,8 +45,7 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
     check_names(fields, _FIELDS, "the request", review)
     top_k = _read_top_k(fields.get("top_k"), review)
     max_tokens = _read_max_tokens(fields.get("max_tokens"), review)
-    explain, raw = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw"))
-    withhold = _read_withhold(fields.get("withhold"), review)
+    explain, raw, withhold = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw", "withhold"))
     now = _read_now(fields.get("now"), review)
     weights = _read_weights(fields.get("weights"), signals)
     options = _read_options(fields.get("options"), review)
@@ -52,14 +54,26 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
         flaw = Flaw.IMAGE if skipped_image else Flaw.UNWORKABLE
         review.found(flaw, "query must hold text or an image", "nothing is found")
     is_array = isinstance(query, list)
-    return SearchRequest(user_id, parts, is_array, options, top_k, max_tokens, explain, weights, raw, withhold, now)
+    own = max_tokens, bool(explain), weights, bool(raw), withhold, now, _read_only(fields.get("only"), review)
+    return SearchRequest(user_id, parts, is_array, options, top_k, *own)
 
 
-def _read_withhold(value: Any, review: Review) -> bool | None:
-    if isinstance(value, bool | None):
-        return value
-    review.found(Flaw.UNWORKABLE, "withhold must be true or false", "it is ignored")
-    return None
+def _read_only(value: Any, review: Review) -> Only | None:
+    """No policy forgives a flaw here: results from outside it would pass for what was asked."""
+    if value is None:
+        return None
+    if not isinstance(value, dict):
+        raise Invalid(f"only must be an object with any of {', '.join(_CONDITIONS)}")
+    check_names(value, _CONDITIONS, "only", review, Flaw.UNHEEDED)
+    session_id, speaker, *period = map(value.get, _CONDITIONS)
+    if not (speaker is None or (isinstance(speaker, str) and speaker.strip())):
+        raise Invalid("only.speaker must be a name or a role")
+    since, before = times = [milliseconds(time) for time in period]
+    if times.count(None) != period.count(None):
+        raise Invalid("only.since and only.before must be Unix milliseconds or ISO 8601, such as 2024-05-08")
+    if since is not None and before is not None and before <= since:
+        raise Invalid("only.before must be later than only.since, and is not itself in the period")
+    return Only(None if session_id is None else read_session(value), speaker and storable(speaker), since, before)
 
 
 def _read_now(value: Any, review: Review) -> Now:
@@ -68,10 +82,11 @@ def _read_now(value: Any, review: Review) -> Now:
     return (None, None) if value is None or time is None else (time, utc_offset(value))
 
 
-def _read_switch(value: Any, name: str, review: Review) -> bool:
-    if not isinstance(value, bool | None):
-        review.found(Flaw.UNWORKABLE, f"{name} must be true or false", "it is taken as false")
-    return value is True
+def _read_switch(value: Any, name: str, review: Review) -> bool | None:
+    if isinstance(value, bool | None):
+        return value
+    review.found(Flaw.UNWORKABLE, f"{name} must be true or false", "it is ignored")
+    return None
 
 
 def _whole_number(value: Any, name: str, review: Review) -> int | None:

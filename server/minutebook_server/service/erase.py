@@ -1,0 +1,110 @@
+"""An erasure: the user's index is made again from the first Add that loses a message, as if that had never come."""
+
+from collections.abc import Sequence, Set
+from dataclasses import replace
+from itertools import islice
+from uuid import UUID
+
+from minutebook_indexing.data.messages import ERASED, Message, message_id
+from minutebook_server.errors import ApiError, Code, EpochChanged
+from minutebook_server.metrics import stage
+from minutebook_server.service.indexer import Pieces
+from minutebook_server.service.state import Service
+from minutebook_server.store import erasing, forgetting, index_record, old_index
+from minutebook_server.store.archive import writes_of
+from minutebook_server.store.draft import Draft
+from minutebook_server.store.erasing import Doomed
+from minutebook_server.store.history import StoredHistory
+from minutebook_server.store.keys import key_of
+from minutebook_server.store.listing import Head
+from minutebook_server.store.writes import Write
+from minutebook_server.wire.erase import LISTED, EraseRequest
+
+TRIES = 5
+"""Another erasure of the user that commits first makes this one start again."""
+ROUNDS = 50
+"""Each round indexes the Adds that came during the last, so that none has to wait, and no model runs under the lock."""
+
+
+def rehearse(service: Service, request: EraseRequest) -> tuple[Doomed, list[str]]:
+    """What would go, and how its first messages begin."""
+    user = key_of(request.user_id)
+    with service.reading.transaction(snapshot=True) as connection:
+        messages = erasing.messages_named(connection, user, request.by, request.name)
+        return erasing.doomed_with(connection, user, messages), erasing.openings(connection, user, messages[:LISTED])
+
+
+def erase(service: Service, request: EraseRequest) -> Doomed:
+    """Returns what went, once that is committed."""
+    user = key_of(request.user_id)
+    for _ in range(TRIES):
+        with service.writing.transaction(snapshot=True) as connection:
+            index_record.require(connection, service.recipe)
+            epoch, requests = erasing.moment_of(connection, user)
+            messages = erasing.messages_named(connection, user, request.by, request.name)
+        if not (epoch and messages):
+            return Doomed()
+        try:
+            with stage("erase"):
+                return _Erasure(service, request.user_id, messages).run(epoch, requests)
+        except EpochChanged:
+            continue
+    raise EpochChanged
+
+
+class _Erasure:
+    def __init__(self, service: Service, user_id: str, messages: Sequence[Head]) -> None:
+        self._service, self._user_id, self._user, self._messages = service, user_id, key_of(user_id), messages
+        self._ids, first = {message.id for message in messages}, messages[0].request
+        kept = old_index.passages_before(service.reading, self._user, first)
+        self._draft = Draft(
+            service.recipe, first, kept, old_index.vector_sum_before(service.reading, self._user, first)
+        )
+        self._history, self._pieces = StoredHistory(service.reading, self._user, first), Pieces(self._unfinished)
+
+    def run(self, epoch: UUID, requests: int) -> Doomed:
+        service, user = self._service, self._user
+        for _ in range(ROUNDS):
+            self._index_up_to(requests)
+            with service.writing.transaction() as connection:
+                index_record.require(connection, service.recipe)
+                now, requests = erasing.moment_of(connection, user, lock=True)
+                if now != epoch:
+                    raise EpochChanged
+                if requests > self._draft.requests:
+                    continue
+                erasing.remove(connection, user, doomed := erasing.doomed_with(connection, user, self._messages))
+                self._draft.replace(connection, user)
+                forgetting.record(connection, forgetting.ERASURE, doomed.counts)
+            service.cache.drop(user)
+            return doomed
+        raise ApiError(429, Code.OVERLOADED, "this user's Adds leave no pause, so nothing was erased; try again", 5)
+
+    def _index_up_to(self, requests: int) -> None:
+        """Only a text that has changed is embedded: a piece whose start or whose table's header is erased."""
+        service, first = self._service, self._draft.requests
+        vectors = old_index.vectors_by_request(service.reading, self._user, first)
+        with service.writing.connect() as connection:
+            for stored, known in zip(
+                islice(writes_of(connection, self._user_id, first), requests - first), vectors, strict=False
+            ):
+                it = _without(stored, self._ids)
+                before = self._pieces.before(self._draft.requests, it)
+                self._draft.append(
+                    service.method.index(it.id, it.session_id, it.messages, it.notes, _unheard, known, before)
+                )
+
+    def _unfinished(self, session_id: str, number: int) -> list[Message]:
+        with self._service.reading.connect() as connection:
+            return self._history.unfinished(connection, session_id, number)
+
+
+def _without(write: Write, ids: Set[str]) -> Write:
+    messages = [ERASED if message_id(write.id, place) in ids else it for place, it in enumerate(write.messages)]
+    return replace(
+        write, messages=messages, notes=[it for it in write.notes if not erasing.rests_on(it, write.id, ids)]
+    )
+
+
+def _unheard(warning: str) -> None:
+    """Each Add's sender was told."""

@@ -1,0 +1,25 @@
+"""Rids this process of what was deleted or erased through any other. No Search could show it, but it is in memory."""
+
+from minutebook_indexing.models import retry_cache
+from minutebook_server.store.cache import UserCache
+from minutebook_server.store.database import Database
+from minutebook_server.store.forgetting import count_erasures
+from minutebook_server.store.roster import epochs_of
+
+SWEEP_SECONDS = 3
+
+
+class Sweeper:
+    def __init__(self, database: Database, cache: UserCache) -> None:
+        self._database, self._cache = database, cache
+        self._erasures = 0
+
+    def sweep(self) -> None:
+        held = self._cache.epochs()
+        stored = epochs_of(self._database, list(held))
+        for user in held:
+            if held[user] != stored.get(user):
+                self._cache.drop(user)
+        if (erasures := count_erasures(self._database)) != self._erasures:
+            retry_cache.clear_all()  # It cannot tell whose each caption or vector is.
+            self._erasures = erasures

@@ -1,0 +1,134 @@
+"""Finds the messages that an erasure names, with all that rests on them, and removes them from what was sent.
+
+An Add's row stays, with its id and digest, so that neither a late retry nor an old export brings its messages back.
+"""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection
+
+from minutebook_indexing.data.messages import Note, message_id, storable
+from minutebook_server.store.database import run
+from minutebook_server.store.keys import id_bytes, key_of
+from minutebook_server.store.listing import HEADS, Head, head_of
+
+Named = Literal["id", "request_id", "session_id"]
+
+OPENING_CHARS = 200
+
+_USER = "SELECT epoch, requests FROM users WHERE user_key = %(user)s"
+_CONDITIONS = {
+    # As `message_id` makes it. No column holds it, and a blank message has no passage to find it by.
+    "id": """
+        left(encode(sha256(uuid_send(request_key) || digest || ('message ' || position)::bytea), 'hex'), 16) = %(name)s
+        OR (request, position) IN (SELECT request, position FROM passages WHERE user_key = %(user)s AND id = %(name)s)
+    """,
+    "request_id": "request_key = %(name)s",
+    "session_id": "session_id = %(name)s",
+}
+_PLACED = "(request, position) IN (SELECT * FROM unnest(%(requests)b::int[], %(positions)b::int[]))"
+_OPENINGS = f"""
+    SELECT left(jsonb_path_query_first(parts, '$[*] ? (@.type() == "string")') #>> '{{}}', {OPENING_CHARS})
+    FROM messages WHERE user_key = %(user)s AND {_PLACED} ORDER BY request, position
+"""
+_NOTES = """
+    SELECT request, position, request_key, digest, sources, cites, replaces, enricher FROM notes
+    JOIN requests ON requests.user_key = notes.user_key AND number = request
+    WHERE notes.user_key = %(user)s AND request >= %(first)s
+"""
+_SHOWN = "SELECT jsonb_path_query(parts, '$[*].image') #>> '{}' FROM messages WHERE user_key = %(user)s AND "
+_IMAGES_OF = _SHOWN + _PLACED
+_IMAGES_OF_OTHERS = f"{_SHOWN} NOT {_PLACED}"
+_SUMMARIES = "SELECT count(*) FROM summaries WHERE user_key = %(user)s"
+
+_DROP = f"DELETE FROM {{}} WHERE user_key = %(user)s AND {_PLACED}"
+_DROP_IMAGES = "DELETE FROM images WHERE user_key = %(user)s AND digest = ANY(%(digests)b::bytea[])"
+# Which summaries saw the messages cannot be told, since each is kept under a hash of its evidence.
+_DROP_SUMMARIES = "DELETE FROM summaries WHERE user_key = %(user)s"
+_UNREAD = "UPDATE requests SET enriched = enriched - %(enricher)s WHERE user_key = %(user)s AND number = %(number)s"
+_EMPTIED = """
+    UPDATE requests SET session_id = '' WHERE user_key = %(user)s AND number = ANY(%(requests)b::int[])
+    AND NOT EXISTS (SELECT FROM messages WHERE user_key = %(user)s AND request = number)
+"""
+_COUNT = "UPDATE users SET messages = messages - %(messages)s WHERE user_key = %(user)s"
+
+
+class _Note(NamedTuple):
+    request: int
+    position: int
+    enricher: str | None
+
+
+@dataclass(frozen=True)
+class Doomed:
+    """All that goes, apart from the index."""
+
+    messages: Sequence[Head] = ()
+    notes: Sequence[_Note] = ()
+    images: Sequence[bytes] = ()
+    summaries: int = 0
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = {name: len(getattr(self, name)) for name in ("messages", "images", "notes")}
+        return counts | {"summaries": self.summaries}
+
+
+def moment_of(connection: Connection, user: UUID, lock: bool = False) -> tuple[UUID | None, int]:
+    """The user's epoch and count of Adds."""
+    epoch, requests = next(iter(run(connection, _USER + " FOR UPDATE" * lock, {"user": user})), (None, 0))
+    return epoch, requests
+
+
+def messages_named(connection: Connection, user: UUID, by: Named, name: str) -> list[Head]:
+    """In the order of arrival."""
+    stored = {"id": storable(name), "request_id": key_of(name), "session_id": id_bytes(name)}[by]
+    statement = f"{HEADS} AND ({_CONDITIONS[by]}) ORDER BY request, position"
+    return list(map(head_of, run(connection, statement, {"user": user, "name": stored})))
+
+
+def openings(connection: Connection, user: UUID, messages: Sequence[Head]) -> list[str]:
+    return [text or "" for (text,) in run(connection, _OPENINGS, _placed(user, messages))]
+
+
+def rests_on(note: Note, write_id: bytes, ids: Set[str]) -> bool:
+    """One that replaces a message is likely to quote it."""
+    return not ids.isdisjoint([*(message_id(write_id, it) for it in note.sources), *note.cites, *note.replaces])
+
+
+def doomed_with(connection: Connection, user: UUID, messages: Sequence[Head]) -> Doomed:
+    if not messages:
+        return Doomed()
+    values, ids = _placed(user, messages), {message.id for message in messages}
+    noted = run(connection, _NOTES, {"user": user, "first": messages[0].request})
+    notes = [
+        _Note(request, position, enricher)
+        for request, position, key, digest, sources, cites, replaces, enricher in noted
+        if rests_on(Note("", sources, "", "", None, cites or (), replaces or ()), key.bytes + digest, ids)
+    ]
+    if images := set(run(connection, _IMAGES_OF, values)):
+        images -= set(run(connection, _IMAGES_OF_OTHERS, values))
+    ((summaries,),) = run(connection, _SUMMARIES, values)
+    return Doomed(messages, notes, [bytes.fromhex(digest) for (digest,) in images], summaries)
+
+
+def remove(connection: Connection, user: UUID, doomed: Doomed) -> None:
+    """Under the user's lock. The caller replaces the index."""
+    values = _placed(user, doomed.messages)
+    run(connection, _DROP.format("messages"), values)
+    run(connection, _DROP.format("notes"), _placed(user, doomed.notes))
+    run(connection, _DROP_IMAGES, {"user": user, "digests": doomed.images})
+    run(connection, _DROP_SUMMARIES, values)
+    run(connection, _EMPTIED, values)
+    run(connection, _COUNT, {"user": user, "messages": len(doomed.messages)})
+    # So that `reindex --enrich` makes again what a lost note had of the messages that stay.
+    for number, enricher in {(note.request, note.enricher) for note in doomed.notes if note.enricher}:
+        run(connection, _UNREAD, {"user": user, "number": number, "enricher": enricher})
+
+
+def _placed(user: UUID, rows: Iterable[Head | _Note]) -> dict[str, Any]:
+    places = [(row.request, row.position) for row in rows]
+    return {"user": user, "requests": [it for it, _ in places], "positions": [it for _, it in places]}

@@ -1,0 +1,74 @@
+"""Serves the MCP tools from this process. Each call goes through the server's own routes, with the caller's key."""
+
+import json
+import logging
+import time
+import uuid
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import httpx
+from fastapi import FastAPI, Request
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Send
+
+from minutebook_server.freeze.identity import VERSION
+from minutebook_server.wire.body import Fields
+
+if TYPE_CHECKING:
+    from minutebook_client.common import mcp_tools as shared
+else:
+    from minutebook_common import mcp_tools as shared
+
+_memory: ContextVar["_Own"] = ContextVar("memory")
+_server = shared.tool_server(_memory.get, version=VERSION)
+# The SDK's lines quote requests and errors, and so users' text.
+logging.getLogger("mcp").setLevel(logging.CRITICAL + 1)
+
+
+async def serve(app: FastAPI, user_id: str, request: Request, send: Send) -> None:
+    _memory.set(_Own(app, user_id, request))
+    # The gate has seen to Host and Origin, so the SDK's own check of them stays off.
+    sessions = StreamableHTTPSessionManager(_server._lowlevel_server, json_response=True, stateless=True)
+    async with sessions.run():
+        await sessions.handle_request(request.scope, request.receive, send)
+
+
+class _Own:
+    def __init__(self, app: FastAPI, user_id: str, request: Request) -> None:
+        self._transport, self._user_id = httpx.ASGITransport(app), user_id
+        self._key = [(name, it) for name, it in request.headers.raw if name in (b"authorization", b"x-api-key")]
+        self._zone = request.query_params.get("time_zone")
+
+    async def search(self, query: str, top_k: int, only: Fields) -> list[shared.Found]:
+        hints = {"max_tokens": shared.DEFAULT_MAX_TOKENS, "now": int(time.time() * 1000)}
+        reply = await self.post("/search", {"query": query, "top_k": top_k, "only": only or None} | hints)
+        return [shared.Found(item["id"], item["session_id"], _blocks(item["content"])) for item in reply["data"]]
+
+    async def add(self, text: str, role: str) -> None:
+        now = datetime.now(UTC)
+        ids = {"request_id": uuid.uuid4().hex, "session_id": f"mcp-{now:%Y-%m-%d}"}
+        message = {"role": role, "content": text, "timestamp": int(now.timestamp() * 1000)}
+        await self.post("/add", ids | {"messages": [message], "time_zone": self._zone})
+
+    async def post(self, path: str, fields: Fields) -> Fields:
+        body = json.dumps({"user_id": self._user_id} | fields)
+        request = httpx.Request("POST", f"http://localhost{path}", headers=self._key, content=body)
+        response = await self._transport.handle_async_request(request)
+        reply: Fields = json.loads(await response.aread())
+        if response.status_code != 200:
+            raise ToolError(f"The memory answered {response.status_code}: {reply['detail']['reason']}")
+        return reply
+
+
+def _blocks(content: str | list[Fields]) -> list[shared.Block]:
+    return [shared.text_block(content)] if isinstance(content, str) else list(map(_block, content))
+
+
+def _block(part: Fields) -> shared.Block:
+    if part["type"] == "text":
+        return shared.text_block(part["text"])
+    media_type, _, base64 = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
+    return shared.image_block(base64, media_type)

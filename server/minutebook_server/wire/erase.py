@@ -1,0 +1,50 @@
+"""Reads a request to erase part of a user's memory, and writes what went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from minutebook_server.errors import Invalid
+from minutebook_server.store.erasing import Doomed, Named
+from minutebook_server.wire.body import Fields, check_names, read_id, read_object, read_session
+from minutebook_server.wire.listing import write_head
+from minutebook_server.wire.policy import Flaw, Review
+
+LISTED = 100
+"""The most messages that a response names."""
+_NAMES: tuple[Named, ...] = get_args(Named)
+
+
+@dataclass(frozen=True)
+class EraseRequest:
+    user_id: str
+    by: Named
+    name: str
+    dry_run: bool
+
+
+def read_erase(body: bytes, query_string: str, review: Review) -> EraseRequest:
+    """No policy repairs anything here. A null is refused too: it may stand for a narrower id that was not found."""
+    fields = read_object(body, review)
+    user_id, dry_run = read_id(fields, "user_id"), fields.get("dry_run", False)
+    check_names(fields, ("user_id", *_NAMES, "dry_run"), "the request", review, Flaw.UNHEEDED)
+    if query_string:
+        raise Invalid("the URL has a query: send every field in the body")
+    if not isinstance(dry_run, bool):
+        raise Invalid("dry_run must be true or false")
+    if len(given := [name for name in _NAMES if name in fields]) != 1:
+        raise Invalid("give exactly one of id, request_id and session_id; /delete removes a whole user")
+    (by,) = given
+    name = read_session(fields) if by == "session_id" else read_id(fields, by)
+    if by == "id" and (name := name.strip().lower()).startswith("summary-"):
+        raise Invalid("id is that of a summary: erase the items that it cites, and it goes with them")
+    return EraseRequest(user_id, by, name, dry_run)
+
+
+def write_erased(request: EraseRequest, doomed: Doomed, openings: Sequence[str] = ()) -> Fields:
+    messages = list(map(write_head, doomed.messages[:LISTED]))
+    for message, opening in zip(messages, openings, strict=False):
+        message["opening"] = opening
+    answer = {"success": True, "user_id": request.user_id, "dry_run": request.dry_run, "erased": doomed.counts}
+    missed = {"warnings": [f"no message of this user has that {request.by}: it is mistaken, or already erased"]}
+    return answer | {"messages": messages} | ({} if messages else missed)
