@@ -18,15 +18,16 @@ from minutebook_server.web.inspector.sample import USERS, sample_adds
 
 
 def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", default=0, help="the port to listen on (default: a free one)")
     add_profile_flag(parser)
 
 
 def run(args: Namespace) -> None:
     settings = settings_from(args)
-    key = secrets.token_urlsafe() if settings.require_key else None
+    key = secrets.token_urlsafe() if settings.require_key or settings.keys else None
     os.environ["MINUTEBOOK_INSPECTOR"] = "true"
     note("Starting a throwaway server. The first start of a profile downloads its models.")
-    with throwaway_server(settings.profile, key, as_flags(args.set)) as url:
+    with throwaway_server(settings.profile, key, [f"--port={settings.port}", *as_flags(args.set)]) as url:
         with Target(url, key, retries=1) as target:
             for add in sample_adds():
                 target.add(add)

@@ -23,7 +23,7 @@ _ATOM = regex.compile(
 
 
 class Matcher:
-    """Lives for one search, since it remembers text."""
+    """Lives for one request, since it remembers text."""
 
     def __init__(self) -> None:
         self.terms = cache(lambda text: frozenset(terms(text)).union(number_terms(text), *inflections(text).values()))

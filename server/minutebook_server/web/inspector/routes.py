@@ -10,12 +10,21 @@ from minutebook_server.service.state import Service
 from minutebook_server.web.access import Reach, reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import json_response
-from minutebook_server.web.inspector import views
+from minutebook_server.web.inspector import results, transcripts, views
 from minutebook_server.web.inspector.files import FILES, MEDIA_TYPES
 from minutebook_server.wire.body import Fields
 from minutebook_server.wire.results import encode
 
 View = Callable[[Service, Reach, bytes], Fields]
+VIEWS: tuple[View, ...] = (
+    views.setup,
+    views.users,
+    views.sessions,
+    views.image,
+    results.search,
+    transcripts.messages,
+    transcripts.more,
+)
 
 HEADERS = {
     # With Trusted Types and no policy, the browser refuses to make markup of any string.
@@ -48,7 +57,7 @@ def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
 
     for route, path in FILES.items():
         serve_file(route, path)
-    for view in (views.signals, views.users, views.sessions, views.messages, views.image, views.search):
+    for view in VIEWS:
         serve_view(view)
 
 

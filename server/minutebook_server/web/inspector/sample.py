@@ -14,6 +14,7 @@ from minutebook_server.wire.results import data_url
 
 Table = dict[str, Any]
 USERS: list[Table] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["users"]
+QUESTIONS: dict[str, list[str]] = {user["id"]: user["questions"] for user in USERS}
 TURN_MS = 5000
 
 

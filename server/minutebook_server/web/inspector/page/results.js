@@ -1,7 +1,10 @@
 // A search's results, each with a bar of what every signal gave it.
 
-import { button, byId, content, count, make } from "./elements.js";
-import { painted, showActive } from "./weights.js";
+import { openSession } from "./address.js";
+import { content } from "./content.js";
+import { button, byId, count, fill, make, named } from "./elements.js";
+import { isFiltered } from "./question.js";
+import { described, painted, showActive } from "./weights.js";
 
 const SHOWN_TERMS = 16;
 const LEAST_SHARE = 0.005;
@@ -14,27 +17,30 @@ const sideOf = (item, sign) => Object.entries(item.shares).filter(([, share]) =>
 const sizeOf = (side) => Math.abs(sum(side.map(([, share]) => share)));
 
 export function showHint(hint) {
-  byId("tally").replaceChildren();
-  byId("results").replaceChildren(make("p.hint.empty", hint));
+  fill(byId("tally"));
+  fill(byId("results"), make("p.hint.empty", hint));
+  byId("results").ariaBusy = null;
   showActive([]);
 }
 
 /** `before` is the same search under the server's own weights, if these are others. */
-export function showResults(found, before, user, onopen) {
+export function showResults(found, before, place) {
   const { items } = found;
   // One scale and one zero for all the bars, so that they can be compared.
   const [below, above] = [-1, 1].map((sign) => Math.max(0, ...items.map((item) => sizeOf(sideOf(item, sign)))));
   const scale = { below, span: below + above || 1 };
-  const cards = items.map((item, index) => card(item, index, before, scale, user, onopen));
-  byId("tally").replaceChildren(...tally(found));
+  const cards = items.map((item, index) => card(item, index, before, scale, place.user));
+  fill(byId("tally"), ...tally(found, place));
   const notices = found.warnings.map((warning) => make("p.warning", warning));
   if (found.asked.length) notices.push(further(found.asked));
-  if (found.withheld.length) notices.push(omissions(found.withheld, onopen));
-  slide(byId("results"), [...notices, ...(items.length ? cards : [make("p.hint.empty", "Nothing was found.")])]);
+  if (found.withheld.length) notices.push(omissions(found.withheld));
+  const none = isFiltered(place) ? "Nothing was found within the filters above." : "Nothing was found.";
+  slide(byId("results"), [...notices, ...(items.length ? cards : [make("p.hint.empty", none)])]);
+  byId("results").ariaBusy = null;
   showActive(items);
 }
 
-function tally({ items, terms }) {
+function tally({ items, terms }, { q }) {
   const matched = new Set(items.flatMap((item) => item.matched));
   const chips = terms.slice(0, SHOWN_TERMS).map((term) => {
     const title = matched.has(term) ? "A term of the query" : "No result has this term";
@@ -42,27 +48,32 @@ function tally({ items, terms }) {
   });
   const more = terms.length > SHOWN_TERMS ? [`and ${terms.length - SHOWN_TERMS} more`] : [];
   const size = `${count(items.length, "result")}, ${count(sum(items.map((item) => item.tokens)), "token")}`;
-  return [make("span.size", size), ...chips, ...more];
+  return [make("span.size", `${size}, for `, q ? make("q", make("bdi", q)) : "the image"), ...chips, ...more];
 }
 
 function further(asked) {
   const rows = asked.map(({ rewriter, query }) => make("li", make("b", rewriter), " asked ", make("q", make("bdi", query))));
-  return make("ul.asked", ...rows);
+  return make("div.asked", make("ul", ...rows), glossary(asked.map((one) => `rewriters.${one.rewriter}`)));
 }
 
-function omissions(withheld, onopen) {
+function omissions(withheld) {
   const rows = withheld.map((one) => {
-    const session = button(".link", () => onopen(one.session_id, one.id), make("bdi", one.session_id));
+    const session = button(".link", () => openSession(one.session_id, one.id), named(one.session_id));
     const what = `${one.whole ? "a passage" : "part of a passage"} with score ${figure(one.score)}`;
     const why = make("p", make("b", one.filter), ` withheld ${what} in `, session, ": ", make("bdi", one.reason));
     return make("li", why, make("blockquote", make("bdi", one.text || "[image]")));
   });
   const summary = make("summary", `Withheld from the reader: ${count(withheld.length, "passage")}`);
-  return make("details.withheld", summary, make("ul", ...rows));
+  return make("details.withheld", summary, glossary(withheld.map((one) => `filters.${one.filter}`)), make("ul", ...rows));
 }
 
-function card(item, index, before, scale, user, onopen) {
-  const session = button(".link", () => onopen(item.session_id, item.id), make("bdi", item.session_id));
+function glossary(names) {
+  return make("dl", ...[...new Set(names)].flatMap((name) => [make("dt", name), make("dd", described(name))]));
+}
+
+function card(item, index, before, scale, user) {
+  const at = item.id.startsWith("summary-") ? null : item.id;
+  const session = button(".link", () => openSession(item.session_id, at), named(item.session_id));
   session.title = "Show it in its session";
   const head = make(
     "div.head",
@@ -104,8 +115,12 @@ function bar(item, { below, span }) {
 
 function legend(item) {
   const shares = Object.entries(item.shares).filter(([, share]) => Math.abs(share) >= LEAST_SHARE);
-  const entry = ([name, share]) => painted(make("span", make("i.swatch"), `${name} `, make("b", signed(share))), name);
-  return make("p.shares", ...shares.sort(([, one], [, other]) => other - one).map(entry));
+  const entries = shares.sort(([, one], [, other]) => other - one).map(([name, share]) => {
+    const entry = painted(make("span", make("i.swatch"), `${name} `, make("b", signed(share))), name);
+    return Object.assign(entry, { title: described(name) });
+  });
+  const summary = make("summary.shares", ...entries, make("u", "What are these?"));
+  return shares.length && make("details", summary, glossary(shares.map(([name]) => name)));
 }
 
 /** Replace a list's cards, and let those that stay glide to their new places. */

@@ -1,8 +1,10 @@
-// Calls to the server, with the key if it needs one.
+// Calls to the server, with the key if it needs one. Every failure says what to do next.
+
+import { byId } from "./elements.js";
 
 const KEY = "minutebook-key";
-
-export class Locked extends Error {}
+const SLOW_MS = 3000;
+const slow = new Set();
 
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 export const forgetKey = () => sessionStorage.removeItem(KEY);
@@ -12,29 +14,38 @@ export function keepKey(key) {
   sessionStorage.setItem(KEY, String.fromCharCode(...new TextEncoder().encode(key.trim())));
 }
 
-export const info = () => call("/info", {});
-export const view = (name, body = {}) => call(`/ui/private/${name}`, { method: "POST", body: JSON.stringify(body) });
+export const info = (signal) => call("/info", { signal });
+export const post = (path, body, signal) => call(path, { method: "POST", body: JSON.stringify(body), signal });
+export const view = (name, body, signal) => post(`/ui/private/${name}`, body, signal);
+
+/** Gives signals, each of which aborts the one before: a slow reply must not replace a later one. */
+export function turns() {
+  let controller;
+  return () => {
+    controller?.abort();
+    controller = new AbortController();
+    return controller.signal;
+  };
+}
 
 async function call(path, options) {
   const headers = { "Content-Type": "application/json" };
   if (hasKey()) headers.Authorization = `Bearer ${sessionStorage.getItem(KEY)}`;
-  const response = await fetch(path, { ...options, headers, cache: "no-store" }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (response.status === 401) throw new Locked();
-  if (response.ok) return response.json();
-  const reply = await response.json().catch(() => ({}));
-  throw new Error(`The server answered ${response.status}: ${reply.detail?.reason ?? response.statusText}`);
+  const timer = setTimeout(() => (byId("waiting").hidden = !slow.add(timer).size), SLOW_MS);
+  const response = await fetch(path, { ...options, headers, cache: "no-store" }).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  clearTimeout(timer);
+  slow.delete(timer);
+  byId("waiting").hidden = !slow.size;
+  options.signal?.throwIfAborted();
+  if (reply && response.ok) return reply;
+  throw Object.assign(new Error(advice(response?.status, reply?.detail)), { status: response?.status });
 }
 
-/** Calls to one view, of which only the newest is answered: a slow reply must not replace a later one. */
-export function newest(name) {
-  let calls = 0;
-  const ask = async (body) => {
-    const call = ++calls;
-    const reply = await view(name, body);
-    return call === calls ? reply : null;
-  };
-  ask.cancel = () => calls++;
-  return ask;
+function advice(status, detail) {
+  if (!detail?.reason) return "The server cannot be reached. Check that it is running, then try again.";
+  if (detail.code === "database_unavailable") {
+    return "The server cannot use its database. Check that Postgres is running, then try again. The server's log says more.";
+  }
+  return `The server ${status < 500 ? "refused" : "failed"} (${status}): ${detail.reason}.`;
 }

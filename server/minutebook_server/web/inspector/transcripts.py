@@ -1,0 +1,78 @@
+"""The views of a session's messages, with the words of the question marked."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from minutebook_indexing.data.messages import message_id, storable
+from minutebook_server.errors import ApiError, Code, Invalid
+from minutebook_server.service.state import Service
+from minutebook_server.store import browsing
+from minutebook_server.store.keys import id_text
+from minutebook_server.web.access import Reach
+from minutebook_server.web.inspector.excerpts import Split, further, opening, whole
+from minutebook_server.web.inspector.fields import (
+    PAGE_ROWS,
+    page_of,
+    read_count,
+    read_fields,
+    read_hex,
+    read_text,
+    read_user,
+)
+from minutebook_server.web.inspector.matches import Matcher
+from minutebook_server.wire.body import Fields
+
+LEAD_MESSAGES = 3
+"""A session that is opened at a result starts this many messages before it."""
+
+
+def messages(service: Service, reach: Reach, body: bytes) -> Fields:
+    """A page of a session: from `start`, or around the message that holds `passage`."""
+    fields = read_fields(body)
+    user, session_id = read_user(fields, reach), read_text(fields, "session_id")
+    start, passage, split = read_count(fields, "start"), storable(read_text(fields, "passage")), _marking(fields)
+    if place := browsing.place_of(service.reading, user, session_id, passage) if passage else None:
+        start = max(place.before - LEAD_MESSAGES, 0)
+    rows = browsing.list_messages(service.reading, user, session_id, start, PAGE_ROWS + 1)
+    shown = [
+        _message(dict(row), place.text if place and place.before == before else None, split)
+        for before, row in enumerate(rows, start)
+    ]
+    return page_of(shown, start)
+
+
+def more(service: Service, reach: Reach, body: bytes) -> Fields:
+    """More of a long text: what lies next to `edge` in one part of a message."""
+    fields = read_fields(body)
+    user, write_id, part = read_user(fields, reach), read_hex(fields, "write"), read_count(fields, "part")
+    if (row := browsing.read_message(service.reading, user, write_id, read_count(fields, "position"))) is None:
+        raise ApiError(404, Code.NOT_FOUND, "that message is no longer stored")
+    if part >= len(row["parts"]) or not isinstance(text := row["parts"][part], str):
+        raise Invalid("part must be the index of a text in the message")
+    is_earlier = fields.get("earlier") is True
+    return further(text, read_count(fields, "edge"), is_earlier, _marking(fields), _is_code(row["role"]))
+
+
+def _message(row: Mapping[str, Any], hit: str | None, split: Split) -> Fields:
+    write_id, is_code = row["request_key"].bytes + row["digest"], _is_code(row["role"])
+    return {
+        **{name: row[name] for name in ("number", "position", "role", "time", "utc_offset")},
+        "id": message_id(write_id, row["position"]),
+        "write": write_id.hex(),
+        "request_id": id_text(row["request_id"]),
+        "sought": hit is not None,
+        "parts": [opening(part, hit or "", split, is_code) if isinstance(part, str) else part for part in row["parts"]],
+        "notes": [{"producer": note["producer"], **whole(note["text"], split)} for note in row["notes"]],
+    }
+
+
+def _is_code(role: str) -> bool:
+    return role.lower() == "tool"
+
+
+def _marking(fields: Fields) -> Split:
+    terms = fields.get("terms", [])
+    if not isinstance(terms, list) or not all(isinstance(term, str) for term in terms):
+        raise Invalid("terms must be an array of strings")
+    return partial(Matcher().split, wanted=set(terms)) if terms else lambda text: [text]
