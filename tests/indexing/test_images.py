@@ -67,6 +67,17 @@ def test_decoding_shows_what_a_viewer_would(picture, shade):
     assert decode(saved(picture), LIMIT, 100).getpixel((4, 4)) == (shade,) * 3
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA"])
+def test_a_picture_that_is_decoded_in_strips_looks_the_same(monkeypatch, mode):
+    picture = landscape(2, (801, 603)).convert("RGBA")
+    picture.paste((0, 0, 0, 0), (100, 50, 400, 300))
+    image = saved(picture.convert(mode))
+    whole = decode(image, LIMIT, 300)
+    monkeypatch.setattr("minutebook_indexing.data.images._WHOLE_PIXELS", 0)
+    in_strips = decode(image, LIMIT, 300)
+    assert in_strips.size == whole.size and 0 < np.abs(np.subtract(in_strips, whole, dtype=float)).mean() < 1
+
+
 def test_decoding_keeps_within_both_limits():
     image = saved(landscape(0, (2000, 500)), "JPEG")
     assert decode(image, 40_000, 1000).size == (400, 100)

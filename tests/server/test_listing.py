@@ -66,7 +66,7 @@ def test_writes_between_two_pages_shift_nothing(guarded, user):
 def test_images_come_whole_and_large_messages_end_a_page_early(guarded, user):
     guarded.add(user, [message(content := parts("Look.", saved(landscape(1))))])
     for _ in range(6):
-        guarded.add(user, [large := "-" * (PAGE_BYTES // 5 + 1)])
+        guarded.add(user, [large := "Wide.".ljust(PAGE_BYTES // 5 + 1)])
     found = [[it["content"] for it in page] for page in pages(guarded, "/messages", user)]
     assert found == [[content, *[large] * 5], [large]]
 

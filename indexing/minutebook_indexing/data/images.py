@@ -30,6 +30,9 @@ _MAX_SIDE = 65_535
 # So large ones take turns, and in one thread, since the allocator keeps what a thread has freed for that thread.
 _SMALL_PIXELS = 4_200_000
 _SMALL_DECODERS, _LARGE_DECODER = ThreadPoolExecutor(2, "decode"), ThreadPoolExecutor(1, "decode-large")
+# A larger picture is flattened and halved a strip at a time, which spares a second copy at full size.
+_WHOLE_PIXELS = 32_000_000
+_STRIP_ROWS = 64
 _UPRIGHT = {
     2: Transpose.FLIP_LEFT_RIGHT,
     3: Transpose.ROTATE_180,
@@ -162,7 +165,12 @@ def _resized(image: Image, choose_size: Callable[[Size], Size]) -> Picture:
         size = choose_size(picture.size)
         # A JPEG decodes straight to a fraction of its size, rounded up; the box says where the picture really ends.
         draft = picture.draft(None, (max(size[0], 1024), max(size[1], 1024)))
-        small = _on_white(picture).resize(size, Resampling.LANCZOS, draft[1] if draft else None, reducing_gap=4)
+        box = draft[1] if draft else (0, 0, *picture.size)
+        if math.prod(picture.size) > _WHOLE_PIXELS and size[0] <= box[2] / 2 and size[1] <= box[3] / 2:
+            page, box = _halved_on_white(picture), (0, 0, box[2] / 2, box[3] / 2)
+        else:
+            page = _on_white(picture)
+        small = page.resize(size, Resampling.LANCZOS, box, reducing_gap=4)
         small.info.clear()
         return small if (turn := _upright_turn(picture)) is None else small.transpose(turn)
 
@@ -185,6 +193,15 @@ def _on_white(picture: Picture) -> Picture:
     layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
     page = PIL.Image.new("RGB", picture.size, "white")
     page.paste(layer, mask=layer)
+    return page
+
+
+def _halved_on_white(picture: Picture) -> Picture:
+    width, height = picture.size
+    page = PIL.Image.new("RGB", (math.ceil(width / 2), math.ceil(height / 2)))
+    for top in range(0, height, _STRIP_ROWS):
+        strip = picture.crop((0, top, width, min(top + _STRIP_ROWS, height)))
+        page.paste(_on_white(strip).reduce(2), (0, top // 2))
     return page
 
 
