@@ -67,15 +67,24 @@ def test_decoding_shows_what_a_viewer_would(picture, shade):
     assert decode(saved(picture), LIMIT, 100).getpixel((4, 4)) == (shade,) * 3
 
 
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA"])
-def test_a_picture_that_is_decoded_in_strips_looks_the_same(monkeypatch, mode):
+@pytest.mark.parametrize(
+    ("format", "mode"), [("PNG", "RGBA"), ("PNG", "P"), ("PNG", "LA"), ("WEBP", "RGB"), ("WEBP", "RGBA")]
+)
+def test_a_picture_that_is_halved_for_its_size_looks_the_same(monkeypatch, format, mode):
     picture = landscape(2, (801, 603)).convert("RGBA")
     picture.paste((0, 0, 0, 0), (100, 50, 400, 300))
-    image = saved(picture.convert(mode))
+    image = saved(picture.convert(mode), format, orientation=6)
     whole = decode(image, LIMIT, 300)
     monkeypatch.setattr("minutebook_indexing.data.images._WHOLE_PIXELS", 0)
-    in_strips = decode(image, LIMIT, 300)
-    assert in_strips.size == whole.size and 0 < np.abs(np.subtract(in_strips, whole, dtype=float)).mean() < 1
+    halved = decode(inspect(image.data, LIMIT), LIMIT, 300)
+    assert halved.size == whole.size and 0 < np.abs(np.subtract(halved, whole, dtype=float)).mean() < 2
+
+
+def test_a_huge_webp_is_proved_to_decode_too(monkeypatch):
+    monkeypatch.setattr("minutebook_indexing.data.images._WHOLE_PIXELS", 0)
+    data = saved(landscape(0), "WEBP").data
+    with pytest.raises(UnreadableImage, match="broken"):
+        inspect(data[:40] + b"\xff" * (len(data) - 40), LIMIT)
 
 
 def test_decoding_keeps_within_both_limits():

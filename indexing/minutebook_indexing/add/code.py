@@ -31,6 +31,7 @@ _DISTRIBUTIONS = {
     "regex": "regex",
     "Stemmer": "pystemmer",
     "PIL": "pillow",
+    "pyvips": "pyvips-binary",
     "opencc": "opencc",
     "markdown_it": "markdown-it-py",
 }

@@ -30,8 +30,8 @@ _MAX_SIDE = 65_535
 # So large ones take turns, and in one thread, since the allocator keeps what a thread has freed for that thread.
 _SMALL_PIXELS = 4_200_000
 _SMALL_DECODERS, _LARGE_DECODER = ThreadPoolExecutor(2, "decode"), ThreadPoolExecutor(1, "decode-large")
-# A larger picture is flattened and halved a strip at a time, which spares a second copy at full size.
-_WHOLE_PIXELS = 32_000_000
+# A larger picture is halved before it is flattened, which spares the copies at full size.
+_WHOLE_PIXELS = 20_000_000
 _STRIP_ROWS = 64
 _UPRIGHT = {
     2: Transpose.FLIP_LEFT_RIGHT,
@@ -82,7 +82,10 @@ def inspect(data: bytes, max_pixels: int) -> Image:
 
     def prove(picture: Picture) -> Image:
         picture.draft(None, (1, 1))
-        picture.load()
+        if picture.format == "WEBP" and _is_huge(picture):
+            _halved_webp(data)
+        else:
+            picture.load()
         # Phones write MPO: a JPEG with further frames after it.
         return Image(data, "image/jpeg" if picture.format == "MPO" else f"image/{picture.format}".lower())
 
@@ -165,12 +168,11 @@ def _resized(image: Image, choose_size: Callable[[Size], Size]) -> Picture:
         size = choose_size(picture.size)
         # A JPEG decodes straight to a fraction of its size, rounded up; the box says where the picture really ends.
         draft = picture.draft(None, (max(size[0], 1024), max(size[1], 1024)))
-        box = draft[1] if draft else (0, 0, *picture.size)
-        if math.prod(picture.size) > _WHOLE_PIXELS and size[0] <= box[2] / 2 and size[1] <= box[3] / 2:
-            page, box = _halved_on_white(picture), (0, 0, box[2] / 2, box[3] / 2)
+        if _is_huge(picture) and size[0] <= picture.width / 2 and size[1] <= picture.height / 2:
+            page, draft = _halved_on_white(picture, image.data), None
         else:
             page = _on_white(picture)
-        small = page.resize(size, Resampling.LANCZOS, box, reducing_gap=4)
+        small = page.resize(size, Resampling.LANCZOS, draft[1] if draft else None, reducing_gap=4)
         small.info.clear()
         return small if (turn := _upright_turn(picture)) is None else small.transpose(turn)
 
@@ -196,7 +198,22 @@ def _on_white(picture: Picture) -> Picture:
     return page
 
 
-def _halved_on_white(picture: Picture) -> Picture:
+def _is_huge(picture: Picture) -> bool:
+    return math.prod(picture.size) > _WHOLE_PIXELS
+
+
+def _halved_webp(data: bytes) -> Picture:
+    """libvips scales as it decodes. It is loaded only now, since few servers ever meet such a picture."""
+    import pyvips
+
+    pyvips.cache_set_max(0)
+    half = pyvips.Image.webpload_buffer(data, scale=0.5, access="sequential", fail_on="error")
+    return PIL.Image.fromarray(half.numpy())
+
+
+def _halved_on_white(picture: Picture, data: bytes) -> Picture:
+    if picture.format == "WEBP":
+        return _on_white(_halved_webp(data))
     width, height = picture.size
     page = PIL.Image.new("RGB", (math.ceil(width / 2), math.ceil(height / 2)))
     for top in range(0, height, _STRIP_ROWS):
