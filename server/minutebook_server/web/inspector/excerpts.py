@@ -1,6 +1,7 @@
 """A stretch of a text as the page draws it: in runs, each of which may be code, or the passage that was found."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -42,11 +43,11 @@ def further(text: str, edge: int, is_earlier: bool, split: Split, is_code: bool)
 
 
 def excerpt(text: str, start: int, end: int, split: Split, is_code: bool, hit: range = range(0)) -> Fields:
-    blocks = [range(len(text))] if is_code else [range(*found.span()) for found in _CODE.finditer(text)]
-    blocks = [block for block in blocks if block.start < end and block.stop > start]
-    inner = {edge for span in (*blocks, hit) for edge in (span.start, span.stop) if start < edge < end}
+    # Code starts and stops by turns, so a place is in it if an odd number of these come before.
+    fences = [0] if is_code else [edge for found in _CODE.finditer(text) for edge in found.span()]
+    inner = {edge for edge in (*fences, hit.start, hit.stop) if start < edge < end}
     runs = [
-        {"pieces": split(text[left:right]), "code": any(left in block for block in blocks), "hit": left in hit}
+        {"pieces": split(text[left:right]), "code": bisect(fences, left) % 2 == 1, "hit": left in hit}
         for left, right in pairwise(sorted({start, end, *inner}))
     ]
     return {"runs": runs, "start": start, "end": end, "length": len(text)}

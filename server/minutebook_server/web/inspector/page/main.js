@@ -50,6 +50,8 @@ function show() {
 function weigh(weights) {
   amendWeights(weights);
   say();
+  // A step that was taken during the pause has put the old weights back in their boxes.
+  showWeights(here());
   showSearch(here());
 }
 
@@ -67,7 +69,7 @@ function refresh() {
   });
 }
 
-addEventListener("moved", show);
+addEventListener("moved", () => (forgetSession(), show()));
 addEventListener("popstate", show);
 addEventListener("focus", refresh);
 addEventListener("submit", (event) => event.target.method === "dialog" || event.preventDefault());

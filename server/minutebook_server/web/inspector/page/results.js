@@ -106,7 +106,7 @@ function bar(item, { below, span }) {
   for (const [name, share] of [...sideOf(item, -1), ...sideOf(item, 1)]) {
     const segment = painted(make(share < 0 ? "span.negative" : "span"), name);
     Object.assign(segment.style, { left: percent(left), width: percent(Math.abs(share)) });
-    segment.title = `${name} ${signed(share)}`;
+    segment.title = `${name} ${signed(share)}: ${described(name)}`;
     element.append(segment);
     left += Math.abs(share);
   }

@@ -94,8 +94,11 @@ function message(row, asked, eraser) {
     make("span", clock(row.time, row.utc_offset)),
     // It is the number that a result gives, which counts through all the user's sessions.
     make("span.number", row.number ? `message ${row.number}` : "blank"),
-    eraser("Erase", "this message", { id: row.id }),
-    eraser("Erase its Add", "the Add that brought this message", { request_id: row.request_id }),
+    make(
+      "span.erasers",
+      eraser("Erase", "this message", { id: row.id }),
+      eraser("Erase its Add", "the Add that brought this message", { request_id: row.request_id }),
+    ),
   );
   const { write, position } = row;
   const further = (part, edge, earlier) => view("more", { ...asked, write, position, part, edge, earlier });

@@ -1,0 +1,197 @@
+"""The inspector, in Chromium, while things change: erasures, others' writes, narrower keys, and outages."""
+
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.kit.browser import NARROW, ask, enter, press, sessions_found, tab_on, visit
+from tests.servers import eventually
+
+KEYS = {
+    "MINUTEBOOK_API_KEYS": "full-key",
+    "MINUTEBOOK_KEYS__ANA__KEY": "ana-key",
+    "MINUTEBOOK_KEYS__ANA__USER": "team/ana",
+    "MINUTEBOOK_KEYS__TEAM__KEY": "team-key",
+    "MINUTEBOOK_KEYS__TEAM__PREFIX": "team/",
+    "MINUTEBOOK_KEYS__TEAM__READ_ONLY": "true",
+}
+ADDS = [
+    ("kitchen", ["The kettle is blue.", "The password is hunter2."]),
+    ("kitchen", ["The toaster is red.", "The oven is cold."]),
+    ("kitchen", ["The fridge hums."]),
+    ("garden", ["The pond has a heron."]),
+]
+TEXTS = [text for _, texts in ADDS for text in texts]
+
+
+@pytest.fixture(scope="module")
+def data_dir(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="module")
+def keyed(start_module_server, data_dir):
+    return start_module_server("--data-dir", data_dir, env=KEYS)
+
+
+@pytest.fixture(scope="module")
+def tab(keyed):
+    with tab_on(keyed.url, ["full-key", "ana-key", "team-key"]) as page:
+        yield page
+
+
+@pytest.fixture
+def empty(keyed):
+    for row in keyed.post("/ui/private/users", {}).json()["rows"]:
+        keyed.post("/delete", {"user_id": row["user_id"]})
+    return keyed
+
+
+@pytest.fixture
+def stocked(empty):
+    for session, texts in ADDS:
+        empty.add("team/ana", texts, session_id=session)
+    return empty
+
+
+def kept(server):
+    return [one["content"] for one in server.post("/messages", {"user_id": "team/ana"}).json()["data"]]
+
+
+def offer_to_erase(page, text, label):
+    page.locator(".message", has_text=text).get_by_role("button", name=label, exact=True).click()
+
+
+@pytest.mark.parametrize(("key", "user"), [("full-key", "ana"), ("ana-key", "team/ana")])
+def test_an_empty_server_shows_an_add_that_works(tab, empty, key, user):
+    page = visit(tab, key)
+    command = page.locator(".example").text_content()
+    assert key not in command
+    subprocess.run(command, shell=True, env=os.environ | {"KEY": key, "no_proxy": "*"}, check=True, capture_output=True)
+    press(page, "Refresh")
+    expect(page.locator("#user")).to_have_text(user)
+    ask(page, "beagle")
+    expect(page.locator(".result mark")).to_have_text("beagle")
+
+
+def test_a_message_an_add_and_a_session_are_erased_after_a_dry_run(tab, stocked):
+    page = visit(tab, "full-key", user="team/ana", q="password")
+    sessions_found(page).first.click()
+    doomed, shown = page.locator("#doomed li bdi:last-child:not(b *)"), page.locator(".message .text")
+    for call_off in (lambda: press(page, "Cancel"), lambda: page.keyboard.press("Escape")):
+        offer_to_erase(page, "hunter2", "Erase")
+        expect(doomed).to_have_text(["The password is hunter2."])
+        expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+        call_off()
+        expect(doomed).to_have_count(0)
+    offer_to_erase(page, "hunter2", "Erase")
+    expect(doomed).to_have_count(1)
+    assert kept(stocked) == TEXTS
+    press(page, "Erase for good")
+    expect(page.locator("#news")).to_have_text("Erased 1 message.")
+    expect(shown).to_have_text([TEXTS[0], *TEXTS[2:5]])
+    assert "hunter2" not in page.content()
+
+    offer_to_erase(page, "oven", "Erase its Add")
+    expect(doomed).to_have_text(TEXTS[2:4])
+    press(page, "Erase for good")
+    expect(shown).to_have_text([TEXTS[0], TEXTS[4]])
+
+    press(page, "Erase the session")
+    expect(doomed).to_have_text([TEXTS[0], TEXTS[4]])
+    stocked.add("team/ana", ["The sink drips."], session_id="kitchen")
+    press(page, "Erase for good")
+    expect(page.locator("#erasure-title")).to_contain_text("It has changed meanwhile")
+    expect(doomed).to_have_text([TEXTS[0], TEXTS[4], "The sink drips."])
+    press(page, "Erase for good")
+    expect(page.locator("#news")).to_have_text("Erased 3 messages.")
+    expect(page.locator("#sessions bdi")).to_have_text(["garden"])
+    expect(page.locator("#transcript")).to_be_hidden()
+    assert kept(stocked) == TEXTS[5:]
+
+
+def test_what_others_add_and_delete_meanwhile_is_shown(tab, stocked):
+    page = visit(tab, "full-key", user="team/ana", session="garden")
+    expect(page.locator("#sessions bdi")).to_have_text(["garden", "kitchen"])
+    expect(page.locator(".message")).to_have_count(1)
+    stocked.add("team/ana", ["It has a carp too."], session_id="garden")
+    page.locator("#sessions .entry", has_text="garden").click()
+    expect(page.locator(".message")).to_have_count(2)
+    stocked.add("team/ana", ["The attic has a bat."], session_id="attic")
+    ask(page, "bat")
+    expect(page.locator("#sessions bdi")).to_have_text(["attic", "garden", "kitchen"])
+    stocked.post("/delete", {"user_id": "team/ana"})
+    sessions_found(page).first.click()
+    expect(page.locator("#transcript")).to_contain_text("They may have been erased, or their user deleted.")
+    expect(page.locator("#gone")).to_be_visible()
+    expect(page.locator(".entry")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("key", "reach", "users", "erasers"),
+    [
+        ("ana-key", ["key for team/ana"], ["team/ana"], 3),
+        ("team-key", ["key for team/…", "read-only key"], ["team/bo", "team/ana"], 0),
+    ],
+)
+def test_a_narrower_key_reaches_nothing_else_and_the_page_works_for_it(tab, stocked, key, reach, users, erasers):
+    for user in ("team/bo", "outsider"):
+        stocked.add(user, ["My heron is private."], session_id="garden")
+    page = visit(tab, key, user="outsider", q="heron", session="garden")
+    expect(page.locator("#problem")).to_contain_text("(403): this key does not reach that user")
+    expect(page.locator("#transcript")).to_contain_text("could not be loaded")
+    expect(page.locator(".reach")).to_have_text(reach)
+    expect(page.locator("#users bdi")).to_have_text(users)
+    assert "is private" not in page.content()
+    page.locator("#users .entry", has_text="team/ana").click()
+    sessions_found(page).first.click()
+    expect(page.locator(".sought mark")).to_have_text("heron")
+    expect(page.locator(".erase")).to_have_count(erasers)
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+def fails_with(page, question, advice):
+    enter(page, "#query", question)
+    expect(page.locator("#results")).to_have_text("The search failed, so there are no results.")
+    expect(page.locator("#tally")).to_be_empty()
+    expect(page.locator("#problem")).to_contain_text(advice)
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
+
+
+def test_results_go_while_postgres_is_stopped(tab, stocked, data_dir):
+    page, cluster = visit(tab, "full-key", NARROW, user="team/ana"), data_dir / "postgres/cluster"
+    ask(page, "kettle")
+    # Or the server would start it again at once.
+    (obstacle := cluster / "postgresql.auto.conf").write_text("no_such_setting = on")
+    try:
+        psutil.Process(int((cluster / "postmaster.pid").read_text().split()[0])).send_signal(signal.SIGINT)
+        eventually(lambda: "Trying again" in stocked.log)
+        fails_with(page, "heron", "Check that Postgres is running, then try again.")
+    finally:
+        obstacle.write_text("")
+        eventually(lambda: stocked.http.get("/health").is_success)
+    press(page, "Try again")
+    expect(page.locator(".result mark")).to_have_text("heron")
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_results_go_while_the_server_hangs_or_is_stopped(tab, stocked):
+    """It comes last, since the server stays stopped."""
+    page = visit(tab, "full-key", user="team/ana")
+    ask(page, "kettle")
+    stocked.process.send_signal(signal.SIGSTOP)
+    try:
+        enter(page, "#query", "toaster")
+        expect(page.locator("#results")).to_have_text("Searching…")
+        expect(page.locator("#waiting")).to_be_in_viewport()
+    finally:
+        stocked.process.send_signal(signal.SIGCONT)
+    expect(page.locator(".result mark")).to_have_text("toaster")
+    expect(page.locator("#waiting")).to_be_hidden()
+
+    stocked.stop()
+    fails_with(page, "heron", "Check that it is running, then try again.")
