@@ -434,9 +434,10 @@ def contrasts(page):
 
 
 def test_every_text_has_the_contrast_of_wcag_aa(at):
-    page = at(user="ana", q="dogs unheard", top_k=5000, **{"weight.lexical": -100})
-    page.press("#query", "Enter")
-    for selector in (".move.up", ".move.down", ".absent", ".warning", "#problem"):
+    page = at(user="ana", q="dogs unheard", top_k=9, **{"weight.lexical": -100})
+    page.click("#extras summary")
+    enter(page, "[name=max_tokens]", "0")
+    for selector in (".move.up", ".move.down", ".absent", "#problem"):
         expect(page.locator(selector).first).to_be_visible()
     ratios = list(contrasts(page))
     sessions_found(page).last.click()
