@@ -1,0 +1,3 @@
+from minutebook_hooks.events import main
+
+main()

@@ -1,0 +1,97 @@
+"""One run of a hook: an event on standard input, and one JSON object on standard output."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from minutebook_hooks import state, watches
+from minutebook_hooks.projects import user_of
+
+Json = dict[str, Any]
+
+_STARTED = time.monotonic()
+_EARLY_MS = 3000
+"""A prompt is dated a little before its hooks run."""
+
+
+def main() -> NoReturn:
+    """The status is always 0. Claude Code takes 2 as an order to block, and shows any other as an error."""
+    with suppress(BaseException):
+        print(json.dumps(_answer(json.loads(sys.stdin.buffer.read()))), flush=True)
+    os._exit(0)  # without waiting for a Search that is late
+
+
+def _answer(event: Json) -> Json:
+    if event.get("agent_id"):
+        return {}
+    tasks, output = state.tasks(), {}
+    for task in tasks:
+        try:
+            # Unlike `cwd`, the variable stays where the session began.
+            user_id = user_of(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
+            output.update({"recall": _recall, "capture": _capture}[task](event, user_id))
+        except Exception as error:
+            with suppress(OSError):
+                state.report(task, error)
+    if "capture" not in tasks:
+        with suppress(OSError):  # a session that was killed is still watched, and may be resumed with capture off
+            watches.end(_transcript(event))
+    return output
+
+
+def _recall(event: Json, user_id: str) -> Json:
+    compacted = f"compacted/{state.digest(event['session_id'])}"
+    if event.get("source") == "compact":
+        state.write(compacted, state.now_ms())
+    if event["hook_event_name"] != "UserPromptSubmit":
+        return {}
+
+    from minutebook_hooks.recall import InView, recall  # the other events need not wait for urllib
+
+    context = recall(event["prompt"], user_id, InView(event["session_id"], state.read(compacted)), _STARTED)
+    specific = {"hookEventName": "UserPromptSubmit", "additionalContext": context}
+    return {"hookSpecificOutput": specific} if context else {}
+
+
+def _capture(event: Json, user_id: str) -> Json:
+    name, trouble = event["hook_event_name"], state.read("trouble/capture")
+    watches.begin(watches.Watch(_transcript(event), watches.server(), user_id, _since(event)))
+    if name == "SessionEnd":
+        watches.end(_transcript(event))
+    _start_courier(user_id if name == "SessionStart" else "")
+    if name == "SessionStart" and trouble:
+        return {"systemMessage": f"Minutebook could not store the latest turns, and tries again. {trouble['reason']}"}
+    return {}
+
+
+def _transcript(event: Json) -> str:
+    return str(Path(event["transcript_path"]).expanduser())
+
+
+def _since(event: Json) -> int:
+    """A resumed or forked session repeats lines, which were captured at the time or were not meant to be."""
+    on_since = state.on_since() or state.now_ms()
+    # A fork's SessionStart may name the transcript that it came from, and then its first prompt begins the watch.
+    if event.get("source") in ("resume", "fork") or event["hook_event_name"] == "UserPromptSubmit":
+        return max(on_since, state.now_ms() - _EARLY_MS)
+    return on_since
+
+
+def _start_courier(user_to_warm: str) -> None:
+    """In a session of its own and with none of our pipes, so that Claude Code neither waits for it nor kills it."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-m", "minutebook_client.capture.courier", user_to_warm],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=Path(__file__).parents[1],  # `-m` imports from here, so it must not be the user's project
+        start_new_session=True,
+    )

@@ -1,0 +1,42 @@
+"""Whose memory a folder's sessions belong to. The hooks, the importers and the MCP server all ask here."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+from minutebook_hooks.state import variable
+
+PROJECT = "{project}"
+
+
+def user_of(folder: str | Path) -> str:
+    """MINUTEBOOK_USER, or else a name such as `ana/shop-5d1c0a7e`. Its digest keeps two folders named `shop` apart."""
+    name = variable("USER") or f"{Path.home().name}/{PROJECT}"
+    if PROJECT not in name:
+        return name
+    root = project_of(folder)
+    return name.replace(PROJECT, f"{root.name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}")
+
+
+def project_of(folder: str | Path) -> Path:
+    """The top of the repository, which its subfolders and worktrees share; or else the folder itself."""
+    start, home = Path(folder).expanduser().resolve(), Path.home().resolve()
+    for top in (start, *start.parents):
+        if top == home:  # a repository of dotfiles does not make one project of all that is below it
+            break
+        if os.path.lexists(top / ".git"):  # which, unlike `exists`, takes a folder that is closed to us
+            return _main_checkout(top)
+    return start
+
+
+def _main_checkout(top: Path) -> Path:
+    """A worktree's `.git` is a file that points to `MAIN/.git/worktrees/NAME`."""
+    if (top / ".git").is_file():
+        pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        own = (top / pointer).resolve()
+        if own.parent.name == "worktrees":
+            shared = own.parent.parent
+            return shared.parent if shared.name == ".git" else shared
+    return top

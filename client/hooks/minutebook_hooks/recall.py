@@ -1,0 +1,122 @@
+"""The memories for one prompt: a Search that may not take long, and what is shown of it."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from minutebook_hooks import prepared, state
+from minutebook_hooks.markup import as_context, typed
+from minutebook_hooks.masking import PRIVATE, SECRET, Masker
+from minutebook_hooks.relevance import Topic
+
+Json = dict[str, Any]
+
+MILLISECONDS = 230
+"""From the start of the hook. Python's own start and the output take the rest of 300."""
+MOST = 5
+ITEM_CHARACTERS = 900
+_CANDIDATES = 30
+"""Many, since the session's own turns match its prompts best and are then left out."""
+_QUERY_ENDS = 1000
+
+
+class InView(NamedTuple):
+    """What the model has before it: its own session, from the last compaction on."""
+
+    session_id: str
+    compacted: int | None
+
+    def holds(self, item: Json) -> bool:
+        if item.get("session_id") != self.session_id:
+            return False
+        return not self.compacted or str(item.get("created_at")) >= _iso(self.compacted)
+
+
+def recall(prompt: str, user_id: str, in_view: InView, started: float) -> str:
+    """The context for a prompt; empty if no memory bears on it."""
+    allowed = state.variable("RECALL_MS") or str(MILLISECONDS)
+    if not allowed.isdecimal():
+        raise state.Trouble("MINUTEBOOK_RECALL_MS must be a whole number.")
+    context = _within(int(allowed), started, lambda: _context(prompt, user_id, in_view))
+    state.report("recall", None)
+    return context
+
+
+def _context(prompt: str, user_id: str, in_view: InView) -> str:
+    if not Topic(prompt := typed(prompt)):
+        return ""
+    query = Masker(prepared.detectors()).mask(prompt, _QUERY_ENDS).replace(SECRET, "").replace(PRIVATE, "")
+    if not (topic := Topic(query)):
+        return ""
+    found = [item for item in _search(user_id, query) if not in_view.holds(item)]
+    bearing = [item for item in found if topic.borne_on_by(_text(item), item.get("explain") or {})]
+    return as_context([_shown(item, topic) for item in bearing[:MOST]])
+
+
+def _shown(item: Json, topic: Topic) -> Json:
+    text = topic.excerpt(_text(item), ITEM_CHARACTERS)
+    return {"date": item.get("created_at") or "unknown", "id": item["id"], "text": text}
+
+
+def _text(item: Json) -> str:
+    content = item["content"]
+    return content if isinstance(content, str) else "\n".join(part.get("text", "[image]") for part in content)
+
+
+def _search(user_id: str, query: str) -> list[Json]:
+    from urllib.error import HTTPError, URLError
+
+    server = prepared.server()
+    body = {"user_id": user_id, "query": query, "top_k": _CANDIDATES}
+    try:
+        try:
+            return _post(server, {**body, "explain": True, "now": state.now_ms()})
+        except HTTPError as error:
+            if error.code not in (400, 422):
+                raise
+        return _post(server, body)  # those two fields are Minutebook's own, and others may refuse them
+    except HTTPError as error:
+        raise state.Trouble(f"{server.url}/search answered {error.code}.") from None
+    except (URLError, ConnectionError):
+        raise state.Trouble(f"{server.url}/search gave no answer. Is the server running there?") from None
+    except (LookupError, TypeError, ValueError):
+        raise state.Trouble(f"{server.url}/search gave no results, or the key cannot go in a header.") from None
+
+
+def _post(server: prepared.Server, body: Json) -> list[Json]:
+    from urllib.request import ProxyHandler, Request, build_opener
+
+    request = Request(f"{server.url}/search", json.dumps(body).encode(), {"Content-Type": "application/json"})
+    if key := state.variable("API_KEY"):
+        for name, value in server.headers.items():
+            request.add_unredirected_header(name, value.replace(prepared.KEY, key))
+    with build_opener(ProxyHandler(None if server.proxied else {})).open(request) as response:
+        return list(json.load(response)["data"])
+
+
+def _within(milliseconds: int, started: float, work: Callable[[], str]) -> str:
+    """A socket's timeout would cover neither the look-up of a name nor an answer that trickles in."""
+    outcome: list[str | Exception] = []
+
+    def attempt() -> None:
+        try:
+            outcome.append(work())
+        except Exception as error:
+            outcome.append(error)
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(started + milliseconds / 1000 - time.monotonic())
+    if not outcome:
+        raise state.Trouble(f"No answer came within {milliseconds} ms. MINUTEBOOK_RECALL_MS allows more.")
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
+
+
+def _iso(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds / 1000))

@@ -1,0 +1,126 @@
+"""Reads a ChatGPT export: of each conversation, what was said on the branch where it ended."""
+
+from __future__ import annotations
+
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from minutebook_client.capture.turns import Turn
+from minutebook_client.messages import Json
+from minutebook_hooks.state import Trouble
+
+_FILE = re.compile(r"conversations(-\d+)?\.json")
+"""A large export comes in numbered files."""
+_WIDGET = re.compile(r"\ue200(\w*)\ue202?([^\ue200\ue201]*)\ue201|【[\d:]+†[^】]*】|[\ue203\ue204\ue206]")
+_ENTITY_NAME = re.compile(r'\[\s*"[^"]*"\s*,\s*"([^"]*)"')
+_LAST_SECOND = 2**35
+
+
+@dataclass
+class Export:
+    conversations: list[list[Turn]] = field(default_factory=list)
+    """Oldest first."""
+    unreadable: list[str] = field(default_factory=list)
+
+
+def read_export(path: Path) -> Export:
+    """From the zip, the folder that it unpacks to, or one file of conversations."""
+    export, dated = Export(), []
+    for name, data in _files(path):
+        for number, conversation in enumerate(_listed(name, data), 1):
+            try:
+                dated.append((_time(conversation) or 0, list(_turns(conversation))))
+            except (AttributeError, LookupError, TypeError, ValueError):
+                export.unreadable.append(f"{name}: conversation {number} is not in ChatGPT's form")
+    if export.unreadable and not dated:
+        raise Trouble(f"{path} is not a ChatGPT export: no conversation in it has a `mapping` of messages.")
+
+    seen: set[tuple[str, str]] = set()
+    for _, turns in sorted(dated, key=lambda it: it[0]):
+        # "Branch in new chat" copies messages, with their ids, to another conversation.
+        keyed = {(turn.id.rpartition("/")[2], turn.text): turn for turn in turns}
+        export.conversations.append([turn for key, turn in keyed.items() if key not in seen])
+        seen.update(keyed)
+    return export
+
+
+def _files(path: Path) -> Iterator[tuple[str, bytes]]:
+    if path.is_dir():
+        found = sorted(it for it in [*path.glob("*"), *path.glob("*/*")] if _FILE.fullmatch(it.name))
+        yield from ((str(it), it.read_bytes()) for it in _some(found, path))
+    elif path.suffix.lower() == ".zip":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                names = sorted(it for it in archive.namelist() if _FILE.fullmatch(PurePosixPath(it).name))
+                yield from ((f"{path}/{it}", archive.read(it)) for it in _some(names, path))
+        except (zipfile.BadZipFile, zlib.error):
+            raise Trouble(f"{path} is damaged, or is no zip file. Was its download cut short?") from None
+    else:
+        yield str(path), path.read_bytes()
+
+
+def _some(found: list[Any], path: Path) -> list[Any]:
+    if not found:
+        raise Trouble(f"There is no conversations.json in {path}.")
+    return found
+
+
+def _listed(name: str, data: bytes) -> list[Any]:
+    try:
+        conversations = json.loads(data)
+    except ValueError as error:
+        raise Trouble(f"{name} is not JSON ({error}). Give the export's zip, folder or conversations.json.") from None
+    return conversations if isinstance(conversations, list) else [conversations]
+
+
+def _turns(conversation: Json) -> Iterator[Turn]:
+    session_id = f"chatgpt/{conversation.get('conversation_id') or conversation['id']}"
+    time = _time(conversation)
+    for key, message in _branch(conversation["mapping"], conversation.get("current_node")):
+        time = _time(message) or time
+        role, metadata = message["author"]["role"], message.get("metadata") or {}
+        is_shown = message.get("recipient") in (None, "all") and not metadata.get(
+            "is_visually_hidden_from_conversation"
+        )
+        if role in ("user", "assistant") and is_shown and (text := _text(message["content"], role)):
+            yield Turn(f"{session_id}/{key}", session_id, role, text, time)
+
+
+def _branch(nodes: dict[str, Json], last: str | None) -> list[tuple[str, Json]]:
+    """An edited prompt or a regenerated reply leaves the old one in the tree."""
+    if last not in nodes:
+        last = max(reversed(nodes), key=lambda key: _time(nodes[key].get("message") or {}) or 0, default=None)
+    branch: dict[str, Json | None] = {}
+    while last in nodes and last not in branch:
+        assert last is not None
+        branch[last], last = nodes[last].get("message"), nodes[last].get("parent")
+    return [(key, message) for key, message in reversed(branch.items()) if message]
+
+
+def _text(content: Json, role: str) -> str:
+    """Reasoning, custom instructions and code for tools have other types. A spoken part has its transcription."""
+    if content.get("content_type") not in ("text", "multimodal_text"):
+        return ""
+    parts = (part.get("text") if isinstance(part, dict) else part for part in content.get("parts") or ())
+    text = "\n".join(filter(None, parts))
+    return (_WIDGET.sub(_words_of_widget, text) if role == "assistant" else text).strip()
+
+
+def _words_of_widget(widget: re.Match[str]) -> str:
+    """A citation says nothing without its source, but a name or a link stands in its sentence."""
+    if widget[1] == "entity":
+        return name[1] if (name := _ENTITY_NAME.match(widget[2])) else widget[2]
+    return widget[2].partition("\ue202")[0] if widget[1] == "url" else ""
+
+
+def _time(dated: Json) -> int | None:
+    """Some messages have theirs in milliseconds."""
+    if not (time := dated.get("create_time")):
+        return None
+    return round(float(time) * (1000 if float(time) < _LAST_SECOND else 1))

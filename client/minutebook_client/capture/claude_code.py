@@ -1,0 +1,136 @@
+"""Reads a Claude Code transcript: what the user typed and what Claude answered, without tools or thinking."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from functools import lru_cache
+from pathlib import Path
+
+from minutebook_client.capture.turns import Turn
+from minutebook_client.messages import Json
+from minutebook_hooks.markup import recalled_in, typed
+
+RECALLED = "[recalled]"
+QUOTE_CHARACTERS = 40
+"""A shorter sentence may be said again without being a quotation."""
+
+_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
+_SENTENCE_START = re.compile(r"(?m)^(?:user|assistant): |(?<=[.!?]) |(?<=[。！？])|\n")
+_DEEPEST_FORK = 20
+
+
+@dataclass
+class Transcript:
+    turns: list[Turn] = field(default_factory=list)
+    folder: str | None = None
+    """Where the session began."""
+    unreadable: list[int] = field(default_factory=list)
+    """The numbers of lines that are damaged, or still being written."""
+
+
+def read_transcript(path: Path) -> Transcript:
+    transcript, reader, turns = Transcript(), _Reader(path), dict[str, Turn]()
+    with path.open("rb") as file:
+        for number, raw in enumerate(file, 1):
+            try:
+                line = json.loads(raw) if raw.strip() else {}
+                transcript.folder = transcript.folder or line.get("cwd")
+                if turn := reader.turn_of(line):
+                    turns.setdefault(turn.id, turn)  # a compaction may write a line again
+            except (AttributeError, LookupError, TypeError, ValueError):
+                transcript.unreadable.append(number)
+    transcript.turns = list(turns.values())
+    return transcript
+
+
+class _Reader:
+    """Takes a transcript's lines in order."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._recalled: set[str] = set()
+        self._answers_our_command = False
+
+    def turn_of(self, line: Json) -> Turn | None:
+        role, text = self._said(line)
+        if not text:
+            return None
+        time = datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00"))
+        milliseconds = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp() * 1000)
+        session_id, uuid = self._origin(line)
+        return Turn(f"claude-code/{uuid}", session_id, role, text, milliseconds)
+
+    def _said(self, line: Json) -> tuple[str, str]:
+        attachment = line.get("attachment") or {}
+        if attachment.get("type") == "hook_additional_context":
+            self._note_recalled(_text(attachment["content"]))
+        if any(line.get(flag) or attachment.get(flag) for flag in _NOT_SAID):
+            return "", ""
+        if line.get("type") == "assistant":
+            is_real = line["message"].get("model") != "<synthetic>" and not self._answers_our_command
+            return "assistant", self._unquoted(_text(line["message"]["content"])) if is_real else ""
+        if line.get("type") == "user":
+            return "user", _answers(line) or self._prompt(line["message"]["content"], line)
+        if attachment.get("type") == "queued_command":  # typed while Claude was at work
+            return "user", self._prompt(attachment["prompt"], attachment)
+        return "", ""
+
+    def _prompt(self, content: str | list[Json], source: Json) -> str:
+        if text := _text(content):
+            self._answers_our_command = "<command-name>/minutebook:" in text and not typed(text)
+            self._note_recalled(text)
+        if (source.get("origin") or {}).get("kind", "human") != "human":
+            return ""
+        return "\n\n".join(filter(None, map(typed, _blocks(content))))
+
+    def _note_recalled(self, context: str) -> None:
+        sentences = (it.strip() for text in recalled_in(context) for it in _SENTENCE_START.split(text))
+        self._recalled.update(it.rstrip(".") for it in sentences if len(it) >= QUOTE_CHARACTERS)
+
+    def _unquoted(self, reply: str) -> str:
+        """A recalled sentence that was stored again would look new, and would outlive its own erasure."""
+        for sentence in sorted(self._recalled, key=lambda it: (-len(it), it)):
+            reply = reply.replace(sentence, RECALLED)
+        return reply.strip()
+
+    def _origin(self, line: Json) -> tuple[str, str]:
+        """The session and id under which a line was first written. A fork may give its copy new ones."""
+        origin = line.get("sessionId") or self._path.stem, line["uuid"]
+        source = line.get("forkedFrom")
+        for _ in range(_DEEPEST_FORK):
+            if not source:
+                break
+            origin = source["sessionId"], source["messageUuid"]
+            source = _forked_lines(self._path.with_name(f"{origin[0]}.jsonl")).get(origin[1])
+        return origin
+
+
+@lru_cache(maxsize=_DEEPEST_FORK)
+def _forked_lines(path: Path) -> dict[str, Json]:
+    """Where each copied line of a transcript came from. Claude Code may have cleared the file away."""
+    try:
+        with path.open("rb") as file:
+            lines = [json.loads(raw) for raw in file if b'"forkedFrom"' in raw]
+    except (OSError, ValueError):
+        return {}
+    return {line.get("uuid"): line.get("forkedFrom") for line in lines}
+
+
+def _answers(line: Json) -> str:
+    """The user's choices among those that Claude offered, which come as a tool's result."""
+    result = line.get("toolUseResult")
+    if not (isinstance(result, dict) and "questions" in result and isinstance(result.get("answers"), dict)):
+        return ""
+    return "\n".join(f"{question} {answer}" for question, answer in result["answers"].items())
+
+
+def _text(content: str | list[Json]) -> str:
+    return "\n\n".join(_blocks(content))
+
+
+def _blocks(content: str | list[Json] | list[str]) -> list[str]:
+    blocks = [content] if isinstance(content, str) else content
+    return [it if isinstance(it, str) else it["text"] for it in blocks if isinstance(it, str) or it["type"] == "text"]

@@ -1,0 +1,54 @@
+"""One message of a conversation, and the Add that stores it once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timezone
+from typing import NamedTuple
+
+from minutebook_client import Client, Message, StatusError
+from minutebook_client.protocol import PERMANENT_CONFLICT
+from minutebook_client.settings import variable
+from minutebook_hooks.masking import PRIVATE, Detector, Masker
+
+REFUSALS = (400, 413, 422)
+"""Statuses that concern one Add, and say nothing of the next."""
+
+
+class Turn(NamedTuple):
+    id: str
+    """The source's own id of the message. As the request id, it lets the server know a repeat, erased or not."""
+    session_id: str
+    role: str
+    text: str
+    time: int | None
+    """In Unix milliseconds."""
+
+
+def masked(conversation: Iterable[Turn], detectors: Iterable[Detector]) -> Iterator[Turn]:
+    """The turns as they may leave this machine. One that is all private is left out, and so is the reply to it."""
+    masker, answers_private = Masker(detectors), False
+    for turn in conversation:
+        text = masker.mask(turn.text)
+        is_private = not text.replace(PRIVATE, "").strip()
+        if turn.role == "user":
+            answers_private = is_private
+        if not (is_private or answers_private):
+            yield turn._replace(text=text)
+
+
+def store(client: Client, user_id: str, turn: Turn) -> None:
+    """An Add of its own, so that its id is the same however the conversation is cut into hooks and imports."""
+    message = Message(turn.text, turn.role, turn.time)
+    try:
+        client.add(user_id, message, session_id=turn.session_id, request_id=turn.id, time_zone=_zone(turn.time))
+    except StatusError as error:
+        if error.code != PERMANENT_CONFLICT:  # it is there under a fork's session, or was masked by other detectors
+            raise
+
+
+def _zone(time: int | None) -> str | None:
+    """This machine's offset on that day."""
+    if variable("TIME_ZONE") or time is None:
+        return None
+    return f"{datetime.fromtimestamp(time / 1000, timezone.utc).astimezone():%z}"[:5]
