@@ -1,4 +1,4 @@
-"""The arm for agent-memory-bench (GiulioDER/agent-memory-bench): Claude Code with the published MCP server."""
+"""The arm for agent-memory-bench (GiulioDER/agent-memory-bench): Claude Code with the published MCP server and hook."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from harness.adapters.base import ArmSpec, CorpusManifest, IngestReport, MemoryA
 from harness.gate import AdmissionSignal
 
 from minutebook_client import Message
+from minutebook_client.harnesses import prompt_hook
 from minutebook_client.harnesses.feeds import from_transcript
 from minutebook_client.harnesses.run import Run, current_run, digest
 from minutebook_client.messages import encode_message
@@ -84,7 +85,9 @@ class MinutebookAdapter(MemoryAdapter):
         mcp_config.touch(0o600)  # it holds the key
         mcp_config.write_text(json.dumps({"mcpServers": {self.config["server_name"]: server}}, indent=2))
 
-        prefix = self.config["tool_prefix"]
+        prefix, hooked = self.config["tool_prefix"], {}
+        if self.config.get("hooks"):
+            hooked = prompt_hook.install(session_dir, environment, self.config["recall_ms"])
         return ArmSpec(
             arm=self.name,
             mcp_config=str(mcp_config),
@@ -93,10 +96,15 @@ class MinutebookAdapter(MemoryAdapter):
             extra_allowed_tools=tuple(prefix + tool for tool in self.config["allowed_tools"]),
             config_dir_digest=_sha256(self.config_path.read_bytes() + prompt),
             metadata={"prompt_sha256": _sha256(prompt), "memory_event_tools": {f"{prefix}search_memory": "retrieve"}},
+            **hooked,
         )
 
+    def read_hook_ledger(self, session_id: str | None, config_dir: str | Path) -> tuple[dict[str, Any], ...]:
+        return prompt_hook.read_ledger(session_id, Path(config_dir))
+
     def admission_signal(self) -> AdmissionSignal:
-        return AdmissionSignal(arm=self.name, mcp_tool_prefixes=(self.config["tool_prefix"],))
+        hooks = (prompt_hook.EVENT,) if self.config.get("hooks") else ()
+        return AdmissionSignal(arm=self.name, mcp_tool_prefixes=(self.config["tool_prefix"],), required_hooks=hooks)
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,7 @@
   minutebook-arm omb run --dataset locomo --split locomo10 --memory minutebook
   minutebook-arm ama-bench --method minutebook --subset openend --llm-server api --llm-config FILE
   minutebook-arm arena --agent minutebook --task locomo --model MODEL
-  minutebook-arm agent-memory-bench        (writes adapters/minutebook/)
+  minutebook-arm agent-memory-bench [--hooks]        (writes adapters/minutebook/)
 
 Settings: MINUTEBOOK_URL, MINUTEBOOK_API_KEY, MINUTEBOOK_NAMESPACE, MINUTEBOOK_TOP_K, MINUTEBOOK_MAX_TOKENS.
 """
@@ -84,9 +84,11 @@ def _register(arm: str) -> None:
 
 
 def _write_submission() -> None:
-    argparse.ArgumentParser(
+    parser = argparse.ArgumentParser(
         prog="minutebook-arm agent-memory-bench", description="Write adapters/minutebook/."
-    ).parse_args()
+    )
+    parser.add_argument("--hooks", action="store_true", help="also give each prompt its memories, as the plugin does")
+    hooks = parser.parse_args().hooks
     _in_checkout("harness/adapters/base.py")
     if importlib.util.find_spec("mcp") is None:
         raise MinutebookError("This arm needs the MCP SDK. In a clone of Minutebook: pip install './client[mcp]'")
@@ -97,7 +99,9 @@ def _write_submission() -> None:
     files = {path.name: path.read_bytes() for path in Path(__file__).with_name("submission").iterdir()}
     # The server is released with its client, under the same number.
     pins = {"minutebook": version("minutebook-client")}
-    pins.update((name, version(name)) for name in ("minutebook-client", "mcp", "httpx"))
+    pins.update((name, version(name)) for name in ("minutebook-client", "mcp", "httpx", *["detect-secrets"] * hooks))
+    if hooks:
+        files["config.frozen.json"] = files["config.frozen.json"].replace(b'"hooks": false', b'"hooks": true')
     files["versions.lock"] = "".join(f"{name}=={number}\n" for name, number in pins.items()).encode()
     files["adapter.py"] = _ADAPTER.encode()
     files["__init__.py"] = b""
