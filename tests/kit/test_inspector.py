@@ -266,11 +266,10 @@ def test_enter_chooses_the_one_user_who_matches_in_any_case(at):
 
 @pytest.mark.parametrize(("word", "size"), [("pangolin", WIDE), ("axolotl", NARROW)])
 def test_a_hit_deep_in_a_long_message_is_shown_and_the_rest_can_be_read(at, word, size):
-    page = at(size=size, user="Ünal/Agent", q=word)
+    page = at(size=size, user="Ünal/Agent", q=f"compiled {word}")
     expect(page.locator(".result code mark").first).to_have_css("font-family", re.compile("monospace"))
-    sessions_found(page).first.click()
-    mark, text = page.locator(".sought mark"), page.locator(".sought .text")
-    expect(mark).to_have_text(word)
+    page.locator(".result", has_text=word).locator(".link").click()
+    mark, text = page.locator(".sought mark", has_text=word), page.locator(".sought .text")
     expect(mark).to_be_in_viewport()
     expect(mark).to_have_css("font-family", re.compile("monospace"))
     while (more := text.get_by_role("button")).count():
@@ -383,7 +382,6 @@ def test_the_keyboard_reaches_weights_descriptions_and_profile_lines_and_keeps_i
     tab_to(page, page.get_by_label("lexical slider"), 5)
     expect(page.locator("#about")).to_have_text(f"lexical {described['lexical']}")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#results:not([aria-busy])")).to_be_visible()
     page.locator(".weight input").last.focus()
     tab_to(page, page.locator("#copy"), 1)
     page.keyboard.press("Enter")

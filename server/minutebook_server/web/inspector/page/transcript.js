@@ -62,8 +62,15 @@ export async function showSession(place, matching, reload) {
   hint.after(...steps.filter(Boolean));
   if (!sought) return;
   focusOn(sought);
-  const hit = [".hit mark", ".hit", "mark", ".head"].map((selector) => sought.querySelector(selector)).find(Boolean);
-  hit.scrollIntoView({ block: "center" });
+  hitIn(sought).scrollIntoView({ block: "center" });
+}
+
+/** The passage's rarest match, since a common one may be a screen away from the word that was wanted. */
+function hitIn(sought) {
+  const marks = [...sought.querySelectorAll(".hit mark")];
+  const uses = (mark) => marks.filter((other) => other.textContent === mark.textContent).length;
+  const [rarest] = marks.toSorted((one, other) => uses(one) - uses(other));
+  return rarest ?? [".hit", "mark", ".head"].map((selector) => sought.querySelector(selector)).find(Boolean);
 }
 
 function open(at, head, hint) {
