@@ -45,7 +45,6 @@ from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.cues import Cue, has_cue
 from minutebook_indexing.text.dates.calendar import day_in_words, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
-from minutebook_indexing.text.dates.quoted import quotations
 from minutebook_indexing.text.dates.relative import annotate_dates
 from minutebook_indexing.text.gist import gist
 from minutebook_indexing.text.numbers import number_terms
@@ -132,7 +131,6 @@ __all__ = [
     "named_dates",
     "number_terms",
     "opening_label",
-    "quotations",
     "requests_to_forget",
     "sentence_spans",
     "sentences",

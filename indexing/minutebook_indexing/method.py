@@ -22,7 +22,7 @@ from minutebook_indexing.profile.assembly import Assembly
 from minutebook_indexing.profile.facts import flatten
 from minutebook_indexing.protocols import Filter, History, ImageReader, Summariser, Warn
 from minutebook_indexing.search.only import Only
-from minutebook_indexing.search.rank import rank
+from minutebook_indexing.search.rank import Early, rank
 from minutebook_indexing.search.read import embed_query, read
 from minutebook_indexing.search.rerank import RERANKER, rerank
 from minutebook_indexing.search.rewrite import Rounds
@@ -92,20 +92,29 @@ class Method(Assembly):
     # A Search
 
     def read_query(
-        self, parts: Sequence[Part], options: Sequence[str], weights: Weights, warn: Warn, now: Now = (None, None)
+        self,
+        parts: Sequence[Part],
+        options: Sequence[str],
+        weights: Weights,
+        warn: Warn,
+        now: Now = (None, None),
+        meanwhile: Callable[[Query], None] = lambda query: None,
     ) -> Query:
+        """`meanwhile` gets the query just before it is embedded, and may start `score_early` on another core."""
         text = "\n".join(part for part in parts if isinstance(part, str))
         images = [part for part in parts if isinstance(part, Image)][:QUERY_IMAGES]
         readers = [unit for unit in self.enrichers.values() if isinstance(unit, ImageReader)] if images else []
         today, asked = stated_today(text)
         question, pieces = read(asked, [reader.read(image) for image in images for reader in readers])
-        vector, readable = None, 1.0
-        if self.embedder and any(weights.get(name, 1) for name in self._vector_users):
-            readable = legible(question, self.embedder.spec.scripts)
-            vector = embed_query(self.embedder, pieces, warn) if readable >= LEGIBLE else None
-            readable *= FOREIGN if self.embedder.spec.scripts == ("Latin",) and function_words(question) else 1
-        pictures = tuple(map(fingerprint, images))
-        return Query(text, question, pieces, tuple(options), pictures, vector, readable, today, *now)
+        query = Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), None, 1.0, today, *now)
+        if not (self.embedder and any(weights.get(name, 1) for name in self._vector_users)):
+            return query
+        readable, vector = legible(question, self.embedder.spec.scripts), None
+        if readable >= LEGIBLE:
+            meanwhile(query)
+            vector = embed_query(self.embedder, pieces, warn)
+        readable *= FOREIGN if self.embedder.spec.scripts == ("Latin",) and function_words(question) else 1
+        return replace(query, vector=vector, legible=readable)
 
     def search(
         self,
@@ -119,9 +128,10 @@ class Method(Assembly):
         raw: bool = False,
         withhold: bool | None = None,
         only: Only | None = None,
+        early: Early | None = None,
     ) -> Found:
         found, screen = Found(), Screen(self._filters_for(withhold), query, memory, only)
-        ranking = rank(query, memory, self.signals, weights)
+        ranking = rank(query, memory, self.signals, weights, early)
         shown = screen.apply(ranking)
 
         def ranked(text: str) -> Ranking:

@@ -63,7 +63,10 @@ class Unit(BaseModel):
     )
 
     uses_vector: ClassVar[bool]
-    """Set it to True on a unit that needs `query.vector`."""
+    """Set it to True on a unit that needs `query.vector`.
+
+    A signal whose own class sets it to False may be run while the query is embedded, without `vector` and `legible`.
+    """
 
 
 @runtime_checkable

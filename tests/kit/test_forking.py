@@ -30,6 +30,15 @@ class Typed(Unit):
     uses_vector: bool = True
     score = Sevens.score
 
+class Hasty(Unit):
+    uses_vector = False
+
+    def score(self, query, memory):
+        return np.full(len(memory.columns), 1 + (query.vector is None), np.float32)
+
+class Heir(Hasty):
+    pass
+
 class Animals(Unit):
     card = ModelCard("animals", "1")
     spec = EmbedderSpec(dimensions=2, max_tokens=100)
@@ -53,6 +62,8 @@ evidence.style = "raw"
 signals.events.weight = 0.5
 signals.sevens.use = "own_units:Sevens"
 signals.typed.use = "own_units:Typed"
+signals.hasty.use = "own_units:Hasty"
+signals.heir.use = "own_units:Heir"
 """
 
 
@@ -139,6 +150,12 @@ def test_a_unit_gets_the_querys_vector_and_remembers_under_keys_of_its_own(fork,
     fork.add(user, ["I saw an otter yesterday."])
     (item,) = fork.search(user, "otter", explain=True)
     assert (item["explain"]["events"], item["explain"]["sevens"], item["explain"]["typed"]) == (0.5, 7, 7)
+
+
+def test_only_a_signal_that_itself_disclaims_the_vector_runs_without_it(fork, user):
+    fork.add(user, ["I saw an otter yesterday."])
+    (item,) = fork.search(user, "otter", explain=True)
+    assert (item["explain"]["hasty"], item["explain"]["heir"]) == (2, 1)
 
 
 def test_a_frozen_server_is_its_sheet_and_refuses_weights(fork, folder, user):

@@ -16,7 +16,7 @@ SLIP = 0.4
 MISSING_WORDS = 4
 """So many of a question's words that the memory lacks are tried as slips. Each is some hundreds of look-ups."""
 _KEPT = "_matches"
-"""On the query, as its cached properties are."""
+"""On the question's piece, as its cached properties are, since that outlasts the query's getting its vector."""
 
 
 def matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
@@ -25,9 +25,10 @@ def matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
     A word of the question that the memory has in no form is taken for a slip, or for two words typed as one.
     Several signals ask, and get the same dictionaries: do not change them.
     """
-    columns, each = vars(query).get(_KEPT, (None, []))
-    if columns is not memory.columns:
-        vars(query)[_KEPT] = memory.columns, (each := _matches(query, memory))
+    kept = vars(query.pieces[0]) if query.pieces else {}
+    columns, asked, each = kept.get(_KEPT, (None, None, []))
+    if columns is not memory.columns or asked != (query.question, query.pieces[1:]):
+        kept[_KEPT] = memory.columns, (query.question, query.pieces[1:]), (each := _matches(query, memory))
     return list(each)
 
 

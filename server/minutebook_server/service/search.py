@@ -2,19 +2,22 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from threading import Lock
 from uuid import UUID
 
 from minutebook_indexing.data.messages import Evidence, Summary
+from minutebook_indexing.data.query import Query
 from minutebook_indexing.protocols import Summariser
+from minutebook_indexing.search.rank import Early, score_early
 from minutebook_server.errors import EpochChanged, Invalid
 from minutebook_server.metrics import stage
 from minutebook_server.service.state import Service
 from minutebook_server.store.images import image_sizes, load_image
 from minutebook_server.store.keys import key_of
-from minutebook_server.store.snapshot import open_memory
+from minutebook_server.store.snapshot import Snapshot, open_memory
 from minutebook_server.store.summaries import keep_summaries, kept_summaries
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.results import Results, write_with_images
@@ -46,19 +49,34 @@ def _find(service: Service, request: SearchRequest, review: Review, results: Res
     method, user = service.method, key_of(request.user_id)
     weights = {**method.weights, **request.weights}
     top_k, budget = request.top_k, request.max_tokens or service.settings.evidence.max_tokens
-    opened = partial(open_memory, service.reading, service.cache, user, service.recipe)
-    # Postgres answers while the query is embedded, unless another Search has a better use for that time.
-    opening = None if service.ranking.locked() else service.opener.submit(opened)
+    started: list[Future[tuple[Snapshot | None, Early]]] = []
+
+    def opened(query: Query) -> Snapshot | None:
+        if memory := open_memory(service.reading, service.cache, user, service.recipe):
+            memory.expected = query.sought
+        return memory
+
+    def head_start(query: Query) -> tuple[Snapshot | None, Early]:
+        memory = opened(query)
+        with _turn(service.ranking):
+            return memory, score_early(query, memory, method.signals, weights) if memory else {}
+
+    def meanwhile(query: Query) -> None:
+        if not service.ranking.locked():  # Otherwise another Search has a better use for that time.
+            started.append(service.opener.submit(head_start, query))
+
     with stage("search_query"):
-        query = method.read_query(request.parts, request.options, weights, review.warn, request.now)
+        query = method.read_query(request.parts, request.options, weights, review.warn, request.now, meanwhile)
     for tries_left in reversed(range(SEARCH_TRIES)):
         try:
-            with stage("search_rank"), _turn(service.ranking):
-                early, opening = opening, None
-                if (memory := early.result() if early else opened()) is None:
-                    return
-                memory.expected, switches = query.sought, (request.explain, request.raw, request.withhold, request.only)
-                found = method.search(query, memory, weights, top_k, budget, review.warn, *switches)
+            with stage("search_rank"):
+                begun = started.pop().result() if started else None
+                with _turn(service.ranking):
+                    memory, early = begun or (opened(query), {})
+                    if memory is None:
+                        return
+                    switches = request.explain, request.raw, request.withhold, request.only
+                    found = method.search(query, memory, weights, top_k, budget, review.warn, *switches, early)
             break
         except EpochChanged:  # a delete, an erasure or a reindex, and only a fresh look can tell which
             if not tries_left:

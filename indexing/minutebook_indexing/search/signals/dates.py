@@ -16,6 +16,8 @@ class Dates(Unit):
     Passages said in the period that the query names, or just after it, or that speak of it.
     """
 
+    uses_vector = False
+
     def score(self, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
         if not (periods := asked_days(query, columns)):

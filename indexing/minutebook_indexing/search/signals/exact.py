@@ -24,6 +24,8 @@ class Exact(Unit):
     1 for a passage with a rare token of the question as it was typed, and less for a rare word.
     """
 
+    uses_vector = False
+
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not query.question or not (found := matches(query, memory)[0]):
             return None

@@ -12,6 +12,8 @@ class Lexical(Unit):
     BM25 of each passage.
     """
 
+    uses_vector = False
+
     k1: float = Field(0.9, ge=0)
     """How soon repeats of a term stop adding."""
     b: float = Field(0.75, ge=0, le=1)
@@ -30,6 +32,8 @@ class Session(Lexical):
 
     BM25 of each whole session, given to all its passages: the answer often lacks the words of its topic.
     """
+
+    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         session = memory.columns.session
@@ -52,6 +56,8 @@ class Options(Lexical):
 
     BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie.
     """
+
+    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not (postings := memory.postings(query.option_terms)):

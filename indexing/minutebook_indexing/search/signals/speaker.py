@@ -26,6 +26,8 @@ class Speaker(Unit):
     1 for the passages of a speaker whom the question names.
     """
 
+    uses_vector = False
+
     def score(self, query: Query, memory: Memory) -> Scores | None:
         # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
         phrases = () if _ASKS_OF_SPEECH.search(query.question) else _THINGS.findall(query.question)
@@ -41,6 +43,8 @@ class UserTurns(Unit):
 
     1 for the user's own words, when a question is about the user and an assistant has done most of the talking.
     """
+
+    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if _ABOUT_ASSISTANT.search(query.question):
