@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import socket
 import stat
 from datetime import datetime
 
@@ -249,10 +250,8 @@ def test_a_hook_never_breaks_a_session(minutebook, tmp_path, plain, nowhere):
         minutebook.add("We deploy on Tuesdays.")
         assert "Tuesdays" in session.context("Tuesdays " + "QUJD" * 500_000 + " \ud83d deploy")
         minutebook.malform(route="search")
-        minutebook.delay(2, route="search")
         for setting, value, reason in (
             ("USER", minutebook.user_id, "gave no results"),
-            ("RECALL_MS", "1", "within 1 ms"),
             ("RECALL_MS", "soon", "whole number"),
             ("URL", nowhere, "no answer"),
             ("URL", "ftp://127.0.0.1", "not a server's URL"),
@@ -261,6 +260,11 @@ def test_a_hook_never_breaks_a_session(minutebook, tmp_path, plain, nowhere):
                 machine.session(MINUTEBOOK_HOOKS="recall", **{f"MINUTEBOOK_{setting}": value}).context("deploy") == ""
             )
             assert reason in (machine.state / "trouble/recall").read_text()
+
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            late = {"MINUTEBOOK_URL": f"127.0.0.1:{silent.getsockname()[1]}", "MINUTEBOOK_RECALL_MS": "500"}
+            assert machine.session(MINUTEBOOK_HOOKS="recall", **late).context("deploy") == ""
+        assert "within 500 ms" in (machine.state / "trouble/recall").read_text()
 
         plain.texts[minutebook.user_id] = ["We deploy on Mondays.", "The logo is teal."]
         (memory,) = memories(machine.session(MINUTEBOOK_HOOKS="recall", MINUTEBOOK_URL=plain.url).context("deploy"))

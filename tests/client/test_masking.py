@@ -52,6 +52,7 @@ def test_a_secret_is_masked_and_the_rest_stays(sentence, secret):
         "See https://example.com:8443/users/@ana and git@example.com:ana/shop.git, at 203.0.113.7.",
         "Rename test_a_lost_response_is_stored_once in src/main/java/AbstractSingletonProxyFactoryBean2.java.",
         "The password is wrong, and the token is expired. Set API_KEY=$API_KEY, or token = read_token().",
+        "password = db.Column(db.String(128))",
         "private int count; List<PrivateKey> keys;",
     ],
 )

@@ -15,7 +15,7 @@ from minutebook_hooks.projects import user_of
 
 Json = dict[str, Any]
 
-_STARTED = time.monotonic()
+_STARTED = time.monotonic() - time.process_time()
 _EARLY_MS = 3000
 """A prompt is dated a little before its hooks run."""
 
@@ -49,6 +49,8 @@ def _recall(event: Json, user_id: str) -> Json:
     compacted = f"compacted/{state.digest(event['session_id'])}"
     if event.get("source") == "compact":
         state.write(compacted, state.now_ms())
+    if event["hook_event_name"] == "SessionStart" and "capture" not in state.tasks():
+        _start_courier(user_id)
     if event["hook_event_name"] != "UserPromptSubmit":
         return {}
 

@@ -6,7 +6,10 @@ import json
 import threading
 import time
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple
+from urllib.error import HTTPError, URLError
+from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 from minutebook_hooks import prepared, state
 from minutebook_hooks.markup import as_context, typed
@@ -15,13 +18,14 @@ from minutebook_hooks.relevance import Topic
 
 Json = dict[str, Any]
 
-MILLISECONDS = 230
-"""From the start of the hook. Python's own start and the output take the rest of 300."""
+MILLISECONDS = 220
+"""From the start of the process. Starting the courier takes some of what is left of 300."""
 MOST = 5
 ITEM_CHARACTERS = 900
 _CANDIDATES = 30
 """Many, since the session's own turns match its prompts best and are then left out."""
-_QUERY_ENDS = 1000
+_QUERY_ENDS = 400
+"""The characters sent from either end of a long prompt. The server would take too long to embed more."""
 
 
 class InView(NamedTuple):
@@ -47,14 +51,12 @@ def recall(prompt: str, user_id: str, in_view: InView, started: float) -> str:
 
 
 def _context(prompt: str, user_id: str, in_view: InView) -> str:
-    if not Topic(prompt := typed(prompt)):
-        return ""
-    query = Masker(prepared.detectors()).mask(prompt, _QUERY_ENDS).replace(SECRET, "").replace(PRIVATE, "")
+    query = Masker(prepared.detectors()).mask(typed(prompt), _QUERY_ENDS).replace(SECRET, "").replace(PRIVATE, "")
     if not (topic := Topic(query)):
         return ""
     found = [item for item in _search(user_id, query) if not in_view.holds(item)]
-    bearing = [item for item in found if topic.borne_on_by(_text(item), item.get("explain") or {})]
-    return as_context([_shown(item, topic) for item in bearing[:MOST]])
+    bearing = (item for item in found if topic.borne_on_by(_text(item), item.get("explain") or {}))
+    return as_context([_shown(item, topic) for item in islice(bearing, MOST)])
 
 
 def _shown(item: Json, topic: Topic) -> Json:
@@ -68,8 +70,6 @@ def _text(item: Json) -> str:
 
 
 def _search(user_id: str, query: str) -> list[Json]:
-    from urllib.error import HTTPError, URLError
-
     server = prepared.server()
     body = {"user_id": user_id, "query": query, "top_k": _CANDIDATES}
     try:
@@ -88,13 +88,17 @@ def _search(user_id: str, query: str) -> list[Json]:
 
 
 def _post(server: prepared.Server, body: Json) -> list[Json]:
-    from urllib.request import ProxyHandler, Request, build_opener
-
     request = Request(f"{server.url}/search", json.dumps(body).encode(), {"Content-Type": "application/json"})
     if key := state.variable("API_KEY"):
         for name, value in server.headers.items():
-            request.add_unredirected_header(name, value.replace(prepared.KEY, key))
-    with build_opener(ProxyHandler(None if server.proxied else {})).open(request) as response:
+            request.add_header(name, value.replace(prepared.KEY, key))
+    # urllib's usual opener would load certificates for plain HTTP too, which is slow, and follow redirects.
+    opener = OpenerDirector()
+    opener.add_handler(HTTPSHandler() if server.url.startswith("https:") else HTTPHandler())
+    opener.add_handler(ProxyHandler(None if server.proxied else {}))
+    with opener.open(request) as response:
+        if response.status != 200:
+            raise HTTPError(request.full_url, response.status, "", response.headers, None)
         return list(json.load(response)["data"])
 
 

@@ -31,8 +31,9 @@ _WAIT_SECONDS = 60.0
 def main() -> None:
     os.nice(5)
     try:
-        if user_to_warm := sys.argv[1]:
-            _warm(user_to_warm)
+        _warm(sys.argv[1])
+        if "capture" not in state.tasks():
+            return
         seen, deadline = None, time.monotonic() + LINGER_SECONDS
         while seen is None or (time.monotonic() < deadline and state.on_since()):
             if seen != (now := [_signature(watch) for _, watch, _ in watches.listed()]):
@@ -90,11 +91,13 @@ def _spool_new(watch: watches.Watch, until: int | None) -> None:
 
 
 def _warm(user_id: str) -> None:
-    """So that the session's first prompt waits neither for the libraries nor for the server to load this memory."""
+    """So that no prompt waits for the libraries, nor a session's first for the server to load this memory."""
     prepared.detectors()
-    with suppress(MinutebookError, ValueError, state.Trouble), Client(timeout=LINGER_SECONDS, retries=0) as client:
+    with suppress(MinutebookError, ValueError, state.Trouble):
         prepared.server()
-        client.search(user_id, "project", top_k=1)
+        if user_id:
+            with Client(timeout=LINGER_SECONDS, retries=0) as client:
+                client.search(user_id, "project", top_k=1)
 
 
 def _signature(watch: watches.Watch) -> list[int] | None:

@@ -6,7 +6,7 @@ Only its patterns are used. Its checks of a secret against the issuer's service 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 from detect_secrets.plugins import keyword
@@ -20,7 +20,8 @@ from minutebook_hooks.masking import Detector
 
 _NAMES = "|".join([*keyword.DENYLIST, "api-key", "access_?key", "secret_key", "passphrase", "token"])
 _VALUE = r"""[^\s"'`<>(){}\[\]]*[^\s"'`<>(){}\[\],;.]"""
-_WITH_DIGIT = r"""(?=[^\s"'`]{0,200}\d)(?=[^\s"'`]{6})"""
+# A value of six characters or more, with a digit, that is not the call of a function.
+_WITH_DIGIT = r"""(?![A-Za-z_][\w.]{0,200}\()(?=[^\s"'`]{0,200}\d)(?=[^\s"'`]{6})"""
 
 _LACKING = [
     # Anthropic, newer OpenAI, GitHub's fine-grained, Google, Hugging Face, npm, Stripe's tests and webhooks.
@@ -44,7 +45,7 @@ def detectors() -> list[Detector]:
 
 
 def _of_issuers() -> Iterator[Detector]:
-    kinds: dict[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
+    kinds: Mapping[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
     for kind in sorted(kinds.values(), key=str):
         if issubclass(kind, RegexBasedDetector) and kind not in (IPPublicDetector, PrivateKeyDetector):
             for pattern in kind().denylist:
