@@ -18,7 +18,7 @@ from minutebook_hooks.relevance import Topic
 
 Json = dict[str, Any]
 
-MILLISECONDS = 220
+MILLISECONDS = 250
 """From the start of the process. Starting the courier takes some of what is left of 300."""
 MOST = 5
 ITEM_CHARACTERS = 900
