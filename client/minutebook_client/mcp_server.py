@@ -15,6 +15,8 @@ from minutebook_client.common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found,
 from minutebook_client.curation import own_route
 from minutebook_client.messages import Json
 from minutebook_client.settings import variable
+from minutebook_hooks import prepared, state
+from minutebook_hooks.masking import Masker
 
 # Someone is waiting: better to report an outage than to sit it out.
 _RETRIES = 3
@@ -39,6 +41,7 @@ class _Remote:
         self._session_id = f"mcp-{uuid.uuid4().hex}"
 
     async def search(self, query: str, top_k: int, only: Json) -> list[Found]:
+        query = _masked(query)
         with _reported():
             evidence = await self._client.search(
                 self._user_id, query, top_k=top_k, max_tokens=self._max_tokens, now=int(time.time() * 1000), **only
@@ -46,7 +49,7 @@ class _Remote:
         return [Found(item.id, item.session_id, list(map(_block, item.parts))) for item in evidence]
 
     async def add(self, text: str, role: str) -> None:
-        now = datetime.now(timezone.utc)
+        text, now = _masked(text), datetime.now(timezone.utc)
         zone = variable("TIME_ZONE") or f"{now.astimezone():%z}"
         with _reported():
             await self._client.add(self._user_id, Message(text, role, now), session_id=self._session_id, time_zone=zone)
@@ -56,6 +59,11 @@ class _Remote:
             return await self._client._run(
                 own_route(self._client._protocol, path, {"user_id": self._user_id, **fields})
             )
+
+
+def _masked(text: str) -> str:
+    """Whoever has turned capture on expects no secret to leave by this way either. Otherwise text goes as it is."""
+    return Masker(prepared.detectors()).mask(text) if state.on_since() else text
 
 
 @contextmanager

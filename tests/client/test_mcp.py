@@ -10,6 +10,7 @@ from pathlib import Path
 import mcp
 
 from minutebook_client.mcp_server import memory_server
+from minutebook_hooks import state
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sysconfig.get_path("scripts"), "minutebook-mcp"))
@@ -52,6 +53,22 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
     assert abs(minutebook.requests("search")[0].body["now"] / 1000 - time.time()) < 3600
     assert minutebook.search("Tuesdays")[0].created_at
     assert minutebook.requests("add")[0].body["time_zone"] == "+0900"
+
+
+def test_the_tools_mask_what_they_send_once_capture_is_on(plain, monkeypatch):
+    monkeypatch.setenv("MINUTEBOOK_URL", plain.url)
+    said = "Use postgres://app:hunter2@db/shop. <private>Ask Ilse.</private>"
+
+    async def session():
+        async with mcp.Client(memory_server("ana", None, None)) as client:
+            await client.call_tool("add_memory", {"text": said})
+            state.turn_on()
+            await client.call_tool("add_memory", {"text": said})
+            await client.call_tool("search_memory", {"query": said})
+
+    asyncio.run(session())
+    masked = "Use postgres://app:[masked]@db/shop. [private]"
+    assert (plain.texts["ana"], plain.requests[-1].body["query"]) == ([said, masked], masked)
 
 
 def test_the_model_sees_images_and_the_reason_for_a_failure(plain, monkeypatch):
