@@ -30,9 +30,11 @@ _LOCK_USER = """
     RETURNING epoch, recipe, requests, passages, vector_sum
 """
 _DIGESTS = "SELECT digest FROM requests WHERE user_key = %(user)s AND request_key = %(request)s"
+# No join: on tables that have no statistics yet, one would read all of the user's messages.
 _KEPT = """
-    SELECT count(*) FROM messages JOIN requests ON requests.user_key = messages.user_key AND number = request
-    WHERE messages.user_key = %(user)s AND request_key = %(request)s AND digest = %(digest)s
+    SELECT count(*) FROM messages WHERE user_key = %(user)s AND request = (
+        SELECT number FROM requests WHERE user_key = %(user)s AND request_key = %(request)s AND digest = %(digest)s
+    )
 """
 _CLAIM = """
     INSERT INTO requests (user_key, request_key, digest, number, request_id, session_id, received_at, enriched)
