@@ -16,7 +16,8 @@ import mcp
 import openai
 import pytest
 
-from minutebook_client import Message, MinutebookError, StatusError, mcp_server
+from minutebook_client import Message, MinutebookError, StatusError
+from minutebook_client.common import mcp_tools
 from minutebook_client.harnesses import command, provenance
 from minutebook_client.harnesses.run import begun, current_run
 from tests.client import harnesses
@@ -269,8 +270,8 @@ def test_agent_memory_bench(checkout, minutebook_arm, monkeypatch, tmp_path):
     adapter_class = importlib.import_module("adapters.minutebook.adapter").MinutebookAdapter
     adapter = adapter_class("staging", "base.md")
     assert (adapter.config["top_k"], adapter.config["max_tokens"]) == (
-        mcp_server.DEFAULT_TOP_K,
-        mcp_server.DEFAULT_MAX_TOKENS,
+        mcp_tools.DEFAULT_TOP_K,
+        mcp_tools.DEFAULT_MAX_TOKENS,
     )
     with pytest.raises(MinutebookError, match="finds nothing"):
         adapter.build(tmp_path / "early", "pilot")
