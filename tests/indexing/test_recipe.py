@@ -56,11 +56,7 @@ FILES = {
 
 
 def recipe(**settings):
-    code._source_of.cache_clear()
-    try:
-        return Method(load_settings(**{"profile": "lexical"} | settings)).recipe
-    finally:
-        code._source_of.cache_clear()
+    return Method(load_settings(**{"profile": "lexical"} | settings)).recipe
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +69,12 @@ def edited(tmp_path, monkeypatch):
     """The recipe, had one of our modules been edited."""
 
     def edit(module, old, new):
-        name, real = f"minutebook_indexing.{module}", code._file_of
-        source = real(name).read_text("utf-8")
+        name, real = f"minutebook_indexing.{module}", code._source_of
+        source = code._file_of(name).read_text("utf-8")
         assert old in source
-        (copy := tmp_path / real(name).name).write_text(source.replace(old, new), "utf-8")
-        monkeypatch.setattr(code, "_file_of", lambda asked: copy if asked == name else real(asked))
+        (copy := tmp_path / code._file_of(name).name).write_text(source.replace(old, new), "utf-8")
+        changed = code._Source(name, copy)
+        monkeypatch.setattr(code, "_source_of", lambda asked: changed if asked == name else real(asked))
         return recipe()
 
     return edit
@@ -89,6 +86,8 @@ def fork(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
+    once, anew = code._source_of, code._source_of.__wrapped__
+    monkeypatch.setattr(code, "_source_of", lambda asked: (anew if asked.startswith("forked") else once)(asked))
 
     def build(old="", new="", **table):
         for name, text in FILES.items():

@@ -58,8 +58,9 @@ def hash_of_code(*roots: Any, libraries: bool) -> str:
             found.update([f"{module}:{name}", *(_versions_of(package) if libraries else ())])
         elif source := _source_of(module):
             for order, statement in source.defining(name):
-                found.update(f"{order} {fact}" for fact in source.facts_of(statement))
-                wanted += source.named_in(statement, name)
+                nodes = list(ast.walk(statement))
+                found.update(f"{order} {fact}" for fact in (ast.dump(statement), *source.files_in(nodes)))
+                wanted += source.named_in(nodes, name)
             wanted += source.imported_as(name)
     return short_hash("\n".join(sorted(found)))
 
@@ -95,9 +96,14 @@ class _Source:
         self._imports: defaultdict[str, list[Name]] = defaultdict(list)
         self._loose: list[ast.stmt] = []
         """Those that may change any name, such as a loop that fills a table."""
-        tree = _without_docstrings(ast.parse(path.read_bytes()))
-        for node in ast.walk(tree):
-            self._note_import(node)
+        tree, used = ast.parse(path.read_bytes()), set[str]()
+        for node in ast.walk(tree):  # once, since every start waits for it
+            if isinstance(node, ast.Name):
+                used.add(node.id)
+            elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+                node.body = [it for it in node.body if not _is_docstring(it)]
+            elif isinstance(node, ast.stmt):
+                self._note_import(node)
         for statement in tree.body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 continue
@@ -105,7 +111,6 @@ class _Source:
                 self._definitions[name].append(statement)
             if not names or any(map(self._may_register, getattr(statement, "decorator_list", ()))):
                 self._loose.append(statement)
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         self._for_effect = [] if path.stem == "__init__" else sorted(self._imports.keys() - used - {WHOLE})
         """What is imported and never named can only be there for what it does, such as registering rules."""
 
@@ -120,14 +125,13 @@ class _Source:
             found = [part for statement in classes for part in statement.body if member in _names_defined(part)]
         return [*enumerate(found), *enumerate(self._loose)]
 
-    def facts_of(self, statement: ast.stmt) -> Iterator[str]:
-        yield ast.dump(statement)
-        constants = (node.value for node in ast.walk(statement) if isinstance(node, ast.Constant))
-        yield from contents_of(constants, self._path.parent, below=True)
+    def files_in(self, nodes: Iterable[ast.AST]) -> Iterator[str]:
+        constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+        return contents_of(constants, self._path.parent, below=True)
 
-    def named_in(self, statement: ast.stmt, within: str) -> Iterator[Name]:
+    def named_in(self, nodes: Iterable[ast.AST], within: str) -> Iterator[Name]:
         owner, dot, _ = within.partition(".")
-        for node in ast.walk(statement):
+        for node in nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 yield self._module, node.id
             elif dot and isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self":
@@ -199,10 +203,5 @@ def _names_defined(statement: ast.stmt) -> list[str]:
     return []
 
 
-def _without_docstrings(tree: ast.Module) -> ast.Module:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            node.body = [
-                it for it in node.body if not (isinstance(it, ast.Expr) and isinstance(it.value, ast.Constant))
-            ]
-    return tree
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
