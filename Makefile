@@ -36,14 +36,17 @@ pins:
 	uv pip compile --quiet --upgrade --all-extras --no-annotate --no-header --python-version 3.11 \
 		pyproject.toml client/pyproject.toml --output-file constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/pip:
 	@$(or $(PYTHON),false) -c '$(SUITS)' || { \
 		echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv ..."
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed client/pyproject.toml
+.venv/installed-dev: pyproject.toml constraints.txt client/pyproject.toml | $(BIN)/pip
+	@echo "Installing into .venv ..."
 	$(INSTALL) --editable '.[dev]' --editable './client[mcp]'
-	touch $@
+	touch .venv/installed $@

@@ -61,9 +61,12 @@ def new_database(postgres):
 
 @pytest.fixture(scope="session")
 def server(request, tmp_path_factory):
-    """The default profile, shared by all tests. Each keeps to users of its own."""
+    """The default profile, shared by all tests. Each keeps to users of its own.
+
+    It is no fork, so its sets have another order than those of a server that a test compares it with.
+    """
     url = OUTSIDE_URL or request.getfixturevalue("new_database")()
-    with Server(tmp_path_factory.mktemp("server"), "--database-url", url, profile="default") as running:
+    with Server(tmp_path_factory.mktemp("server"), "--database-url", url, profile="default", fork=False) as running:
         yield running
 
 

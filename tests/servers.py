@@ -12,6 +12,7 @@ import httpx
 
 from minutebook_server.store.database import make_engine
 from minutebook_server.store.embedded import running_url
+from tests.forked import Forked, can_fork
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "minutebook_server"]
@@ -38,17 +39,17 @@ def eventually(condition, seconds=30):
 
 
 class Server:
-    def __init__(self, folder, *flags, env=None, profile="lexical"):
+    def __init__(self, folder, *flags, env=None, profile="lexical", fork=True):
         self.flags = list(flags)
         self._log = folder / "server.log"
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*COMMAND, "serve", "--port", "0", "--profile", str(profile), *flags],
-                env=os.environ | (env or {}),
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
+        words, variables = ["serve", "--port", "0", "--profile", str(profile), *flags], os.environ | (env or {})
+        if fork and can_fork(words, env or {}):
+            self.process = Forked(words, variables, self._log)
+        else:
+            with self._log.open("w") as log:
+                self.process = subprocess.Popen(
+                    [*COMMAND, *words], env=variables, stdout=subprocess.PIPE, stderr=log, text=True
+                )
         with self.process.stdout:
             line = self.process.stdout.readline()
         if not line.startswith(READY):

@@ -1,0 +1,49 @@
+"""The `minutebook` command in a process of its own, forked from one that has imported it, which saves seconds."""
+
+import multiprocessing
+import os
+import sys
+
+from minutebook_server.cli import main
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["tests.preloaded"])
+_READ_AT_LAUNCH = ("PYTHON", "TZ", "HF_", "MINUTEBOOK_WORKERS")
+
+
+def can_fork(words, env):
+    """Not with workers or a Postgres of its own, or with a variable that is read before the command runs."""
+    alone = "--database-url" in words and not any(word.startswith("--workers") for word in words)
+    return alone and not any(name.startswith(_READ_AT_LAUNCH) for name in env)
+
+
+class Forked:
+    """What the tests use of `subprocess.Popen`, with stdout piped and stderr in the file `log`."""
+
+    def __init__(self, words, env, log):
+        reader, writer = _CONTEXT.Pipe(duplex=False)
+        with reader, writer:
+            self._process = _CONTEXT.Process(target=_run, args=(words, env, writer, log))
+            self._process.start()
+            self.stdout = os.fdopen(os.dup(reader.fileno()))
+        self.pid, self.terminate, self.kill = self._process.pid, self._process.terminate, self._process.kill
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+    def poll(self):
+        return self._process.exitcode
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        assert self.poll() is not None, "it did not end"
+        return self.poll()
+
+
+def _run(words, env, stdout, log):
+    os.environ.clear()
+    os.environ.update(env)
+    with stdout, log.open("w") as stderr:
+        os.dup2(stdout.fileno(), 1)
+        os.dup2(stderr.fileno(), 2)
+    sys.exit(main(words))
