@@ -3,10 +3,13 @@
 import gzip
 import json
 import subprocess
+from contextlib import closing
 from itertools import count
 
 import pytest
 
+from minutebook_server.store.archive import writes_of
+from minutebook_server.store.database import Database
 from minutebook_server.store.schema import USER_TABLES
 from tests.commands import attempt, output, records, refusal
 from tests.pictures import landscape, parts, saved, sign
@@ -226,3 +229,14 @@ def test_the_wrong_file_makes_no_database(content, cause, tmp_path):
         (tmp_path / "file").write_bytes(content)
     assert cause in refusal("import", tmp_path / "file", "--data-dir", tmp_path / "data", "--profile", "lexical")
     assert not (tmp_path / "data").exists()
+
+
+def test_reading_a_user_back_is_linear_before_postgres_has_statistics(start_server, user):
+    server = start_server()
+    server.sql("ALTER TABLE messages SET (autovacuum_enabled = false)")
+    server.add(user, [f"A line of some length, whose number is {number}." for number in range(1500)])
+    touched = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'messages'"
+    with closing(Database(server.database_url, 1)) as database, database.transaction(snapshot=True) as connection:
+        (write,) = writes_of(connection, user)
+        assert len(write.messages) == 1500
+        assert connection.exec_driver_sql(touched).scalar() < 10 * 1500

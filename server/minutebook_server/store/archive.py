@@ -30,11 +30,12 @@ _MESSAGES = f"SELECT position, role, parts, time, utc_offset FROM messages {_OF_
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IN_PAGE = "user_key = %(user)s AND request > %(after)s AND request <= %(last)s"
 _NOTED = f"SELECT DISTINCT request FROM notes WHERE {_IN_PAGE}"
+# As an array, the inner query runs once. As a join on tables without statistics, it would run for each message.
 _SMALL = f"""
-    SELECT request, position, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request IN (
+    SELECT request, position, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request = ANY(ARRAY(
         SELECT request FROM messages WHERE {_IN_PAGE} GROUP BY request
         HAVING sum(octet_length(parts::text)) <= {SMALL_BYTES}
-    ) ORDER BY request, position
+    )) ORDER BY request, position
 """
 _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
 
