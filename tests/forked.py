@@ -1,14 +1,18 @@
-"""The `minutebook` command in a process of its own, forked from one that has imported it, which saves seconds."""
+"""The `minutebook` command in a process of its own, forked from one that has imported it, which saves seconds.
+
+So PYTHONPATH can add modules to a fork, and cannot replace any.
+"""
 
 import multiprocessing
 import os
 import sys
+import time
 
 from minutebook_server.cli import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.preloaded"])
-_READ_AT_LAUNCH = ("PYTHON", "TZ", "HF_", "MINUTEBOOK_WORKERS")
+_READ_AT_LAUNCH = ("HF_", "MINUTEBOOK_WORKERS")
 
 
 def can_fork(words, env):
@@ -43,6 +47,8 @@ class Forked:
 def _run(words, env, stdout, log):
     os.environ.clear()
     os.environ.update(env)
+    time.tzset()
+    sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     with stdout, log.open("w") as stderr:
         os.dup2(stdout.fileno(), 1)
         os.dup2(stderr.fileno(), 2)

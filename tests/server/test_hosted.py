@@ -5,8 +5,9 @@ import re
 import pytest
 
 from minutebook_indexing.text.tokens import count_tokens
+from tests.commands import attempt
 from tests.pictures import from_url, landscape, parts, saved
-from tests.servers import message, minutebook
+from tests.servers import message
 from tests.standin import DASHSCOPE_KEY, FILTERED, Refusal, StandIn
 
 FACTS = ["Ana: I bought a piano for 1,200 euros.", "Ben: My beagle is called Biscuit.", "Cleo: I moved to Lisbon."]
@@ -142,11 +143,12 @@ def test_a_filtered_text_costs_only_its_own_vector(leaderboard, user):
         ('extends = "leaderboard"\nembedder.model = "v9"\nembedder.api_key_env = "OPENAI_API_KEY"', "", "model's name"),
     ],
 )
-def test_a_server_that_could_not_keep_the_rules_does_not_start(provider, tmp_path, profile, unset, mend):
+def test_a_server_that_could_not_keep_the_rules_does_not_start(provider, tmp_path, monkeypatch, profile, unset, mend):
     (tmp_path / "profile.toml").write_text(profile)
     env = provider.env | {"MINUTEBOOK_API_KEYS": "a-key-for-the-tests", "MINUTEBOOK_EMBEDDER__BASE_URL": provider.url}
-    env |= {unset: ""} if unset else {}
-    result = minutebook("serve", "--temporary", "--port", 0, "--profile", tmp_path / "profile.toml", env=env)
+    for name, value in env.items():
+        monkeypatch.setenv(name, "" if name == unset else value)
+    result = attempt("serve", "--temporary", "--port", 0, "--profile", tmp_path / "profile.toml")
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()
     assert mend in line
