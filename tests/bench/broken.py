@@ -258,7 +258,8 @@ WARN = {
     "long-messages": [texts(lambda text: text[:4000]), refuses("add", lambda body: len(body["messages"]) > 10)],
     "long-query": [
         refuses("search", lambda body: len(body["query"]) > 100_000),
-        server(rank=lambda self, body: Minimal.rank(self, body | {"query": body["query"][:8000]})),
+        # Cut between words: the "i" of a halved "if" would match the fact's "I".
+        server(rank=lambda self, body: Minimal.rank(self, body | {"query": body["query"][:8000].rsplit(" ", 1)[0]})),
     ],
     "control-characters": [
         refuses_message(lambda each: "\x00" in each["content"]),

@@ -11,6 +11,7 @@ import pytest
 from minutebook_bench.check import access, command, images, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
+from minutebook_bench.check.prose import Prose
 from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
 from tests.bench import broken
@@ -71,6 +72,7 @@ def finding_of(name, server, timeout=60):
     names = ["health", "add", *(["stable-order"] if name in REVIEWS else []), name]
     with server(key=KEY) as running, Endpoints(running.url, key=KEY, timeout=timeout) as endpoints:
         session = probe.Probe(endpoints)
+        session.prose = Prose(name)
         return [next(run_checks(session, [CHECKS[each]])) for each in names][-1]
 
 
