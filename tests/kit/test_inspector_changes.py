@@ -170,6 +170,8 @@ def test_results_go_while_postgres_is_stopped(tab, stocked, data_dir):
     try:
         psutil.Process(int((cluster / "postmaster.pid").read_text().split()[0])).send_signal(signal.SIGINT)
         eventually(lambda: "Trying again" in stocked.log)
+        # Health lags, and its 200 from before the outage must not pass for the recovery.
+        eventually(lambda: stocked.http.get("/health").status_code == 503)
         fails_with(page, "heron", "Check that Postgres is running, then try again.")
     finally:
         obstacle.write_text("")
