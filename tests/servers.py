@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import httpx
+import psutil
 
 from minutebook_server.store.database import make_engine
 from minutebook_server.store.embedded import running_url
@@ -36,6 +37,14 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def cluster(data_dir):
+    return data_dir / "postgres" / "cluster"
+
+
+def postmaster(data_dir):
+    return psutil.Process(int((cluster(data_dir) / "postmaster.pid").read_text().split()[0]))
 
 
 class Server:

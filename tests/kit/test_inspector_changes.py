@@ -4,12 +4,11 @@ import os
 import signal
 import subprocess
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
 from tests.kit.browser import NARROW, ask, enter, press, sessions_found, tab_on, visit
-from tests.servers import eventually
+from tests.servers import cluster, eventually, postmaster
 
 KEYS = {
     "MINUTEBOOK_API_KEYS": "full-key",
@@ -163,12 +162,12 @@ def fails_with(page, question, advice):
 
 
 def test_results_go_while_postgres_is_stopped(tab, stocked, data_dir):
-    page, cluster = visit(tab, "full-key", NARROW, user="team/ana"), data_dir / "postgres/cluster"
+    page = visit(tab, "full-key", NARROW, user="team/ana")
     ask(page, "kettle")
     # Or the server would start it again at once.
-    (obstacle := cluster / "postgresql.auto.conf").write_text("no_such_setting = on")
+    (obstacle := cluster(data_dir) / "postgresql.auto.conf").write_text("no_such_setting = on")
     try:
-        psutil.Process(int((cluster / "postmaster.pid").read_text().split()[0])).send_signal(signal.SIGINT)
+        postmaster(data_dir).send_signal(signal.SIGINT)
         eventually(lambda: "Trying again" in stocked.log)
         # Health lags, and its 200 from before the outage must not pass for the recovery.
         eventually(lambda: stocked.http.get("/health").status_code == 503)

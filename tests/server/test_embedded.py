@@ -20,6 +20,7 @@ from sqlalchemy import make_url
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.store.embedded import default_data_dir, embedded_postgres, running_url
 from minutebook_server.store.embedded.log import MAX_LOG_BYTES, PostgresLog
+from tests.servers import cluster, postmaster
 
 ROOT = os.geteuid() == 0
 NOBODY = 65534
@@ -53,14 +54,6 @@ def eventually(condition):
                 return result
         time.sleep(0.01)
     pytest.fail("waited in vain")
-
-
-def cluster(data_dir):
-    return data_dir / "postgres" / "cluster"
-
-
-def postmaster(data_dir):
-    return psutil.Process(int((cluster(data_dir) / "postmaster.pid").read_text().split()[0]))
 
 
 def gone(processes):

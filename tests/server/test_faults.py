@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.servers import eventually
+from tests.servers import eventually, postmaster
 from tests.writers import CLIENTS, NO_ANSWER, Writers, caught_mid_add, health
 
 
@@ -41,10 +41,6 @@ def small_disk():
             pytest.skip("a tmpfs cannot be mounted here")
         yield Path(folder)
         subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def postmaster(data_dir):
-    return psutil.Process(int((data_dir / "postgres/cluster/postmaster.pid").read_text().split()[0]))
 
 
 def test_kill_9_of_the_server(running, user):
