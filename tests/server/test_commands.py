@@ -8,7 +8,7 @@ import pytest
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import USER_TABLES
 from tests.commands import attempt, output, records, refusal
-from tests.servers import eventually, minutebook
+from tests.servers import cluster, eventually, minutebook
 
 ODD_IDS = ["\x1b[2J\x07", "a\nb", "nul\0", "\ud800", "a  b ", '"$(id)`id`!\\', "\u202egnp", "\U000e0041", "记忆🐕"]
 
@@ -157,7 +157,7 @@ def test_commands_share_a_running_embedded_postgres_or_start_their_own(start_ser
     assert server.search("ana", "hello") == []
     server.stop()
     assert listed("--data-dir", tmp_path) == ["bo"]
-    assert not (tmp_path / "postgres" / "cluster" / "postmaster.pid").exists()
+    assert not (cluster(tmp_path) / "postmaster.pid").exists()
 
 
 @pytest.mark.parametrize("words", [["users"], ["purge", "--all"], ["deletions"], ["export", "-"], ["reindex"]])

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from sqlalchemy import make_url
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.store.embedded import default_data_dir, embedded_postgres, running_url
 from minutebook_server.store.embedded.log import MAX_LOG_BYTES, PostgresLog
-from tests.servers import cluster, postmaster
+from tests.servers import cluster, eventually, postmaster
 
 ROOT = os.geteuid() == 0
 NOBODY = 65534
@@ -46,14 +45,10 @@ def sql(url, statement, *parameters):
         return cursor.fetchone()[0] if cursor.description else None
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while time.monotonic() < deadline:
-        with suppress(psycopg.OperationalError):
-            if result := condition():
-                return result
-        time.sleep(0.01)
-    pytest.fail("waited in vain")
+def kept(url):
+    """What the table `kept` holds, or None while Postgres is away."""
+    with suppress(psycopg.OperationalError):
+        return sql(url, "TABLE kept")
 
 
 def gone(processes):
@@ -284,10 +279,10 @@ def test_a_dead_postgres_is_retried_until_it_starts_at_the_same_url(data_dir, ca
         postmaster(data_dir).kill()
         eventually(lambda: "Trying again" in caplog.text)
         hidden.rename(control)
-        assert eventually(lambda: sql(url, "TABLE kept")) == "after"
+        assert eventually(lambda: kept(url)) == "after"
         second = postmaster(data_dir)
         second.kill()
-        eventually(lambda: sql(url, "TABLE kept") and postmaster(data_dir).pid != second.pid)
+        eventually(lambda: kept(url) and postmaster(data_dir).pid != second.pid)
         busy.close()
 
 
@@ -350,7 +345,7 @@ def test_the_log_holds_no_text_of_users(data_dir):
             os.kill(crashing.info.backend_pid, signal.SIGKILL)
             crashing.close()
         log = data_dir / "postgres" / "postgres.log"
-        eventually(lambda: "terminated by signal 9" in log.read_text() and sql(url, "TABLE kept"))
+        eventually(lambda: "terminated by signal 9" in log.read_text() and kept(url))
     assert "private" not in log.read_text()
 
 

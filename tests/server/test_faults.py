@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.servers import eventually, postmaster
+from tests.servers import cluster, eventually, postmaster
 from tests.writers import CLIENTS, NO_ANSWER, Writers, caught_mid_add, health
 
 
@@ -77,7 +77,7 @@ def test_kill_9_of_postgres(running, data_dir, user, victims):
 
 def test_postgres_is_away_for_a_while(running, data_dir, user):
     server = running()
-    obstacle = data_dir / "postgres/cluster/postgresql.auto.conf"
+    obstacle = cluster(data_dir) / "postgresql.auto.conf"
     with Writers(user, server.url) as writers:
         with caught_mid_add(server):
             obstacle.write_text("no_such_setting = on")
@@ -105,7 +105,7 @@ def test_sigterm_lets_adds_finish_and_takes_no_more(running, data_dir, user):
             assert server.process.poll() is None
         assert server.process.wait(60) == 0
         assert len(writers.acknowledged) == held_at + CLIENTS
-        assert not (data_dir / "postgres/cluster/postmaster.pid").exists()
+        assert not (cluster(data_dir) / "postmaster.pid").exists()
         server = running()
     assert set(writers.statuses) <= {200, NO_ANSWER}
     writers.audit(server)
