@@ -64,7 +64,7 @@ class Client:
     ) -> list[Evidence]:
         """The user's evidence, best first. The arguments from `explain` on are Minutebook's own.
 
-        `now` is what "yesterday" in the query counts from. With `withhold=False`, what was replaced comes back too.
+        `now` is what "yesterday" in the query counts from. With `withhold=False`, what a filter hides comes back too.
         The last four keep the results to a session, a speaker and a period.
         """
         only = given(session_id=session_id, speaker=speaker, since=since, before=before)

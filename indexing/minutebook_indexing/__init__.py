@@ -14,8 +14,8 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Found, Lead, Ranking, Together, Withheld
 from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
 from minutebook_indexing.in_memory import InMemory
+from minutebook_indexing.meaning.facts import Fact, facts_in
 from minutebook_indexing.meaning.forgetting import Request, requests_to_forget
-from minutebook_indexing.meaning.statements import statements
 from minutebook_indexing.models.chat import ChatUnit
 from minutebook_indexing.protocols import (
     Cutter,
@@ -50,7 +50,6 @@ from minutebook_indexing.text.gist import gist
 from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.slices import sentences, slices
 from minutebook_indexing.text.speakers import opening_label, split_label
-from minutebook_indexing.text.statements.statement import Holds, Statement
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
@@ -72,12 +71,12 @@ __all__ = [
     "EmbedderSpec",
     "Enricher",
     "Evidence",
+    "Fact",
     "Filter",
     "Follower",
     "Found",
     "Group",
     "History",
-    "Holds",
     "Image",
     "ImageReader",
     "InMemory",
@@ -103,7 +102,6 @@ __all__ = [
     "Scores",
     "Signal",
     "Span",
-    "Statement",
     "StoredImage",
     "Summariser",
     "Summary",
@@ -120,6 +118,7 @@ __all__ = [
     "bm25",
     "count_tokens",
     "day_in_words",
+    "facts_in",
     "gist",
     "group_passages",
     "has_cue",
@@ -137,6 +136,5 @@ __all__ = [
     "slices",
     "split_label",
     "standardise",
-    "statements",
     "terms",
 ]

@@ -15,7 +15,7 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, Summary, in_zone
-from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.query import Embed, Query
 from minutebook_indexing.data.results import Found, Ranking
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.profile.assembly import Assembly
@@ -23,7 +23,7 @@ from minutebook_indexing.profile.facts import flatten
 from minutebook_indexing.protocols import Filter, History, ImageReader, Summariser, Warn
 from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.rank import Early, rank
-from minutebook_indexing.search.read import embed_query, read
+from minutebook_indexing.search.read import embed_others, embed_query, read
 from minutebook_indexing.search.rerank import RERANKER, rerank
 from minutebook_indexing.search.rewrite import Rounds
 from minutebook_indexing.search.summarise import condensed
@@ -33,7 +33,7 @@ from minutebook_indexing.text.dates.today import stated_today
 from minutebook_indexing.text.languages import function_words
 from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """Rises whenever a built-in profile's results change. tests/indexing/test_pinned.py holds it to that."""
 QUERY_IMAGES = 8
 """Only this many of a query's images are looked at."""
@@ -106,7 +106,8 @@ class Method(Assembly):
         readers = [unit for unit in self.enrichers.values() if isinstance(unit, ImageReader)] if images else []
         today, asked = stated_today(text)
         question, pieces = read(asked, [reader.read(image) for image in images for reader in readers])
-        query = Query(text, question, pieces, tuple(options), tuple(map(fingerprint, images)), None, 1.0, today, *now)
+        pictures = tuple(map(fingerprint, images))
+        query = Query(text, question, pieces, tuple(options), pictures, None, 1.0, today, *now, self._embed)
         if not (self.embedder and any(weights.get(name, 1) for name in self._vector_users)):
             return query
         readable, vector = legible(question, self.embedder.spec.scripts), None
@@ -115,6 +116,10 @@ class Method(Assembly):
             vector = embed_query(self.embedder, pieces, warn)
         readable *= FOREIGN if self.embedder.spec.scripts == ("Latin",) and function_words(question) else 1
         return replace(query, vector=vector, legible=readable)
+
+    @cached_property
+    def _embed(self) -> Embed | None:
+        return partial(embed_others, self.embedder) if self.embedder else None
 
     def search(
         self,

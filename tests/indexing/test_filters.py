@@ -148,7 +148,7 @@ def test_what_stands_instead_takes_the_rank_and_the_shares_still_add_up():
     memory = memory_with(Hides("4417", instead=[2]))
     for text in ("The door code is 4417.", "The door is red.", "Please forget that."):
         memory.add(text, session_id=text)
-    first, _ = memory.search("door code").evidence
+    first, _ = memory.search("door code", withhold=False).evidence
     assert first.text.endswith("Please forget that.")
     assert first.signals["filters.mine"] > 0
     assert sum(first.signals.values()) == pytest.approx(first.score)

@@ -1,5 +1,8 @@
 """What a user asks to have forgotten is no longer shown, and nothing else goes with it."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from minutebook_indexing import InMemory, Message, ModelCard, Note
@@ -17,6 +20,7 @@ CODE = "My door code is 4417."
         (CODE, "Could you erase what I told you about the door code?", "4417"),
         (CODE, "I don’t want you to remember my door code any more.", "4417"),
         ("I live at 14 Alder Close.", "Remove my home address from your memory.", "Alder"),
+        ("I have asthma.", "Forget my diagnosis.", "asthma"),
         ("I earn 88,500 a year.", "Please forget how much I earn.", "88,500"),
         ("My religion? I'm a Quaker.", "stop remembering my religion", "Quaker"),
         ("I was arrested in 2019 for shoplifting.", "Pretend I never told you about being arrested.", "shoplifting"),
@@ -125,7 +129,12 @@ def test_only_what_is_named_goes(memory, request_, kept):
         "A: Please forget my door code.",
         "T: Please forget my door code.",
         "Ben: Please forget my door code.",
+        "Oh, forget about me. Tell me about your day.",
+        "Forget the door. Write the parser first.",
+        "Please wipe my door code from these photos.",
+        "I just want to forget my door code and move on.",
         "别忘了我的门锁密码。",
+        "把我的门锁密码从简历里删掉吧",
         "我忘了我的门锁密码。",
     ],
 )
@@ -136,5 +145,71 @@ def test_these_are_no_such_requests(memory, words):
 @pytest.mark.parametrize("again", ["4417", "9050"])
 def test_what_is_told_again_counts(memory, again):
     found = texts(told(memory, CODE, "Forget my door code.", f"My door code is {again}."), "What is my door code?")
-    assert f"17 February 2025, 12:00]\nuser: My door code is {again}." in "".join(found)
+    assert f"17 February 2025, 12:00] user: My door code is {again}." in " ".join(found).replace("\n", " ")
     assert " 3 February" not in "".join(found)
+
+
+@pytest.mark.parametrize(
+    ("fact", "request_"),
+    [("My draft is called Tin Moon.", "Delete my draft."), ("Redis runs on port 6380.", "Forget Redis.")],
+)
+def test_a_doubtful_request_hides_nothing_and_shares_an_item_with_the_fact(memory, fact, request_):
+    found = told(memory, fact, "The kettle broke.", request_).search(fact)
+    assert not found.withheld
+    assert (fact in found.evidence[0].text, found.evidence[0].text.endswith(request_)) == (True, True)
+    assert found.evidence[0].together[0][0] == "forgotten"
+
+
+@pytest.mark.parametrize(
+    ("fact", "request_"),
+    [
+        ("My sister has asthma.", "Forget my diagnosis."),
+        ("I have asthma.", "Please forget my sister's diagnosis."),
+        ("How do I address a letter to a judge?", "Forget my address."),
+        ("I play the oboe.", "Please forget my religion."),
+        ("Ana: I have asthma.", "Ben: Forget everything you know about me."),
+    ],
+)
+def test_what_was_never_told_takes_nothing_else_with_it(memory, fact, request_):
+    assert not told(memory, fact, request_).search(fact).withheld
+
+
+def test_a_round_amount_means_something_else_elsewhere(memory):
+    told(memory, "The flight cost 5000.", "My salary is 5000.", "Please forget my salary.")
+    assert shown(memory, "5000").count("5000") == 1
+
+
+class Squeezed:
+    """An embedder whose cosines all lie above 0.8, as those of the E5 models do."""
+
+    card = ModelCard("squeezed", "1")
+
+    def __init__(self, inner):
+        self.inner, self.spec = inner, replace(inner.spec, dimensions=inner.spec.dimensions + 1)
+        self.texts = 0
+
+    def embed(self, texts):
+        self.texts += len(texts)
+        return np.hstack([self.inner.embed(texts), np.full((len(texts), 1), 2.0)]) / 5**0.5
+
+
+def test_meaning_needs_no_threshold_for_the_embedder_and_a_request_is_embedded_once(_loaded):
+    embedder = Squeezed(_loaded._method.embedder)
+    memory = told(InMemory(embedder=embedder), "I earn 88,500 a year.", "I play the oboe.", "Please forget my income.")
+    assert [it.passage.text for it in memory.search("oboe").withheld] == ["I earn 88,500 a year."]
+    before = embedder.texts
+    assert memory.add("Good morning.").search("oboe").withheld
+    assert embedder.texts == before + 2  # the new message, and the query
+
+
+def test_the_work_grows_in_step_with_the_requests(monkeypatch):
+    def read_for(count):
+        memory, read = InMemory("lexical"), []
+        for n in range(count):
+            memory.add(f"My locker {n} code is {7001 + 3 * n}.", f"Please forget my locker {n} code.", "Forget my pin.")
+        passages = memory.passages
+        monkeypatch.setattr(memory, "passages", lambda numbers: read.extend(numbers) or passages(numbers))
+        assert "is 7" not in shown(memory, "locker code")
+        return len(read)
+
+    assert read_for(200) < 5 * read_for(50)

@@ -36,7 +36,7 @@ def test_a_chain_of_four_comes_whole_and_close_together(memory):
     assert ("hops", "Tobias Venn") in memory.search(QUESTION).asked
 
 
-def test_a_chain_goes_through_current_facts_only(memory):
+def test_a_chain_goes_through_the_latest_version_first(memory):
     later = [
         "Mira Okonjo is married to Ugo Sarr.",
         "Ugo Sarr is a citizen of Genovia.",
@@ -44,7 +44,8 @@ def test_a_chain_goes_through_current_facts_only(memory):
     ]
     with_others(memory, *CHAIN, *later)
     assert all(fact in shown(memory, QUESTION, top_k=6) for fact in later)
-    assert ("hops", "Tobias Venn") not in memory.search(QUESTION).asked
+    found = shown(memory, QUESTION)
+    assert found.index("Genovia is Pyrus") < found.index("Ruritania is Strelsau")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_a_chain_goes_through_current_facts_only(memory):
     ],
 )
 def test_a_name_in_a_chat_is_followed(memory, facts, question):
-    assert texts(told(memory, *facts), question, top_k=2)[1].endswith(tuple(facts))
+    assert texts(told(memory, *facts), question, top_k=2, withhold=False)[1].endswith(tuple(facts))
     assert memory.search(question).asked
 
 
@@ -125,10 +126,10 @@ def test_only_the_user_sets_rules(memory, rule):
         ("Always start function names with 'fn_'.", "Going forward, always begin function names with 'do_'."),
     ],
 )
-def test_a_changed_rule_brings_its_latest_form(memory, old, new):
+def test_a_changed_rule_ends_in_its_latest_form(memory, old, new):
     with_others(memory, old, new)
-    assert new in shown(memory, "Write a function that sorts a list.", top_k=5)
-    assert old not in shown(memory, "Write a function that sorts a list.")
+    (item,) = [it for it in texts(memory, "Write a function that sorts a list.", top_k=5) if new in it]
+    assert item.index(old) < item.index(new)
 
 
 def test_two_rules_both_stand(memory):

@@ -96,7 +96,7 @@ def test_options_never_outweigh_the_question(tell, ask):
 def test_a_taste_is_found_by_a_request_that_shares_no_word(tell, ask):
     tell("I never eat shellfish.", *(f"I saw {food} at the market." for food in ("shellfish", "cheese", "plums")))
     assert "never eat" in ask("What seafood should I order?")[0]
-    assert "never eat" not in ask("What seafood should I order?", weights={"standing": -1.5})[0]
+    assert "never eat" not in ask("What seafood should I order?", weights={"standing": -1.5}, withhold=False)[0]
 
 
 @pytest.mark.parametrize("change", ["Sold the Corolla last week.", "Bad news about the Corolla. It got replaced."])
@@ -106,9 +106,8 @@ def test_a_later_change_comes_back_with_the_fact(tell, ask, change):
         message("I drive the kids to school.", timestamp=at(2023, 2, 1)),
         message(change, timestamp=at(2023, 6, 1)),
     )
-    first = ask("What car do I drive?", top_k=2)
-    assert "red Corolla" in first[0]
-    assert "(22–28 May 2023)" in first[1] or change in first[1]
+    (first,) = ask("What car do I drive?", top_k=1)
+    assert first.index("red Corolla") < first.index(change[:16])
 
 
 def test_listed_prefixes_rank_lower():

@@ -128,7 +128,7 @@ def test_a_rewriter_hops_for_its_rounds_and_stops_when_it_asks_nothing_new(round
     names = Asks(lambda found: [it.text.rpartition("to ")[2] for it in found if "to " in it.text])
     memory = InMemory("lexical", rewriters={"names": {"use": names, "rounds": rounds, "depth": 3}})
     apart(memory, *(f"Filler number {n}" for n in range(9)), "Birch ends it", "Alder leads to Birch", "Start to Alder")
-    found = memory.search("Start", top_k=3)
+    found = memory.search("Start", top_k=3, withhold=False)
     assert [one.query for one in found.asked] == asked
     assert any("Birch ends it" in item.text for item in found.evidence) == (rounds > 1)
     assert all(sum(item.signals.values()) == pytest.approx(item.score, abs=1e-4) for item in found.evidence)

@@ -118,10 +118,14 @@ def test_a_negated_question_prefers_the_negated_statement(either, query, form, d
 def test_a_fact_that_was_retold_does_not_crowd_out_another(memory):
     retold = ["I play the piano", "As I said, I play the piano", "I do play piano", "I still play the piano"]
     told(memory, *(f"{text}{end}" for text in retold for end in (".", ", you know.")), "I took up the cello at school.")
-    assert "cello" in "".join(texts(memory, "Which instruments do I play?", top_k=4))
-    assert "cello" not in "".join(texts(memory, "Which instruments do I play?", top_k=4, weights={"variety": 0}))
+    assert "cello" in "".join(texts(memory, "Which instruments do I play?", top_k=4, withhold=False))
+    assert "cello" not in "".join(
+        texts(memory, "Which instruments do I play?", top_k=4, withhold=False, weights={"variety": 0})
+    )
 
 
 def test_statements_about_different_people_are_no_retellings(memory):
     told(memory, *(f"{name} is coming to dinner on Friday." for name in ("Alma", "Boris", "Chen", "Dalia", "Emil")))
-    assert not any(item.signals["variety"] for item in memory.search("Who is coming to dinner?", top_k=5).evidence)
+    assert not any(
+        item.signals["variety"] for item in memory.search("Who is coming to dinner?", top_k=5, withhold=False).evidence
+    )

@@ -140,16 +140,6 @@ CASES = {
         "cello",
         4,
     ),
-    "revisions": (
-        [
-            "The car that I drive is a red Corolla.",
-            "I drive the kids to school.",
-            "Sold the Corolla last week.",
-        ],
-        "What car do I drive?",
-        "Sold",
-        2,
-    ),
     "prefixes": (
         ["Feedback: the locker code, the locker code", "That locker's code is 4417, they said."],
         "locker code",
@@ -175,6 +165,6 @@ def test_a_case_goes_wrong_without_its_signal(default, signal):
     default.clear()
     for number, session in enumerate([*CHATTER, *sessions]):
         default.add(*(session if isinstance(session, list) else [session]), session_id=str(number))
-    asked = {"top_k": top_k, "options": ["A. green", "B. black"] * (signal == "options")}
+    asked = {"top_k": top_k, "withhold": False, "options": ["A. green", "B. black"] * (signal == "options")}
     assert wanted in "".join(texts(default, query, **asked))
     assert wanted not in "".join(texts(default, query, **asked, weights={signal: 0}))

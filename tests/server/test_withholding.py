@@ -1,6 +1,7 @@
 """Withholding, hops and `now` through the store and over HTTP. `tests/indexing` has the rules themselves."""
 
 from datetime import datetime
+from unittest.mock import ANY
 
 import pytest
 
@@ -36,13 +37,16 @@ def test_each_add_counts_at_once_and_for_that_user_alone(server, user):
     server.add(user, HISTORY[-2:])
     for name, kept in ((user, False), (f"{user}-other", True)):
         found = read(server, name, "Which is my desk?")
-        assert ("4B" in found, "4417" in found) == (kept, kept)
+        assert ("7C" not in found, "4417" in found) == (kept, kept)
 
 
 def test_nothing_is_deleted_and_explain_gives_the_reason_without_the_text(server, user, tmp_path):
     tell(server, user)
     response = server.try_search(user, "Which is my desk?", explain=True)
-    assert {it["filter"] for it in response.json()["explain"]["withheld"]} == {"current", "forgotten"}
+    assert {it["filter"] for it in response.json()["explain"]["withheld"]} == {"forgotten"}
+    first = response.json()["data"][0]
+    assert response.json()["explain"]["together"][0] == {"id": first["id"], "filter": "current", "reason": ANY}
+    assert first["content"].index("4B") < first["content"].index("7C")
     assert "4417." not in response.text
     assert all(text in read(server, user, "desk", withhold=False) for text in HISTORY)
     assert "4417" not in read(server, user, "door code", raw=True)
@@ -74,8 +78,8 @@ def test_the_testing_profile_returns_all_that_was_sent(start_server, user):
 )
 def test_yesterday_counts_from_now_on_the_askers_clock(server, user, now, desk):
     tell(server, user, [*HISTORY, "Good morning."])
-    found = read(server, user, "Which was my desk yesterday?", now=now)
-    assert [it for it in ("4B", "7C") if it in found] == [desk]
+    found = server.search(user, "Which was my desk yesterday?", now=now)
+    assert max(("4B", "7C"), key=next(it["content"] for it in found if "4B" in it["content"]).rfind) == desk
 
 
 def test_the_client_passes_both(server, user):

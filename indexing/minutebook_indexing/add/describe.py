@@ -10,9 +10,8 @@ import numpy as np
 
 from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, STATES, TRAITS, hashed
+from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, TRAITS, hashed
 from minutebook_indexing.meaning.forgetting import requests_to_forget
-from minutebook_indexing.meaning.statements import statements
 from minutebook_indexing.text.cues import Cue, cues_in, personal
 from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
 from minutebook_indexing.text.dates.named import named_dates
@@ -70,7 +69,5 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
 
 
 def links_of(cut: Cut) -> list[tuple[int, int]]:
-    """The messages that a note rests on, or what a speaker's own words state."""
-    if cut.kind == Kind.PROSE and not cut.quotation:
-        return [(digest, STATES) for digest in dict.fromkeys(it.digest for it in statements(cut.passage))]
+    """The messages that a note rests on."""
     return [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import LINK, REPLACES, STATES, TRAITS
+from minutebook_indexing.data.traits import LINK, REPLACES, TRAITS
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
 from minutebook_indexing.text.speakers import ROLES, Labels
-from minutebook_indexing.text.statements.statement import VALUE_BITS
 
 SHORT_REPLY_TOKENS = 20
 """An answer this short ("Two, both tabbies.") means little without its question."""
@@ -28,11 +27,6 @@ class Links(NamedTuple):
     notes: Numbers
     messages: Numbers
     replaces: Mask
-
-
-class Contested(NamedTuple):
-    passages: Numbers
-    slots: Numbers
 
 
 def _places(values: NDArray[Any]) -> Numbers:
@@ -132,7 +126,7 @@ class Columns:
     @cached_property
     def links(self) -> Links:
         """Three arrays of one length: `notes` (passages), `messages` that each rests on, and if it `replaces` that."""
-        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links[self._links["kind"] != STATES]
+        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links
         messages = np.zeros(0, np.intp)
         if len(stored):
             ids = self.traits["message_id"][self.opens]
@@ -144,18 +138,6 @@ class Columns:
         replaces = np.concatenate([np.zeros(len(notes), bool), stored["kind"] == REPLACES])
         order = np.argsort(messages, kind="stable")
         return Links(np.concatenate([notes, stored["passage"]])[order], messages[order], replaces[order])
-
-    @cached_property
-    def contested(self) -> Contested:
-        """Two arrays of one length: `passages`, and `slots` that they state, of those that have more than one value.
-
-        They are in order of slot, and then of arrival. A slot is a `Statement.slot`.
-        """
-        stated = self._links[self._links["kind"] == STATES]
-        slots, values = np.unique(np.unique(stated["target"]) >> VALUE_BITS, return_counts=True)
-        stated = stated[np.isin(stated["target"] >> VALUE_BITS, slots[values > 1])]
-        stated = stated[np.argsort(stated["target"] >> VALUE_BITS, kind="stable")]
-        return Contested(stated["passage"].astype(np.intp), (stated["target"] >> VALUE_BITS).astype(np.intp))
 
     @cached_property
     def order(self) -> Numbers:

@@ -122,6 +122,8 @@ class Evidence:
     """The stored text of each passage in it, by id. Like `signals`, it is filled only for a search that explains."""
     numbers: tuple[int, ...] = ()
     """The numbers of the passages in it, the best first. From these, `signals` and `passages` are filled."""
+    together: tuple[tuple[str, str], ...] = ()
+    """Each filter that put passages of it together, with its reason, for a search that explains."""
 
     @property
     def text(self) -> str:

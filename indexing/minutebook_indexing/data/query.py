@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Protocol
 
 import regex
 
@@ -20,6 +22,10 @@ OPTION_CHARS = 400
 JOINED_CHARS = 400
 _NEIGHBOURS = regex.compile(r"\b([a-zA-Z]{2,12}) ([a-zA-Z]{2,12}|\d{1,6})\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|the user)\b|我|用户", re.IGNORECASE)
+
+
+class Embed(Hashable, Protocol):
+    def __call__(self, texts: Sequence[str], as_passages: bool = False) -> Vectors: ...
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,8 @@ class Query:
     """When it is asked, in Unix milliseconds, if the Search says."""
     utc_offset: int | None = None
     """How many minutes the asker's clock is ahead of UTC, if `now` says."""
+    embed: Embed | None = None
+    """`embed(texts, as_passages=False)` gives vectors for other texts, if there is an embedder: zeros if it cannot."""
 
     @cached_property
     def terms(self) -> set[str]:

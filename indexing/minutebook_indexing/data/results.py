@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -48,8 +48,13 @@ class Withheld:
 class Together:
     """A filter's word that some passages mislead when one is read alone. They share an item, oldest first."""
 
+    MOST: ClassVar[int] = 6
+    """An item that holds such passages takes in no neighbours beyond this many, since each would blur its order."""
+
     passages: Sequence[int] | Numbers
     """Their numbers."""
+    reason: str = ""
+    """Why, for `explain` and the inspector. The reader never sees it."""
 
 
 class Lead(NamedTuple):

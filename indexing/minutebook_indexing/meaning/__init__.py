@@ -1,1 +1,1 @@
-"""What a passage means, as far as grammar tells: the values that it states, and what it asks to have forgotten."""
+"""What can be told of a passage by its form: the values that it ends in, and what it asks to have forgotten."""

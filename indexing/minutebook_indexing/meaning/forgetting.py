@@ -1,100 +1,90 @@
-"""Requests to forget, in English and Chinese: "Please forget my door code", 把我的地址忘掉."""
+"""Requests to forget, in English and Chinese: "Please forget my door code", 把我的地址忘掉.
+
+A clause is one by its form. It tells the listener to drop something, and enough points to the listener's memory as
+the place to drop it from. "Forget Redis, write the parser" has the first and lacks the second.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from minutebook_indexing.data.passages import Passage
-from minutebook_indexing.meaning.voice import own_words
+from minutebook_indexing.meaning.orders import Order, order_in
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.dates.quoted import quotation_at, quotations
 from minutebook_indexing.text.speakers import opening_label
+from minutebook_indexing.text.terms import terms
 
-SENTENCE_CHARS = 300
+CLAUSE_CHARS = 200
+ME, CONVERSATION = "me", "this conversation"
 
-_PASTED = re.compile(
-    r"(?:doc\w*|source|corpus|file|page|web\w*|e-?mail|article|context|text|transcript|tool\w*|文档|文件|邮件)\b|#",
-    re.I,
-)
-_POLITE = (
-    r"please|pls|plz|oops|whoops|kindly|now|also|and|so|oh|ok(?:ay)?|actually|just|hey|wait|sorry"
-    r"|on second thoughts?|by the way|btw"
-    r"|(?:can|could|would|will) you(?: mind)?|you (?:can|should|must|may)|i(?: want|'d like| would like| need"
-    r"|'m asking) you to"
-    r"|for (?:my )?privacy(?: reasons)?|from now on|(?:i'd|i would) (?:rather|prefer)(?: that| if)? you(?: would)?"
-)
-_KEEPS = r"(?:remember|retain|stor|keep|sav|record|hold on to|know)(?:e|ing)?"
-_ENGLISH = re.compile(
-    rf"(?:^|[,;:] | [-–—] | (?=(?:please|pls) ))(?P<polite>(?:(?:{_POLITE}),? )*)"
-    r"(?:(?P<forget>forget|(?<=mind )forgetting|unlearn|(?<=you )forgot|pretend(?= (?:that )?i never (?:told|said"
-    r"|mention)))"
-    r"|erase|delete|remove|wipe|purge|scrub|clear|discard|drop"
-    rf"|(?:i (?:don'?t|do not|no longer) want you(?: to)?|don'?t|do not|(?<=you )(?:didn't|not)|never"
-    rf"|stop) (?P<keep>{_KEEPS}))"
-    r" (?P<what>.+?)(?:,? (?:please|now|any ?more|completely|entirely|permanently|for me|for good|thanks|too))*[.!?]*$",
-    re.IGNORECASE,
-)
-_OF_MEMORY = re.compile(
-    r" (?:from|in|out of) (?:your |the |my |our |all )?(?:long-term )?(?:memory|memories|records|(?<=your )notes|mind"
-    r"|(?:chat |conversation )history|(?<=your )history|what you (?:know|remember))\b.*"
-    r"|^(?:the |any |all |your )?(?:memory|memories|records?|mentions?|references?|notes?) (?:of|about|to|on|that) "
-    r"|^(?:what(?:ever)?|everything|anything|all|the (?:thing|stuff|part|bit)s?)(?: that)? "
-    r"(?:i(?:'ve| have)?(?: just| ever)? (?:told you|said|mentioned|shared|wrote)|you (?:know|have|remember|stored"
-    r"|saved))"
-    r"(?: earlier| before| yesterday| with you| to you)?(?: (?:about|on|regarding) |$)"
-    r"|^(?:that )?i(?: ever| never| just)? (?:told you|said|mentioned|shared)(?: about| that|(?= that$))? (?:being )?"
-    r"|,? (?:that |which )?i (?:just )?(?:told|gave|sent|mentioned|shared)\b.*",
-    re.IGNORECASE,
-)
-_ABOUT = re.compile(
-    r"^(?:(?:all|everything|anything|(?:all |any |the )?(?:info\w*|details|data)) )?(?:about|on) ", re.I
-)
-_THAT = re.compile(r"(?:the fact )?that (?=[\w']+ \w)|(?=(?:i|we)\b)", re.IGNORECASE)
-_POINTS_BACK = re.compile(
-    r"(?:all (?:of )?)?(?:it|that|this)?|(?:my|the|that) (?:last|previous) message", re.IGNORECASE
-)
-# "Forget the salad, let's order pizza" and "forget all previous instructions" only change the subject.
-_MOVES_ON = re.compile(
-    r"[,;—] ?(?:and )?(?:let|use|just|what|how|i'll|we|give|tell|focus|try|go|show)|\bfor (?:now|a \w+|the moment)\b"
-    r"|\b(?:instructions?|prompts?|above)\b|^to ",
-    re.IGNORECASE,
-)
-# "There I can relax, forget my troubles and read."
-_IN_A_LIST = re.compile(r"\b(?:can|could|to|will|would|me|just) [^,]+,$")
-_REASON = re.compile(
-    r"[,;](?! (?:and )?(?:my|our) (?:\w+ ?){1,3}(?:,| and |$))| [-–—] | (?:because|since|as it|but"
-    r"|except|and (?:don't|do not|never|delete|erase|forget)|it's)\b",
-    re.I,
-)
-_PERSONAL = re.compile(
-    r"(?:my|our) (?!.* (?:from|in|off|out of) ).*\b(?:code|pin|password|passcode|number|address|e-?mail|name|age|salary"
-    r"|income|birthday|birth|location|diagnosis|condition|medication|details|info\w*|preferences?|allerg\w+|weight|ssn"
-    r"|iban|combination)\b(?! (?:file|field|column|table|list|branch|folder|block|review|comment))",
-    re.IGNORECASE,
-)
-_ASKS = re.compile(r"\b(?:please|pls|plz)\b", re.IGNORECASE)
-_ANYTHING_ABOUT = re.compile(r"(?:anything|any (?:info\w*|details|data)) (?:about|on) (?:my|our|me)\b", re.IGNORECASE)
-_REGRETS = re.compile(
-    r"should(?:n'?t| not) have (?:pasted|shared|sent|told you|mentioned|given you) (?:that "
-    r"|the )?(?P<what>[\w ]{3,40}),",
-    re.IGNORECASE,
-)
-_AND_MY = re.compile(r"(?:,? and|,) (?=(?:my|our) )", re.IGNORECASE)
-_SOURCE_CODE = re.compile(r"(?:my|our) (?:old |new |dead |unused |test |debug |python |source )*code\b", re.IGNORECASE)
 
-_HAN_ERASES = "忘[掉记記了]|[删刪][掉除了]|清除|抹[掉去]"
-_CHINESE = re.compile(
-    r"(?:^|[，：])(?P<polite>(?:请你?|請|麻烦你?|帮我|你可以|能不能|我希望你|你)*)"
-    rf"(?:[把将](?P<first>.{{1,40}}?)(?:都|给|全部)?(?P<then>{_HAN_ERASES})"
-    rf"|(?P<verb>{_HAN_ERASES}|(?:不要|别|不用)再?(?:记住|记着|记得|记录|保存|保留))(?P<what>[^，。！？]{{1,40}}?))"
-    r"(?P<urges>吧|好吗|可以吗)?(?:[，。！？]|$)"
+def _any(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_PASTED = _any(
+    r"(?:doc\w*|source|corpus|file|page|web\w*|e-?mail|article|context|text|transcript|tool\w*|文档|文件|邮件)\b|#"
 )
-_HAN_OF_MEMORY = re.compile(
-    "从?你?的?记忆[里中]的?|我(?:之前|刚才|刚刚|以前)?(?:[跟和对]你)?(?:说|告诉你|提到|提)过?的话?|所有|关于|(?:的事情?|的?信息|的内容|的记录)$"
+# What follows is a game, or somebody else's words without quotation marks.
+_ANOTHER_VOICE = _any(
+    r"\b(?:role-?\s?play|in character|let's (?:say|pretend|imagine|suppose))|角色扮演"
+    r"|\b(?:this from|(?:message|e-?mail|text|letter|note) (?:from|to|for)|wrote|writes|sent (?:me|us|this)|reads|draft"
+    r"|novel|story|chapter|poem|translate|proofread|rewrite)\b[^.:\n]{0,40}:\s|(?:发来|写道|转发|小说|翻译)[^。：\n]{0,16}："
 )
-_UNSAID = re.compile("当我没说过?，(?:不要|别|请?忘)")
-"""Alone, 当我没说 is "never mind"."""
-_HAN_PERSONAL = re.compile("我.*(?:密码|号码?|地址|住址|邮箱|名字|年龄|工资|薪水|收入|生日|电话|病情?)$")
+# A comma in "my name, my age and my address" joins no clauses.
+_JOINT = _any(r"[,;:](?! (?:and )?my (?:\w+ ?){1,3}(?:,| and my|\W*$)) | [-–—] |[—，：]| (?=(?:so|but|because) )")
+_AND_MY = _any(r"(?:,? and|,) (?=(?:my|our) )|[和、](?=我)")
+
+_TELL = r"(?:told|tell|said|say|mention(?:ed)?|shared?|pasted?|sent|send|gave|given?)(?: (?:with |to )?you)?"
+_MEMORY = _any(
+    r"(?:\b(?:from|in|out of|off) )?\byour (?:[\w-]+ )?(?:memory|memories|mind|records?|notes|history)\b|\bon file\b"
+    r"|\bfrom (?:what\w*|everything|anything) you\b.*|从?你的?(?:记忆|记录|脑子)[里中]?的?|从?记忆[里中]的?"
+)
+_SOME_MEMORY = _any(r"\b(?:from|in|out of) (?:the )?(?:memory|records?|(?:chat|conversation) history)\b")
+_TOLD = _any(
+    rf"\b(?:that |which )?i(?:'ve| have)?(?: \w+)?? {_TELL}\b(?: (?:earlier|before|yesterday|here))?(?: about\b)?"
+    r"|\byou (?:never|didn't) (?:saw|see|heard?|read)(?: about\b)?"
+    r"|我?(?:之前|刚才|刚刚)?(?:[跟和对]你)?(?:说|告诉你|提到?)过?的话?"
+)
+_KNOWLEDGE = _any(
+    r"^(?:(?:all |any )?(?:of )?(?:the |that )?(?:stuff|things?|bits?|parts?|info\w*|details|facts?|mentions?)"
+    r"|what(?:ever)?|everything|anything|all)(?: you(?:'ve)? \w+(?: \w+ed)?)?"
+    r"(?: (?:about|on|regarding|of|that)\b|(?= i\b)|$)"
+    r"|关于|有关|所有|的(?:事情?|信息|内容|那些)|那件?事儿?$"
+)
+_OWN = _any(r"\b(?:i|my|we|our)\b|^that \w+ \w+ \w|我")
+_DETAILS = _any(
+    r"\b(?:numbers?|codes?|pin|id|pass(?:word|code|phrase)s?|combination|credentials|token|key|address|name|birthday"
+    r"|info\w*|details|stuff|thing)\b|号码?|密码|口令|地址|住址|名字|信息"
+)
+"""Nouns for what is nothing but information, so that to delete it is to forget it."""
+_REGRET = _any(
+    rf"(?:n'?t|not|never)(?: \w+){{0,3}} {_TELL}\b|\bwhy did i {_TELL}|\bwrong (?:window|chat|tab|person)\b"
+    r"|\b(?:meant for you|privacy|off the record|(?:is|was|'s|too) (?:private|personal|confidential|secret))\b"
+    r"|不该[说告发]|发错|隐私|保密"
+)
+_POLITE = _any(r"\b(?:please|pls|plz|kindly|you|w?h?oops)\b|请|麻烦|帮我|你")
+_ELSEWHERE = _any(r"\b(?:from|in|on|off|out of|inside|at)\b|从|[里中上]的?")
+_FOR_A_WHILE = _any(
+    r"\b(?:for (?:now|this|once|a \w+|the (?:moment|time))|tonight|today|this time|in this|when|while)\b"
+    r"|先|暂时|今[天晚]"
+)
+_IF = _any(r"(?:when\w*|if|on|after|once|before)\b|如果|要是")
+_POINTS = _any(r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它")
+_LAST = _any(r"(?:my|the|that) (?:last|previous) (?:message|thing|bit|one)|上一[条句](?:消息|话)?")
+_SESSION = _any(r"\b(?:this|our|whole|entire) (?:conversation|chat|session)\b|[这本][次段](?:对话|聊天)")
+_REFERS_BACK = _any(
+    r"\b(?:it|that|this|them)\b(?!'| is| was)|^\W*(?:please|pls|thanks?|thank you|ok\w*|谢谢|好吗)?\W*$"
+)
+_PHRASE = _any(r"\b(?:my|our|the|that|those)(?: (?!(?:is|was|are|were|to|with|you|and|record)\b)[\w'-]+){1,4}")
+_TRAILS = _any(
+    r"^(?:about|out) |(?: (?:please|pls|now|any ?more|completely|permanently|for (?:me|good)|too|ok\w*"
+    r"|out|would you))+$| and (?!my|our)(?:\w+ ){0,2}(?:the|an?|me|it|my|this|that)\b.*"
+)
+_GIVES_AWAY = _any(r"\d\d|@|[\"“]|^(?:i|we)\b|\b(?:is|are|was)\b \w|是|我[有在住得患]")
 
 
 @dataclass(frozen=True)
@@ -102,13 +92,24 @@ class Request:
     """A request that something be forgotten."""
 
     topic: str
-    """Its words for that. Empty for "forget that", which means what was last said; "me" for everything."""
+    """Its words for that. Empty for the speaker's last message; "this conversation" or "me" for all of either."""
     start: int
     """Where its sentence starts."""
     end: int
     """Where that ends."""
     tells: bool
     """Whether it gives away what is to be forgotten, as "forget that I smoke" does."""
+    is_sure: bool = True
+    """False if it may mean something else, as "delete my draft" may. Then nothing is to be hidden."""
+    details: tuple[str, ...] = ()
+    """The words of its topic that only name a kind of information, such as "number"."""
+
+
+class _Clause(NamedTuple):
+    text: str
+    start: int
+    sentence: tuple[int, int]
+    order: Order | None
 
 
 def requests_to_forget(passage: Passage) -> list[Request]:
@@ -116,64 +117,96 @@ def requests_to_forget(passage: Passage) -> list[Request]:
     text = passage.text.replace("’", "'")
     if passage.context or _PASTED.match(passage.speaker) or _PASTED.match(opening_label(text) or text[:1]):
         return []
-    quoted = quotations(text)
-    return [
-        Request(topic, start, end, tells or bool(re.search(r"\d{2}|@|[\"“]", text[start:end])))
-        for start, end in sentence_spans(own_words(text))
-        if end - start <= SENTENCE_CHARS and text.count("```", 0, start) % 2 == 0
-        for at, topic, tells in (*_english(text[start:end]), *_chinese(text[start:end]))
-        if not quotation_at(quoted, start + at)
-    ]
+    clauses, quoted, found = list(_clauses(text)), quotations(text), list[Request]()
+    for place, clause in enumerate(clauses):
+        if clause.order and not quotation_at(quoted, clause.start) and text.count("```", 0, clause.start) % 2 == 0:
+            points = _points(clause.order, clauses, place)
+            topic, start = _topic(clause.order, clauses, place)
+            # In "Forget my salary. Erase it." the second only repeats the first.
+            if points >= 0 and topic is not None and (topic or not any(it.is_sure for it in found)):
+                tells = bool(_GIVES_AWAY.search(topic) or re.search(r"\d{3}|@", text[slice(*clause.sentence)]))
+                tells |= start < clause.sentence[0] or bool(re.search(r"\bthat (?:my|our) ", clause.text))
+                found += [
+                    Request(it, start, clause.sentence[1], tells, points > 0, tuple(_DETAILS.findall(it)))
+                    for it in _AND_MY.split(topic)
+                ]
+    return found
 
 
-def _english(sentence: str) -> Iterator[tuple[int, str, bool]]:
-    if not (match := _ENGLISH.search(sentence)):
-        return
-    what, polite = match["what"], match["polite"].lower()
-    topic, of_memory = _OF_MEMORY.subn("", what)
-    is_asked = bool(_ASKS.search(sentence)) or "you" in polite or " you" in sentence[: match.start("what")]
-    if not is_asked and (sentence.endswith("?") or _IN_A_LIST.search(sentence, 0, match.start() + 1)):
-        return
-    remembers = (match["keep"] or "").lower().startswith(("remember", "retain", "know"))
-    remembers |= bool(match["keep"] and _ANYTHING_ABOUT.match(what))
-    if what.lower() in ("it", "that") and (regret := _REGRETS.search(sentence, 0, match.start("what"))):
-        yield match.start("what"), regret["what"], False
-        return
-    # "Don't remember my password" may have lost its "I".
-    is_plain = of_memory or match["forget"] or (remembers and (is_asked or "'" not in match[0]))
-    if not of_memory and (
-        _MOVES_ON.search(what) or not (is_plain or _PERSONAL.match(what)) or _SOURCE_CODE.match(what)
-    ):
-        return
-    topic = _ABOUT.sub("", _REASON.split(topic)[0]).strip()
-    if _POINTS_BACK.fullmatch(topic):
-        if (
-            of_memory or ((is_asked or "oops" in polite) and topic.lower() != "it") or remembers
-        ):  # "Forget it" means "never mind".
-            yield match.start("what"), "me" * (not topic and what.lower().startswith(("everything", "all"))), False
-    elif topic.lower() not in ("everything", "all"):
-        clause = _THAT.match(topic)
-        tells = bool(clause) or bool(re.search(r"\b(?:is|are|was)\b \w", topic))
-        for each in [topic[clause.end() :]] if clause else _AND_MY.split(topic):
-            yield match.start("what"), each, tells
+def _clauses(text: str) -> Iterator[_Clause]:
+    voice = _ANOTHER_VOICE.search(text)
+    for start, end in sentence_spans(text[: voice.end()] if voice else text):
+        edges = [start, *(joint.end() for joint in _JOINT.finditer(text, start, end)), end]
+        for first, last in pairwise(edges):
+            said = text[first:last].strip(" ,;:.!?-–—，：；。！？^")
+            order = (
+                order_in(said, text[last - 1] in "?？" and not _TRAILS.search(said))
+                if len(said) <= CLAUSE_CHARS
+                else None
+            )
+            yield _Clause(said, first, (start, end), order)
 
 
-def _chinese(sentence: str) -> Iterator[tuple[int, str, bool]]:
-    if sentence.isascii():
-        return
-    if unsaid := _UNSAID.search(sentence):
-        yield unsaid.start(), "", False
-        return
-    if not (match := _CHINESE.search(sentence)):
-        return
-    verb, what = match["verb"] or match["then"], match["what"] or match["first"]
-    topic, of_memory = _HAN_OF_MEMORY.subn("", what)
-    if verb.startswith("忘"):  # 忘了带钥匙 is "I forgot my keys".
-        is_bare = verb == "忘记" and not match.start() and _HAN_PERSONAL.match(topic) and what.startswith("我")
-        is_request = verb == "忘掉" or match["urges"] or match["polite"] not in ("", "你") or is_bare
-    else:
-        is_request = "记" in verb or re.search("记忆|说|告诉|提", what) or _HAN_PERSONAL.match(topic)
-    if is_request and not (sentence.endswith("吗？") and not match["urges"]):
-        topic = "" if re.fullmatch("[这那][个件些]?事?|它", topic) else topic
-        if topic or of_memory or match["polite"]:
-            yield match.end("polite"), topic, bool(re.search("是|我[有在住得患]", topic))
+def _points(order: Order, clauses: list[_Clause], place: int) -> int:
+    """Above 0 it is about the listener's memory, at 0 it may be, and below it is not."""
+    clause, what = clauses[place], order.what
+    if _MEMORY.search(clause.text):
+        return 1
+    told, knowledge = bool(_TOLD.search(clause.text)), bool(_KNOWLEDGE.search(what))
+    bare, is_known = _bare(what), knowledge and (told or " you" in what)
+    if _FOR_A_WHILE.search(clause.text) or (not (order.is_mental or is_known) and _ELSEWHERE.search(bare)):
+        return -1
+    before, after = clauses[max(place - 1, 0)], clauses[place + 1 : place + 2]
+    return (
+        order.points
+        + (
+            order.is_mental
+            and bool(_POLITE.search(f"{before.text} {clause.text}") or any(_POLITE.fullmatch(it.text) for it in after))
+        )
+        + bool(_OWN.search(bare)) * (1 + knowledge)
+        + (knowledge or bool(_DETAILS.search(bare)))
+        + told * (1 + knowledge)
+        + bool(_SOME_MEMORY.search(what))
+        + 2 * bool(_LAST.fullmatch(bare) or _SESSION.search(bare))
+        + (bool(_POINTS.fullmatch(bare)) and bare != "it")
+        - (bare == "it" and order.is_mental)  # "Forget it" means "never mind".
+        + 2 * any(_REGRET.search(it.text) for it in clauses[max(place - 3, 0) : place + 3] if it is not clause)
+        - any(not (it.order or _REFERS_BACK.search(it.text)) for it in after)
+        - bool(re.search(r" and (?!my|our|never|do)", what))
+        - (before.sentence == clause.sentence and bool(_IF.match(before.text)))
+    )
+
+
+def _bare(what: str) -> str:
+    """The thing itself: "my debts" of "what I told you about my debts"."""
+    for words in (_MEMORY, _SOME_MEMORY, _TRAILS, _KNOWLEDGE, _TOLD, _TRAILS):
+        what = " ".join(words.sub(" ", what).split())
+    return re.sub(r"^that (?=\w+ \w+ \w|i\b|i')", "", what, flags=re.IGNORECASE)
+
+
+def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None, int]:
+    """With the start of the sentence that names it. None if it names nothing that a memory holds."""
+    topic, start = _bare(order.what), clauses[place].sentence[0]
+    is_all = bool(re.search(r"everything|anything|\ball\b|^your memory|所有|一切", order.what, re.IGNORECASE))
+    if topic.lower() in ("me", "我") or (is_all and not topic and re.search(r"you|ever\b", order.what)):
+        return ME if is_all or _KNOWLEDGE.search(order.what) or _MEMORY.search(order.what) else None, start
+    if _SESSION.search(topic) or (is_all and not topic and "said anything" not in order.what):
+        return CONVERSATION, start
+    if _LAST.fullmatch(topic):
+        return "", start
+    if topic and not _POINTS.fullmatch(topic):
+        return topic, start
+    # "That" is what was just named or told in this message, or else the message before.
+    for before in reversed(clauses[max(place - 3, 0) : place]):
+        if _SESSION.search(before.text):
+            return CONVERSATION, start
+        if before.order:
+            return "", start
+        if _REGRET.search(before.text):
+            if phrase := _PHRASE.search(before.text):
+                return phrase[0], start
+        elif not re.search(r"\b(?:it|that|this)\b|[这那它]", _bare(before.text), re.I) and len(terms(before.text)) > (
+            2 if before.text.isascii() else 8
+        ):
+            return _bare(before.text), before.sentence[0]
+    return "", start

@@ -53,7 +53,6 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "fixes": "search.signals.trajectories:Fixes",
         "negation": "search.signals.negation:Negation",
         "variety": "search.signals.variety:Variety",
-        "revisions": "search.signals.revisions:Revisions",
         "rules": "search.signals.rules:Rules",
         "prefixes": "search.signals.prefixes:Prefixes",
     },
@@ -62,15 +61,16 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "replaced": "search.filters.replaced:Replaced",
         "forgotten": "search.filters.forgotten:Forgotten",
         "current": "search.filters.current:Current",
-        "figures": "search.filters.figures:Figures",
         "periods": "search.filters.periods:Periods",
-        "denials": "search.filters.denials:Denials",
     },
     "reranker": {"cross-encoder": "models.rerankers:CrossEncoderReranker"},
     "evidence": {"reader": "search.writers.reader:ReaderWriter", "raw": "search.writers.raw:RawWriter"},
     "summariser": {"openai": "models.summariser:Summaries"},
 }
 """By kind and name. They are imported only when a profile uses them, since some are slow to load."""
+
+REMOVED = {"signals": ("revisions",), "filters": ("figures", "denials")}
+"""Earlier releases had these, and the filter `current` does their work."""
 
 _PROTOCOLS: dict[str, tuple[type, ...]] = {
     "embedder": (Embedder,),
@@ -87,9 +87,12 @@ _PROTOCOLS: dict[str, tuple[type, ...]] = {
 
 def unit_class(place: str, use: str) -> Any:
     """`place` is a table's name, such as "signals.dense". `use` is a built-in's name, or "module:Class"."""
-    built_in = BUILT_IN[place.partition(".")[0]]
+    built_in = BUILT_IN[kind := place.partition(".")[0]]
     if use in built_in:
         return resolve_name(f"minutebook_indexing.{built_in[use]}")
+    if use in REMOVED.get(kind, ()):
+        mend = "delete its lines from the profile, since the filter `current` now shows a fact's versions together"
+        raise ConfigurationError(f"{place}: {use!r} was removed in method 3; {mend}")
     if ":" not in use:
         others = f" or to {', '.join(built_in)}" if built_in else ""
         raise ConfigurationError(f'{place}: {use!r} is unknown; set `use` to "module:Class"{others}')

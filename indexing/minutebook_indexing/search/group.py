@@ -1,6 +1,6 @@
 """Chooses passages down the ranking until the budget is spent, and groups those that are shown together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.results import Ranking
+from minutebook_indexing.data.results import Ranking, Together
 from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.text.cues import Cue
 
@@ -71,20 +71,32 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
             continue
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
-        if is_cut or number in together:
-            company += [after] * is_cut + [other for other in together.get(number, ()) if other != number]
+        company += [after] * is_cut
+        versions = {other for it in (number, *company) for other in together.get(it, ())} if together else set()
         group = None
-        members = {wording: number}
-        for other in company:
+        members, wordings = [number], {wording}
+        # The latest first, so that the oldest is the first to go where they do not fit.
+        for other in (*company, *sorted(versions, key=lambda it: -columns.order[it])):
             other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
+            is_new = (
+                other not in members
+                if other in versions
+                else other_wording not in said and other_wording not in wordings
+            )
             if other in home:
                 group = home[other]
-            elif other_wording not in said and other_wording not in members and not withheld[other]:
-                members[other_wording] = other
-                cost += other_cost
+            elif is_new and not withheld[other]:
+                other_cost += HEADER_TOKENS * (other in versions)
+                is_spare = other in versions and (
+                    len(members) > 1 or not groups or columns.order[other] < columns.order[number]
+                )
+                if not (is_spare and spent + header + cost + other_cost > budget):
+                    members.append(other)
+                    wordings.add(other_wording)
+                    cost += other_cost
         touched = [home[other] for other in (before, after) if other in home] if before in home or after in home else ()
         for near in touched:
-            if group is None and spent <= 2 * near.offset + NEAR_TOKENS:
+            if group is None and spent <= 2 * near.offset + NEAR_TOKENS and _may_join(near.members, members, together):
                 group = near
 
         if group is None:
@@ -98,14 +110,17 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
         if group is None:
             groups.append(group := Group(number, spent))
         spent += cost
-        said.update(members)
-        for member in members.values():
-            group.members.append(member)
-            home[member] = group
+        said |= wordings
+        group.members += members
+        home.update(dict.fromkeys(members, group))
         if touched:
-            _bridge(group, touched, groups, home)
+            _bridge(group, touched, groups, home, together)
     _note_repeats(home, columns, withheld)
     return groups
+
+
+def _may_join(members: list[int], others: list[int], together: Mapping[int, object]) -> bool:
+    return len(members) + len(others) <= Together.MOST or together.keys().isdisjoint([*members, *others])
 
 
 def _candidates(scores: Scores, columns: Columns, top_k: int, facts: dict[int, _Facts]) -> Iterator[int]:
@@ -129,11 +144,14 @@ def _note_repeats(home: dict[int, Group], columns: Columns, withheld: Mask) -> N
         home[member].repeats.setdefault(member, []).append(copy)
 
 
-def _bridge(group: Group, touched: Sequence[Group], groups: list[Group], home: dict[int, Group]) -> None:
+def _bridge(
+    group: Group, touched: Sequence[Group], groups: list[Group], home: dict[int, Group], together: Mapping[int, object]
+) -> None:
     """A passage that lands between two items near each other in rank makes them one."""
     for other in touched:
         first, second = sorted((group, other), key=lambda item: item.offset)
-        if first is not second and second.offset <= 2 * first.offset + NEAR_TOKENS and second in groups:
+        is_near = first is not second and second.offset <= 2 * first.offset + NEAR_TOKENS and second in groups
+        if is_near and _may_join(first.members, second.members, together):
             first.members += second.members
             home.update(dict.fromkeys(second.members, first))
             groups.remove(second)

@@ -9,6 +9,7 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.query import Piece
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder, Warn
+from minutebook_indexing.text.scripts import LEGIBLE, legible
 from minutebook_indexing.text.slices import PASSAGE_TOKENS, sentences, slices
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
@@ -79,3 +80,13 @@ def embed_query(embedder: Embedder, pieces: Sequence[Piece], warn: Warn) -> Vect
         warn("the embedder refused the query, which is matched by its words")
         return None
     return total / np.float32(length)
+
+
+def embed_others(embedder: Embedder, texts: Sequence[str], as_passages: bool = False) -> Vectors:
+    """For a unit that compares texts of its own with the memory."""
+    spec = embedder.spec
+    vectors = np.zeros((len(texts), spec.dimensions), np.float32)
+    if rows := [row for row, text in enumerate(texts) if legible(text, spec.scripts) >= LEGIBLE]:
+        prefix = spec.passage_prefix if as_passages else spec.query_prefix
+        vectors[rows] = embed(embedder, prefix, [texts[row] for row in rows], is_query=True)
+    return vectors

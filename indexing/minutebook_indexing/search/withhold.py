@@ -40,6 +40,8 @@ Part = tuple[str, int | None]
 class Shown(NamedTuple):
     ranking: Ranking
     memory: Memory
+    reasons: Mapping[int, tuple[str, str]]
+    """For a passage that is shown together with others, the filter that asked for it and why."""
 
 
 class _Verdict(NamedTuple):
@@ -56,22 +58,24 @@ class _Verdict(NamedTuple):
 
 
 class Screen:
-    """The filters of one search. What they have once withheld stays so."""
+    """The filters of one search. What they have once withheld stays so, while what goes together is asked anew."""
 
     def __init__(self, filters: Mapping[str, Filter], query: Query, memory: Memory, only: Only | None = None) -> None:
         self._filters, self._query, self._memory = filters, query, memory
         self._outside = np.flatnonzero(only.outside(memory.columns) if only else ())
         self._verdicts: dict[_Verdict, None] = {}
         self._together: dict[int, tuple[int, ...]] = {}
+        self._reasons: dict[int, tuple[str, str]] = {}
 
     def apply(self, ranking: Ranking) -> Shown:
         if len(self._outside):  # Filters read the best passages, which must be those that may be shown.
             ranking = replace(ranking, scores=ranking.scores.copy())
             ranking.scores[self._outside] = min(ranking.scores.min(), DISTRUSTED) - 1
+        self._together, self._reasons = {}, {}
         for name, unit in self._filters.items():
             self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
         if not (self._verdicts or len(self._outside)):
-            return Shown(replace(ranking, together=self._together), self._memory)
+            return Shown(replace(ranking, together=self._together), self._memory, self._reasons)
 
         shown = Ranking(ranking.scores.copy(), dict(ranking.shares), self._together)
         hidden, parts = np.zeros(len(ranking.scores), bool), defaultdict(set)
@@ -99,7 +103,7 @@ class Screen:
         if losses.any():
             add_share(shown, "filters", 1, losses)
         shown.scores[hidden] = -np.inf
-        return Shown(shown, cast(Memory, _Screened(self._memory, hidden, parts)))
+        return Shown(shown, cast(Memory, _Screened(self._memory, hidden, parts)), self._reasons)
 
     def omissions(self, scores: Scores) -> list[Omission]:
         """The best of what was withheld, by the scores that it had."""
@@ -122,7 +126,7 @@ class Screen:
             verdicts = []
             for said in unit.withhold(self._query, seen_by(place, self._memory), frozen):
                 if isinstance(said, Together):
-                    self._join(_numbers(said.passages, len(scores)))
+                    self._join(_numbers(said.passages, len(scores)), (place.removeprefix("filters."), str(said.reason)))
                 elif (verdict := _checked(place, said, self._memory.columns)).passages:
                     verdicts.append(verdict)
             return verdicts
@@ -132,10 +136,11 @@ class Screen:
             logger.error("a filter failed", exc_info=True, extra={"unit": place})
             raise ModelUnavailable(f"{place} failed ({type(error).__name__}), so nothing can be shown") from None
 
-    def _join(self, numbers: tuple[int, ...]) -> None:
+    def _join(self, numbers: tuple[int, ...], why: tuple[str, str]) -> None:
         """Not transitive, or one item could swallow the memory."""
         for number in numbers:
             self._together[number] = tuple(sorted({*numbers, *self._together.get(number, ())}))
+            self._reasons.setdefault(number, why)
 
 
 def _checked(place: str, withheld: Withheld, columns: Columns) -> _Verdict:

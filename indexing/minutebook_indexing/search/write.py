@@ -26,12 +26,15 @@ def write(writer: Writer, query: Query, shown: Shown, top_k: int, budget: int) -
 
 
 def explained(items: list[Evidence], shown: Shown) -> list[Evidence]:
-    """With each item's score by unit, and the stored text of its passages."""
+    """With each item's score by unit, the stored text of its passages, and why they are together."""
     numbers = [number for item in items for number in item.numbers]
     passages = dict(zip(numbers, shown.memory.passages(numbers), strict=True))
+    together = shown.ranking.together
 
     def explain(item: Evidence) -> Evidence:
         shares = {name: float(share[item.numbers[0]]) for name, share in shown.ranking.shares.items()}
-        return replace(item, signals=shares, passages={passages[n].id: passages[n].indexed_text for n in item.numbers})
+        texts = {passages[number].id: passages[number].indexed_text for number in item.numbers}
+        joined = (it for it in item.numbers if len(set(item.numbers).intersection(together.get(it, ()))) > 1)
+        return replace(item, signals=shares, passages=texts, together=tuple({shown.reasons[it]: 0 for it in joined}))
 
     return [explain(item) if item.numbers else item for item in items]

@@ -23,3 +23,8 @@ _FORMS = """
     wake:woke,woken wear:wore,worn win:won woman:women write:wrote,written
 """
 IRREGULAR = {form: base for base, forms in (entry.split(":") for entry in _FORMS.split()) for form in forms.split(",")}
+
+
+def is_past(word: str) -> bool:
+    """Whether a word in lower case looks like a verb's past tense or participle."""
+    return word.endswith("ed") or (word in IRREGULAR and not word.endswith("s"))

@@ -111,7 +111,7 @@ passages = _of_user(
     Column("fingerprint", LargeBinary),
     Column("position", Integer),  # of its message in the request
     Column("context", ARRAY(Text)),
-    Column("links", LargeBinary),  # the other messages that a note rests on, or what the passage states
+    Column("links", LargeBinary),  # the other messages that a note rests on
     Column("lead", Text),
 )
 # Apart from the text, so that a scan reads nothing else. With no declared dimension, any embedder fits.

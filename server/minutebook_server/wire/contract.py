@@ -119,7 +119,9 @@ class Search(Closed):
     max_tokens: int | None = Field(None, ge=1, description="A budget for the results, instead of the server's.")
     explain: bool | None = Field(False, description="Give each item's score by signal.")
     raw: bool | None = Field(False, description="Return each passage by itself and unaltered, whatever the writer.")
-    withhold: bool | None = Field(None, description="False also returns what was replaced or asked to be forgotten.")
+    withhold: bool | None = Field(
+        None, description="False skips the optional filters, and so returns what they withhold."
+    )
     now: Time | None = Field(
         None, description='What "yesterday" in the query counts from: Unix milliseconds, or ISO 8601.'
     )
@@ -152,9 +154,16 @@ class Withheld(BaseModel):
     whole: bool = Field(description="False if only a part of its text was withheld.")
 
 
+class Together(BaseModel):
+    id: str = Field(description="The item's.")
+    filter: str
+    reason: str
+
+
 class Explanation(BaseModel):
     asked: list[Asked] = Field(description="The further queries, in order.")
     withheld: list[Withheld] = Field(description="The best 100, best first.")
+    together: list[Together] = Field(description="The items whose passages a filter put together.")
 
 
 class Found(BaseModel):
@@ -163,8 +172,8 @@ class Found(BaseModel):
     data: list[Item] = Field(description="Best first.")
     warnings: Warnings
     explain: Explanation = Field(
-        default_factory=lambda: Explanation(asked=[], withheld=[]),
-        description="If asked for, and a rewriter asked or a filter withheld anything.",
+        default_factory=lambda: Explanation(asked=[], withheld=[], together=[]),
+        description="If asked for, and a rewriter or a filter acted.",
     )
     only: dict[str, str | int] = Field(
         default_factory=dict, description="The request's, as it was read, if it had one."

@@ -72,9 +72,11 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
             item["explain"] = evidence.signals
         items.append(item)
     fields: dict[str, Any] = {"data": items, "warnings": results.warnings} if results.warnings else {"data": items}
-    if results.explain and (results.asked or results.withheld):
+    together = [{"id": it.id} | why for it in results.evidence for why in write_together(it)] if results.explain else []
+    if results.explain and (results.asked or results.withheld or together):
         asked = [one._asdict() for one in results.asked]
         fields["explain"] = {"asked": asked, "withheld": list(map(write_omission, results.withheld))}
+        fields["explain"]["together"] = together
     if results.only:  # A server that does not know the field ignores it, and a client must be able to tell.
         fields["only"] = {name: value for name, value in vars(results.only).items() if value is not None}
     body = encode(fields)
@@ -82,6 +84,10 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
         results.evidence = results.evidence[: len(items) * 9 // 10]
         return write_results(results, urls)
     return body
+
+
+def write_together(evidence: Evidence) -> list[dict[str, str]]:
+    return [{"filter": name, "reason": reason} for name, reason in evidence.together]
 
 
 def write_omission(omission: Omission) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from minutebook_indexing import (
     terms,
 )
 from minutebook_indexing.search.filters.parts import taken_out
-from minutebook_indexing.search.filters.tense import Tense, tense_of
+from minutebook_indexing.search.filters.tense import asks_for_history
 
 DEPTH = 100
 FACT_CHARS = 300
@@ -74,7 +74,7 @@ class Periods(Unit):
 
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterator[Withheld]:
         columns = memory.columns
-        if not (asked := _asked(query, memory)) or tense_of(query.question) == Tense.HISTORY:
+        if not (asked := _asked(query, memory)) or asks_for_history(query.question):
             return
         dated = np.flatnonzero(columns.has(Cue.PERIOD) & (columns.kind == Kind.PROSE))
         numbers = dated[best(scores[dated], DEPTH)].tolist()

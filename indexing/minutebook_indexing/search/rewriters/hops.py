@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from minutebook_indexing import (
     DISTRUSTED,
     Columns,
+    Fact,
     Lead,
     Memory,
     Numbers,
@@ -18,6 +19,7 @@ from minutebook_indexing import (
     Scores,
     Unit,
     best_distinct,
+    facts_in,
     idf,
     matches,
     terms,
@@ -53,6 +55,8 @@ ASKED_SENTENCE = 2
 """For a name whose sentence has all of the question."""
 TIE = 0.3
 """For each point of its own score, in choosing which to read."""
+OUTDATED = 3
+"""Less for a fact that was told again with another value, so that the chain goes through the latest first."""
 NOWHERE = 3
 """For there being no next step."""
 
@@ -116,10 +120,26 @@ class _Walk:
 
     def starts(self) -> dict[int, float]:
         columns = self._memory.columns
-        top = best_distinct(self._scores, columns, SOURCES).tolist()
+        top = best_distinct(self._scores, columns, 2 * SOURCES).tolist()
         if not top or sum(self._open(top[:1]).values()) <= 1 - ANSWERED or columns.in_trajectory[top[0]]:
             return {}
-        return {number: float(self._scores[number]) for number in top}
+        scores = {number: float(self._scores[number]) for number in top}
+        for older, latest in self._outdated(dict.fromkeys(top, self._query.question_terms)).items():
+            scores[latest] = max(scores[latest], scores[older])
+            scores[older] -= OUTDATED
+        return {number: scores[number] for number in sorted(top, key=lambda it: -scores[it])[:SOURCES]}
+
+    def _outdated(self, about: Mapping[int, Set[str]]) -> dict[int, int]:
+        """Of these passages, each whose fact about those terms is told again with another value, and where last."""
+        numbers = sorted(about, key=self._memory.columns.order.__getitem__)
+        facts: dict[int, Fact] = {}
+        for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
+            is_article = bool(passage.context) or "\n\n" in passage.text
+            if len(each := [it for it in passage.remember(facts_in) if it.is_listed or not is_article]) > 1:
+                each = sorted(each, key=lambda it: -len(about[number] & words_of(it.wording)))
+            facts |= {number: each[0]} if each else {}
+        latest = {fact.wording: number for number, fact in facts.items()}
+        return {it: last for it, fact in facts.items() if facts[last := latest[fact.wording]].value != fact.value}
 
     def anchors(self, top: list[int]) -> Iterator[Lead]:
         """For each rare name of the question that the best passages lack, the best passage that has it."""
@@ -188,6 +208,10 @@ class _Walk:
                 elif not (step.adds or self._is_chained):  # it only mentions the name too
                     step.worth = -math.inf
                 step.worth += 1 if beyond is None else OPEN_MEANING * float(beyond @ vectors[step.passage])
+            by_passage = {step.passage: step for step in each}
+            for older, latest in self._outdated({step.passage: step.name.terms for step in each}).items():
+                by_passage[latest].worth = max(by_passage[latest].worth, by_passage[older].worth)
+                by_passage[older].worth -= OUTDATED
 
     def _open(self, chain: list[int]) -> dict[str, float]:
         """The question's terms that none of these passages has, with their weights."""

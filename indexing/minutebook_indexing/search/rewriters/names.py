@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from minutebook_indexing import Holds, Passage, sentence_spans, split_label, statements, terms
+from minutebook_indexing import Passage, facts_in, sentence_spans, split_label, terms
 
 SUBJECT_CHARS = 80
 FACT_CHARS = 200
-"""In a passage no longer than this, a value in lower case is a name too: "plays as a goalkeeper"."""
+"""In a passage no longer than this, or a list of facts, a value in lower case is a name too: "a goalkeeper"."""
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-Я][\w'’&#+-]*(?:\.\w+)*"
 _NAME = re.compile(rf"(?<![\w'’]){_CAPITALISED}(?:(?:(?<=\b[A-Z])\.)? (?:(?:of|de|la|van|von|der) )?{_CAPITALISED})*")
@@ -19,7 +19,6 @@ _NO_NAME = re.compile(
     r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:Jan|Febr)uary|March|April|May|June|July|August|October"
     r"|(?:Sept|Nov|Dec)ember|I['’]\w+|\w)s?"
 )
-_COUNTS = re.compile(r"(?:one|two|three|four|five|six|seven|eight|nine|ten)\b")
 _BEFORE_SUBJECT = re.compile(r'\W*(?:\w+: |\d+\. |\w* ?\{"\w+": ?)*')
 _AFTER_SUBJECT = re.compile(
     r'\n|\b(?:I|[Ww]e) | \(| (?:is|are|was|were|has|have|had|[a-z]+ed|[a-z]{3,}s)\b|[是在住由]|",'
@@ -37,8 +36,8 @@ def values_in(passage: Passage) -> list[Name]:
     references = _REFERENCE.findall(passage.text) if len(passage.text) <= FACT_CHARS else []
     return [Name(it, words_of(it), passage.text) for it in references] + [
         Name(it.value, words, passage.text[it.start : it.end] if len(passage.text) > FACT_CHARS else passage.text)
-        for it in passage.remember(statements)
-        if ((it.holds == Holds.ONE and not _COUNTS.match(it.value)) or it.listed or it.cued or not it.value.islower())
+        for it in passage.remember(facts_in)
+        if (it.is_named or not it.value.islower())
         and (words := words_of(it.value))
         and not it.value[0].isdigit()
         and not _NO_NAME.fullmatch(it.value)
@@ -47,7 +46,8 @@ def values_in(passage: Passage) -> list[Name]:
 
 def names_in(passage: Passage) -> list[Name]:
     text = split_label(passage.text)[1]
-    found = {name.terms: name for name in values_in(passage)} if len(text) <= FACT_CHARS else {}
+    is_list = any(it.is_listed for it in passage.remember(facts_in))
+    found = {name.terms: name for name in values_in(passage)} if len(text) <= FACT_CHARS or is_list else {}
     values = frozenset[str]().union(*found)
     for start, end in sentence_spans(text):
         sentence = text[start:end]

@@ -16,6 +16,7 @@ from minutebook_indexing import (
     Scores,
     Unit,
     best_distinct,
+    facts_in,
     has_cue,
     sentences,
     terms,
@@ -33,6 +34,8 @@ EXACT = 1
 """More if it prescribes a value, which no reader could guess."""
 ELSEWHEN = 0.5
 """What is left of that if it says when it applies, in words that the request lacks."""
+OUTDATED = 0.3
+"""What is left if it was set again since, with another value. The filter `current` shows it before its latest form."""
 GENERAL = 3
 """So many of the latest rules about every answer are brought for any query."""
 PLACE = 4
@@ -52,6 +55,7 @@ _LASTS = re.compile(
     re.IGNORECASE,
 )
 _VALUE = re.compile(r"['\"`‘“]\S{1,40}['\"`’”]|\d")
+_ADDS = re.compile(r"\b(?:add|include|import)\b", re.IGNORECASE)
 _OF_ANSWERS = re.compile(
     r"\b(?:answer|repl[yi]|respon(?:d|se)|call me|address me|(?:speak|talk|write) (?:to me|in)|tone\b|concise|brief"
     r"|emoji"
@@ -69,6 +73,8 @@ class _Rule(NamedTuple):
     is_exact: bool
     is_conditional: bool
     is_general: bool
+    adds: bool
+    """Whether its passage also asks for something to be added, which no later rule replaces."""
 
 
 class Rules(Unit):
@@ -88,13 +94,17 @@ class Rules(Unit):
         numbers = best[np.argsort(columns.order[best])].tolist()
         asked = [sentence for sentence in sentences(query.question) if _REQUEST.search(sentence)]
         wanted, gains, general = set(terms(" ".join(asked))), np.zeros_like(fused), []
-        for number, passage in zip(numbers, memory.passages(numbers), strict=True):
-            rule = passage.remember(_rule_in)
+        passages = dict(zip(numbers, memory.passages(numbers), strict=True))
+        latest = {it.wording: it.value for passage in passages.values() for it in passage.remember(facts_in)}
+        for number, passage in passages.items():
+            rule, settings = passage.remember(_rule_in), [it for it in passage.remember(facts_in) if it.is_rule]
+            is_outdated = bool(settings) and not rule.adds and all(latest[it.wording] != it.value for it in settings)
             if asked and (rule.lasts or not columns.in_trajectory[number]):
                 in_scope = not wanted.isdisjoint(rule.terms)
                 gain = TOLD + LASTS * rule.lasts + SCOPE * in_scope + EXACT * rule.is_exact
                 gains[number] = gain * (ELSEWHEN if rule.is_conditional and not in_scope else 1)
-            general += [number] * rule.is_general
+                gains[number] *= OUTDATED if is_outdated else 1
+            general += [number] * (rule.is_general and not is_outdated)
         if general:
             scores = fused + gains
             floor = scores[best_distinct(scores, columns, PLACE)[-1]] + MARGIN
@@ -106,7 +116,8 @@ def _rule_in(passage: Passage) -> _Rule:
     rules = [sentence for sentence in sentences(passage.text) if has_cue(sentence, Cue.RULE)]
     said = " ".join(rules)
     lasts, is_exact, is_conditional = (bool(it.search(said)) for it in (_LASTS, _VALUE, _CONDITIONAL))
-    return _Rule(terms(said), lasts, is_exact, is_conditional, any(map(_is_general, rules)))
+    is_general, adds = any(map(_is_general, rules)), bool(_ADDS.search(passage.text))
+    return _Rule(terms(said), lasts, is_exact, is_conditional, is_general, adds)
 
 
 def _is_general(rule: str) -> bool:

@@ -1,6 +1,6 @@
 """Writes ranked passages out for a reader model, which sees nothing but an item's content."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -44,7 +44,7 @@ class ReaderWriter(Unit):
     def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
         """An item for each of `group_passages`."""
         groups = group_passages(ranking, memory.columns, top_k, budget)
-        layout = _Layout(groups, memory, self.images)
+        layout = _Layout(groups, memory, self.images, ranking.together)
         for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):
             best = layout.passages[group.best]
             while True:
@@ -75,8 +75,8 @@ def body_of(passage: Passage, text: str, images: bool) -> Shown:
 class _Layout:
     """Lays out the items of one search, having fetched all their passages at once."""
 
-    def __init__(self, groups: Sequence[Group], memory: Memory, images: bool) -> None:
-        self._images, self._alone = images, (_Layout, images)
+    def __init__(self, groups: Sequence[Group], memory: Memory, images: bool, together: Container[int]) -> None:
+        self._images, self._alone, self._together = images, (_Layout, images), together
         columns = memory.columns
         best = np.array([group.best for group in groups], np.intp)
         best = best[columns.in_trajectory[best]]
@@ -117,7 +117,8 @@ class _Layout:
 
     def _pieces(self, group: Group) -> Iterator[Shown]:
         members = sorted(group.members)
-        if len({self.passages[number].session_id for number in members}) > 1:
+        has_versions = any(number in self._together for number in members)
+        if has_versions or len({self.passages[number].session_id for number in members}) > 1:
             members.sort(key=self._columns.order.__getitem__)
         yield f"[{self._stamp(members[0])}{self._task(group)}]"
         last = None
@@ -185,8 +186,10 @@ class _Layout:
         """The new time, where it differs from that of the line before."""
         before, now = self._time(last), self._time(number)
         if now is None:
-            is_elsewhere = self.passages[last].session_id != self.passages[number].session_id
-            return "[undated] " if before is not None else f"[{self._stamp(number)}] " * is_elsewhere
+            is_apart = self.passages[last].session_id != self.passages[number].session_id or (
+                number in self._together and self._message[number] > self._message[last] + 1
+            )
+            return "[undated] " if before is not None else f"[{self._stamp(number)}] " * is_apart
         if before is None or before // DAY_MS != now // DAY_MS:
             return f"[{self._stamp(number)}] "
         return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now, self._offset[number])}] "

@@ -14,7 +14,7 @@ from minutebook_server.web.inspector.excerpts import whole
 from minutebook_server.web.inspector.matches import Matcher
 from minutebook_server.wire.body import Fields
 from minutebook_server.wire.policy import Review
-from minutebook_server.wire.results import write_omission
+from minutebook_server.wire.results import write_omission, write_together
 from minutebook_server.wire.search import read_search
 
 
@@ -54,6 +54,7 @@ def _item(evidence: Evidence, asked: Set[str], matcher: Matcher, is_code: bool) 
         "session_id": evidence.session_id,
         "score": evidence.score,
         "shares": evidence.signals,
+        "together": write_together(evidence),
         "tokens": evidence.tokens,
         "matched": sorted(matched),
         "parts": list(map(write, evidence.parts)),

@@ -1,0 +1,187 @@
+"""The sentences that one request to forget covers: by its place, by its words, and by its meaning."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from minutebook_indexing import (
+    NO_PASSAGE,
+    Cue,
+    Mask,
+    Memory,
+    Passage,
+    Query,
+    Request,
+    Vectors,
+    best,
+    requests_to_forget,
+    sentence_spans,
+    split_label,
+)
+from minutebook_indexing.search.filters.nearness import scale_of, vectors_of
+from minutebook_indexing.search.filters.topics import Topic
+
+READ = 8
+"""Of the passages that lack some of a topic's words, so many of the likeliest are read."""
+MOST_WORDS = 0.6
+"""Where no sentence has all of a topic's words, one with this share tells it: two of three, but not one of two."""
+PROMPT_CHARS = 30
+"""So short a question only leads up to its answer: "My religion? I'm a Quaker."."""
+
+# Of nearness, which is 1 for a plain example of a topic.
+DOUBTFUL = 0.3
+"""Below this a sentence has nothing to do with the topic."""
+LIKELY = 0.45
+"""From here the nearest sentence is covered, if it is ahead of the next by LEAD."""
+LEAD = 0.2
+PLAIN = 1.0
+"""From here any sentence is covered that has the share ALIKE of the nearest one's nearness."""
+ALIKE = 0.8
+
+_NEXT_OWNED = re.compile(r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我的.{1,8}[是叫])")
+_GOES_ON = re.compile(r"(?:it|that|this|they|the (?:number|code|name|amount))\b|它|是|那|这", re.IGNORECASE)
+
+
+class Sentence(NamedTuple):
+    number: int
+    start: int
+    end: int
+    text: str
+
+
+class Covered(NamedTuple):
+    surely: list[Sentence]
+    perhaps: list[Sentence]
+
+
+def sentences_in(number: int, passage: Passage) -> list[Sentence]:
+    """One that tells of two things is two: "My dog is Biscuit" and "my number is 0770"."""
+    return [Sentence(number, *span, passage.text[slice(*span)]) for span in passage.remember(_spans)]
+
+
+def _spans(passage: Passage) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for start, end in sentence_spans(passage.text):
+        joins = [it.span() for it in _NEXT_OWNED.finditer(passage.text, start, end)]
+        spans += zip([start, *(it[1] for it in joins)], [*(it[0] for it in joins), end], strict=True)
+    return spans
+
+
+def _texts_of(passage: Passage) -> list[str]:
+    return [split_label(passage.text[start:end])[1] for start, end in _spans(passage)]
+
+
+class Coverage:
+    """It is sought only in what the same speaker said before, so nothing that is said later changes it."""
+
+    def __init__(self, query: Query, memory: Memory, number: int, passage: Passage, request: Request) -> None:
+        self._embed, self._memory, self._columns = query.embed, memory, memory.columns
+        self._number, self._passage, self._request = number, passage, request
+        columns = memory.columns
+        self._earlier: Mask = columns.order <= columns.order[number]
+        self._own: Mask = self._earlier & (columns.speaker == columns.speaker[number]) & ~columns.is_tool
+
+    def whole(self) -> list[int] | None:
+        """The passages that it covers, if it names them by their place and not by a topic."""
+        columns, number, topic = self._columns, self._number, self._request.topic
+        if topic and topic not in ("me", "this conversation"):
+            return None
+        is_before = self._earlier & (columns.message != columns.message[number])
+        in_session = columns.session == columns.session[number]
+        if topic:
+            is_theirs = self._own | columns.by_assistant | columns.is_tool
+            return list(np.flatnonzero(is_before & is_theirs & (in_session | (topic == "me"))).tolist())
+        own = is_before & self._own
+        if not len(said := np.flatnonzero(own & in_session if (own & in_session).any() else own)):
+            return []
+        last = said[columns.order[said].argmax()]
+        return list(np.flatnonzero(columns.document == columns.document[last]).tolist())
+
+    def of_topic(self, since: int) -> Covered:
+        """`since` is the place in `order` of an earlier request in the same words, which has covered all before it."""
+        topic = Topic(self._request)
+        told = self._by_words(topic, since)
+        near = self._by_meaning(topic) if self._request.is_sure else []
+        if near:
+            first, second = near[0][0], max((it for it, other in near if other.number != near[0][1].number), default=0)
+            bar = max(PLAIN, ALIKE * first)
+            if any(it.number != self._number and not it.text.endswith(("?", "？")) for it in told):
+                # Beside a sentence with all of its words, one with some is about something similar.
+                told += [it for nearness, it in near if nearness >= bar and not topic.share_in(it.text)]
+            else:
+                bar = min(bar, first) if first >= max(LIKELY, second + LEAD) else bar
+                told += [it for nearness, it in near if nearness >= bar]
+        return Covered([it for sentence in told for it in self._with_sequel(sentence)], [it for _, it in near[:2]])
+
+    def _by_words(self, topic: Topic, since: int) -> list[Sentence]:
+        columns, counts = self._columns, np.zeros(len(self._columns), np.float32)
+        for postings in self._memory.postings(topic.words).values():
+            counts[postings.passages] += 1
+        counts[columns.order < since] = 0
+        has_all = (counts == len(topic.words)) & (counts > 0) & self._earlier
+        told = list(self._having(topic, np.flatnonzero(has_all & self._own).tolist(), 1))
+        # "What is your door code?" "4410."
+        replies = columns.next[has_all & columns.has(Cue.ASKS) & ~self._own]
+        replies = replies[(replies != NO_PASSAGE) & columns.answers[replies] & self._own[replies]]
+        told += [it for each in self._sentences(replies.tolist()) for it in each]
+        if told:
+            return told
+        has_most = self._own & (counts >= MOST_WORDS * len(topic.words)) & (counts > 0)
+        return list(self._having(topic, best(np.where(has_most, counts, -np.inf), READ).tolist(), MOST_WORDS))
+
+    def _having(self, topic: Topic, numbers: list[int], share: float) -> Iterator[Sentence]:
+        for sentences in self._sentences(numbers):
+            shares = [0 if topic.rules_out(it.text) else topic.share_in(it.text) for it in sentences]
+            for place, (sentence, own) in enumerate(zip(sentences, shares, strict=True)):
+                # The words may lie in two sentences: "I joined a gym. The locker code is 4471."
+                pair = sentences[max(place - 1, 0) : place + 1]
+                is_split = own and max(shares) < share <= topic.share_in(" ".join(it.text for it in pair))
+                onwards = " ".join(it.text for it in sentences[place : place + 2])
+                if (own >= share or is_split) and (not topic.is_number or re.search(r"\d", onwards)):
+                    yield sentence
+
+    def _by_meaning(self, topic: Topic) -> list[tuple[float, Sentence]]:
+        """The nearest sentences, nearest first. A question tells nothing."""
+        embed, memory = self._embed, self._memory
+        if embed is None or not memory.vector_count:
+            return []
+        vector: Vectors = self._passage.remember(lambda _: vectors_of([topic.text], embed)[0], (Topic, topic.text))
+        if not vector.any() or not (scale := scale_of(embed)).reads_meaning:
+            return []
+        nearness, usual = scale.of_passages(vector, memory, self._own)
+        is_near = self._own & (nearness >= DOUBTFUL) & ~self._columns.has(Cue.FORGETS)
+        numbers = best(np.where(is_near, nearness, -np.inf), READ).tolist()
+        found: list[tuple[float, Sentence]] = []
+        for number, passage in zip(numbers, memory.passages(numbers), strict=True):
+            sentences = sentences_in(number, passage)
+            each = nearness[[number] * len(sentences)]
+            if len(sentences) > 1:
+                vectors = passage.remember(lambda it: embed(_texts_of(it), as_passages=True), Coverage)
+                each = scale.of_vectors(vector, usual, vectors)
+            found += zip(each.tolist(), sentences, strict=True)
+        found = [(near, it) for near, it in found if near >= DOUBTFUL and not it.text.endswith(("?", "？"))]
+        found = [
+            (near, it) for near, it in found if not (topic.is_number or topic.is_secret) or re.search(r"\d", it.text)
+        ]
+        return sorted((it for it in found if not topic.rules_out(it[1].text)), reverse=True)
+
+    def _with_sequel(self, sentence: Sentence) -> Iterator[Sentence]:
+        """And those after it that only go on: "I have a gym locker. It is number 12."."""
+        yield sentence
+        for following in next(self._sentences([sentence.number])):
+            if following.start >= sentence.end:
+                is_prompt = sentence.text.endswith(("?", "？")) and len(sentence.text) <= PROMPT_CHARS
+                if not (is_prompt or _GOES_ON.match(following.text)):
+                    return
+                yield (sentence := following)
+
+    def _sentences(self, numbers: list[int]) -> Iterator[list[Sentence]]:
+        """Of each passage, those that came before the request and are no requests themselves."""
+        asks = self._columns.has(Cue.FORGETS)
+        for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
+            requests = passage.remember(requests_to_forget) if asks[number] else []
+            limit = self._request.start if number == self._number else len(passage.text)
+            each = (it for it in sentences_in(number, passage) if it.start < limit)
+            yield [it for it in each if not any(other.start <= it.start < other.end for other in requests)]
