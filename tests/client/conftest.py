@@ -10,6 +10,7 @@ import pytest
 @pytest.fixture(autouse=True)
 def no_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))  # whoever runs the tests may have capture on
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     for name in list(os.environ):
         if name.startswith("MINUTEBOOK_"):
             monkeypatch.delenv(name)

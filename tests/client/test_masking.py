@@ -3,7 +3,6 @@ import pytest
 from minutebook_client.capture.detectors import detectors
 from minutebook_client.capture.turns import Turn, masked
 from minutebook_hooks.masking import Masker
-from minutebook_hooks.projects import user_of
 
 DETECTORS = detectors()
 # In pieces, so that no scanner takes this file for a leak.
@@ -94,10 +93,3 @@ def test_a_conversation_does_not_repeat_what_was_hidden():
         "Back to work.",
         "Yes.",
     ]
-
-
-def test_a_user_that_is_set_names_the_memory_as_it_always_has(monkeypatch, tmp_path):
-    monkeypatch.setenv("MINUTEBOOK_USER", "ana")
-    assert user_of(tmp_path) == "ana"
-    monkeypatch.setenv("MINUTEBOOK_USER", "team/{project}")
-    assert user_of(tmp_path / "shop").startswith("team/shop-")

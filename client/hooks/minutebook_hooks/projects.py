@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from pathlib import Path
 
+from minutebook_hooks import digests
 from minutebook_hooks.state import variable
 
 PROJECT = "{project}"
 
 
 def user_of(folder: str | Path) -> str:
-    """MINUTEBOOK_USER, or else a name such as `ana/shop-5d1c0a7e`. Its digest keeps two folders named `shop` apart."""
+    """MINUTEBOOK_USER, or else a name such as `ana/shop-5d1c0a7e`. Its digest keeps two projects named `shop` apart."""
     name = variable("USER") or f"{Path.home().name}/{PROJECT}"
     if PROJECT not in name:
         return name
     root = project_of(folder)
-    return name.replace(PROJECT, f"{root.name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}")
+    without_origin = name.replace(PROJECT, f"{root.name}-{digests.of_place(root)}")
+    return name.replace(PROJECT, f"{root.name}-{digests.of_project(root, _git_folder(root), without_origin)}")
 
 
 def project_of(folder: str | Path) -> Path:
@@ -32,11 +33,18 @@ def project_of(folder: str | Path) -> Path:
 
 
 def _main_checkout(top: Path) -> Path:
-    """A worktree's `.git` is a file that points to `MAIN/.git/worktrees/NAME`."""
-    if (top / ".git").is_file():
-        pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        own = (top / pointer).resolve()
-        if own.parent.name == "worktrees":
-            shared = own.parent.parent
-            return shared.parent if shared.name == ".git" else shared
+    """A worktree's own folder is `MAIN/.git/worktrees/NAME`."""
+    own = _git_folder(top)
+    if (top / ".git").is_file() and own.parent.name == "worktrees":
+        shared = own.parent.parent
+        return shared.parent if shared.name == ".git" else shared
     return top
+
+
+def _git_folder(top: Path) -> Path:
+    """The `.git` of a worktree or a submodule is a file that points to it. A bare repository is its own."""
+    if not os.path.lexists(top / ".git"):
+        return top
+    if (top / ".git").is_file():
+        return (top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()).resolve()
+    return top / ".git"

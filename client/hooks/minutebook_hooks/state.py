@@ -7,6 +7,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +34,11 @@ def folder() -> Path:
     return Path(variable("STATE_DIR") or usual).expanduser().absolute()
 
 
+def transcripts() -> Path:
+    """Claude Code's, in a folder for each project."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+
+
 def place(name: str) -> Path:
     """A path that can be written. Only its owner can enter the folder."""
     folder().mkdir(0o700, parents=True, exist_ok=True)
@@ -51,12 +58,27 @@ def read(name: str) -> Any:
 def write(name: str, value: object) -> None:
     """Whole or not at all, since the hooks of other sessions may be reading."""
     draft = place(f"draft-{os.getpid()}")
+    draft.touch(0o600)  # the folder may have been made by somebody else, and open
     draft.write_text(json.dumps(value))
     draft.replace(place(name))
 
 
 def remove(name: str) -> None:
     (folder() / name).unlink(missing_ok=True)
+
+
+def end(name: str, until: int) -> None:
+    """A period is a file. Once over it has its end in its name, so that another can begin at once."""
+    with suppress(FileNotFoundError):
+        (folder() / name).replace(folder() / f"{name}.{until}")
+
+
+def periods(pattern: str) -> Iterator[tuple[str, Any, int | None]]:
+    """The name of each, what its file holds, and when it ended."""
+    for path in sorted(folder().glob(pattern)):
+        name, until = str(path.relative_to(folder())), path.suffix[1:]
+        if (kept := read(name)) is not None:
+            yield name, kept, int(until) if until.isdecimal() else None
 
 
 def on_since() -> int | None:
@@ -75,12 +97,18 @@ def note_python() -> None:
     place("python").write_bytes(os.fsencode(sys.executable) + b"\n")
 
 
+def keeps_out() -> bool:
+    """Whether this session is not to be stored. A value that is not understood was most likely meant so."""
+    return variable("HOOKS").lower() not in ("", "on")
+
+
 def tasks() -> tuple[Task, ...]:
-    """What the hooks do here. A value that is not understood turns them off, as it was most likely meant to."""
-    asked = variable("HOOKS").lower()
-    if asked == "recall":
-        return ("recall",)
-    return ("recall", "capture") if asked in ("", "on") and on_since() is not None else ()
+    """What the hooks do here."""
+    if on_since() is None:
+        return ()
+    if keeps_out():
+        return ("recall",) if variable("HOOKS").lower() == "recall" else ()
+    return ("recall", "capture")
 
 
 def report(task: Task, trouble: Exception | str | None) -> None:

@@ -37,6 +37,7 @@ def read_ledger(session_id: str | None, config_dir: Path) -> tuple[dict[str, Any
 
 def main() -> None:
     event = sys.stdin.buffer.read()
+    state.turn_on()  # in the session's own folder
     done = subprocess.run([sys.executable, "-P", "-m", "minutebook_hooks"], input=event, stdout=subprocess.PIPE)
     entry = {
         "event": EVENT,
