@@ -11,12 +11,12 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
+from minutebook_client.capture.detectors import detectors
 from minutebook_client.common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found, image_block, text_block, tool_server
 from minutebook_client.curation import own_route
 from minutebook_client.messages import Json
 from minutebook_client.settings import variable
-from minutebook_hooks import prepared, state
-from minutebook_hooks.masking import Masker
+from minutebook_hooks.masking import Masker, is_all_private
 
 # Someone is waiting: better to report an outage than to sit it out.
 _RETRIES = 3
@@ -39,31 +39,31 @@ class _Remote:
     def __init__(self, client: AsyncClient, user_id: str, max_tokens: int) -> None:
         self._client, self._user_id, self._max_tokens = client, user_id, max_tokens
         self._session_id = f"mcp-{uuid.uuid4().hex}"
+        self._masker = Masker(detectors())
 
     async def search(self, query: str, top_k: int, only: Json) -> list[Found]:
-        query = _masked(query)
+        query = self._masker.mask(query)
         with _reported():
             evidence = await self._client.search(
                 self._user_id, query, top_k=top_k, max_tokens=self._max_tokens, now=int(time.time() * 1000), **only
             )
         return [Found(item.id, item.session_id, list(map(_block, item.parts))) for item in evidence]
 
-    async def add(self, text: str, role: str) -> None:
-        text, now = _masked(text), datetime.now(timezone.utc)
+    async def add(self, text: str, role: str) -> str | None:
+        masked, now = self._masker.mask(text), datetime.now(timezone.utc)
+        if is_all_private(masked):
+            raise ToolError("All of the text is private, so nothing was stored.")
+        message = Message(masked, role, now)
         zone = variable("TIME_ZONE") or f"{now.astimezone():%z}"
         with _reported():
-            await self._client.add(self._user_id, Message(text, role, now), session_id=self._session_id, time_zone=zone)
+            await self._client.add(self._user_id, message, session_id=self._session_id, time_zone=zone)
+        return None if masked == text else f"Stored, with secrets and private text masked:\n{masked}"
 
     async def post(self, path: str, fields: Json) -> Json:
         with _reported():
             return await self._client._run(
                 own_route(self._client._protocol, path, {"user_id": self._user_id, **fields})
             )
-
-
-def _masked(text: str) -> str:
-    """Whoever has turned capture on expects no secret to leave by this way either. Otherwise text goes as it is."""
-    return Masker(prepared.detectors()).mask(text) if state.on_since() else text
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from pathlib import Path
 import mcp
 
 from minutebook_client.mcp_server import memory_server
-from minutebook_hooks import state
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sysconfig.get_path("scripts"), "minutebook-mcp"))
@@ -55,20 +54,23 @@ def test_the_tools_serve_one_user_over_stdio(minutebook):
     assert minutebook.requests("add")[0].body["time_zone"] == "+0900"
 
 
-def test_the_tools_mask_what_they_send_once_capture_is_on(plain, monkeypatch):
+def test_the_tools_mask_what_they_send_and_say_so(plain, monkeypatch):
     monkeypatch.setenv("MINUTEBOOK_URL", plain.url)
     said = "Use postgres://app:hunter2@db/shop. <private>Ask Ilse.</private>"
+    notes = [said, "Try hunter2 again.", "Deploy on Tuesdays.", "<private>I owe money.</private>"]
 
     async def session():
         async with mcp.Client(memory_server("ana", None, None)) as client:
-            await client.call_tool("add_memory", {"text": said})
-            state.turn_on()
-            await client.call_tool("add_memory", {"text": said})
+            replies = [text(await client.call_tool("add_memory", {"text": note})) for note in notes]
             await client.call_tool("search_memory", {"query": said})
+            return replies
 
-    asyncio.run(session())
+    replies = asyncio.run(session())
     masked = "Use postgres://app:[masked]@db/shop. [private]"
-    assert (plain.texts["ana"], plain.requests[-1].body["query"]) == ([said, masked], masked)
+    assert plain.texts["ana"] == [masked, "Try [masked] again.", "Deploy on Tuesdays."]
+    assert plain.requests[-1].body["query"] == masked
+    assert (replies[0], replies[2]) == (f"Stored, with secrets and private text masked:\n{masked}", "Stored.")
+    assert "nothing was stored" in replies[3]
 
 
 def test_the_model_sees_images_and_the_reason_for_a_failure(plain, monkeypatch):

@@ -62,6 +62,16 @@ class Masker:
                         yield start, rest.end()
 
 
+def only_private(text: str) -> str:
+    """Its private passages, each in its tags."""
+    return "".join(f"<private>{passage}</private>" for passage in _without_private(text)[1])
+
+
+def is_all_private(masked: str) -> bool:
+    """Punctuation around a private passage says nothing of its own."""
+    return PRIVATE in masked and not any(map(str.isalnum, masked.replace(PRIVATE, "")))
+
+
 def _without_private(text: str) -> tuple[str, list[str]]:
     """The text, and the passages taken out. Tags may nest, and one that is never closed runs to the end."""
     kept, passages, depth, start = [], [], 0, 0

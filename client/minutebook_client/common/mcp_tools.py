@@ -42,7 +42,8 @@ class Memory(Protocol):
 
     async def search(self, query: str, top_k: int, only: Json) -> list[Found]: ...
 
-    async def add(self, text: str, role: str) -> None: ...
+    async def add(self, text: str, role: str) -> Optional[str]:
+        """Returns what to tell the model, if the text was not stored as it was given."""
 
     async def post(self, path: str, fields: Json) -> Json: ...
 
@@ -96,8 +97,7 @@ def tool_server(memory: Callable[[], Memory], usual_top_k: Optional[int] = None,
         """Keep a decision, preference or finding for later sessions. It is stored word for word, with today's date."""
         if not text.strip():
             raise ToolError("There is no text to keep.")
-        await memory().add(text, role)
-        return "Stored."
+        return await memory().add(text, role) or "Stored."
 
     @reading
     async def list_sessions(cursor: _Cursor = None, limit: _Limit = 20) -> str:
