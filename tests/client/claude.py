@@ -121,6 +121,11 @@ class Session:
     def attach(self, type, **fields):
         self.write(self.line("attachment", attachment={"type": type, **fields}))
 
+    def move(self, folder="-worktree"):
+        """As on entering a worktree."""
+        (moved := self.path.parents[1] / folder).mkdir(exist_ok=True)
+        self.path = self.path.rename(moved / self.path.name)
+
     def fork(self, new_ids=False):
         """`--fork-session` copies the lines under a new session. A branch also says where each came from."""
         fork = self.machine.session(self.project)

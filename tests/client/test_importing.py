@@ -16,7 +16,8 @@ MAY = 1683554160
 @pytest.fixture
 def machine(minutebook, tmp_path, monkeypatch):
     machine = Machine(tmp_path, minutebook.url, API_KEY=minutebook.api_key)
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    monkeypatch.delenv("XDG_STATE_HOME")
     monkeypatch.chdir(machine.project)
     for name, value in machine.env.items():
         if name == "HOME" or name.startswith("MINUTEBOOK_"):
@@ -66,6 +67,68 @@ def test_only_what_was_said_is_taken_from_a_transcript(minutebook, machine, run)
     ]
 
 
+def pasted(text):
+    return f'\n\n<pasted_content id="3ad6">\n{text}\n</pasted_content id="3ad6">\n'
+
+
+def refuse(session, words):
+    result = f"The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n{words}"
+    block = {"type": "tool_result", "tool_use_id": "toolu_1", "content": result, "is_error": True}
+    session.user([block], toolUseResult=f"Error: {result}", toolDenialKind="user-rejected", userFeedback=words)
+
+
+def test_what_is_pasted_or_typed_into_a_dialog_is_the_users(minutebook, machine, run):
+    session = machine.session()
+    session.user(f"[Image #1] Look:{pasted('  KeyError')}\nWhy?")
+    refuse(session, "Use staging, with DB_PASSWORD=hunter22")
+    refuse(session, "The user wants to clarify these questions.\n    Questions asked:")
+    answers = {"questions": [], "answers": {"Which unit?": "rem"}, "annotations": {"Which unit?": {"notes": "or em"}}}
+    session.user([], toolUseResult=answers | {"response": "Ask Ben."})
+    run("import-claude-code")
+    assert stored(minutebook.client, user_of(machine.project)) == [
+        "user: Look:\n\n  KeyError\n\nWhy?",
+        "user: Use staging, with DB_PASSWORD=[masked]",
+        "user: Which unit? rem or em\nAsk Ben.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        pasted("<private>Dr Okonkwo</private>"),
+        f"[Image #1] <private>{pasted('Dr Okonkwo')}</private>?",
+        "<command-name>/mail</command-name>\n<command-args>to <private>Dr Okonkwo</private></command-args>",
+    ],
+)
+def test_all_that_answers_a_private_prompt_is_left_out(minutebook, machine, run, prompt):
+    session = machine.session()
+    session.user(prompt)
+    session.assistant("I will write to your doctor.")
+    refuse(session, "Not by mail.")
+    session.assistant("Then ring your doctor.")
+    session.user("Back to work.")
+    session.assistant("Yes, and Dr Okonkwo can wait.")
+    run("import-claude-code")
+    said = ["user: Back to work.", "assistant: Yes, and [private] can wait."]
+    assert stored(minutebook.client, user_of(machine.project)) == said
+
+
+@pytest.mark.parametrize("hooks", ["off", "recall"])
+def test_a_session_that_was_kept_out_is_imported_only_on_request(minutebook, machine, run, hooks):
+    """Though capture has never been on, and also from a fork's copy."""
+    session = machine.session(MINUTEBOOK_HOOKS=hooks)
+    session.hook("SessionStart", source="startup")
+    session.user("Off the record, DB_PASSWORD=hunter22")
+    fork = session.fork()
+    fork.user("Log in with hunter22 now.")
+
+    for paths in ([fork.path], []):
+        assert "Left out 1 message(s) of 1 conversation(s)" in run("import-claude-code", *paths).out
+        assert stored(minutebook.client, user_of(machine.project)) == ["user: Log in with [masked] now."]
+    assert "Left out" not in run("import-claude-code", "--include-kept-out").out
+    assert "user: Off the record, DB_PASSWORD=[masked]" in stored(minutebook.client, user_of(machine.project))
+
+
 def test_sessions_go_to_their_projects_oldest_first_and_once(minutebook, machine, run):
     later, first, blog = machine.session(), machine.session(), machine.session(machine.repository("blog\x1b[2J"))
     later.user("In June.", at="2023-06-01T10:00:00.000Z")
@@ -113,7 +176,9 @@ def conversations():
         "d": node("c", "assistant", "search('trips')", recipient="web"),
         "e": node("d", "tool", "A page."),
         "f": node("e", "assistant", "Thinking.", kind="thoughts"),
-        "g": node("f", "assistant", cited),
+        "f2": node("f", "assistant", "I will look it up.", channel="commentary"),
+        "f3": node("f2", "assistant", "Still looking.", metadata={"is_thinking_preamble_message": True}),
+        "g": node("f3", "assistant", cited, channel="final"),
     }
     branch = trip | {"h": node("g", "user", spoken, time=(MAY + 86400) * 1000, kind="multimodal_text")}
     return [
@@ -130,8 +195,12 @@ def test_a_chatgpt_export_is_stored_once_from_a_zip_a_folder_or_a_file(minuteboo
         archive.writestr("__MACOSX/export/._conversations-000.json", b"\0")
         for number, conversation in enumerate(conversations()):
             archive.writestr(f"export/conversations-{number:03}.json", json.dumps([conversation]))
+    with zipfile.ZipFile(machine.home / "portal.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(machine.home / "export.zip", "User Online Activity/Conversations__1-chatgpt-0001.zip")
+        archive.writestr("User Online Activity/Files__1-files-0001.zip", b"Never opened.")
+        archive.extractall(machine.home / "portal")
 
-    for path in ("~/export.zip", folder, file):
+    for path in ("~/portal.zip", "~/portal", "~/export.zip", folder, file):
         told = run("import-chatgpt", path)
         assert told.out == f"Sent 3 message(s) to the memory {user_of(machine.project)}\n"
         messages = minutebook.client.messages(user_of(machine.project)).items
@@ -146,6 +215,31 @@ def test_a_chatgpt_export_is_stored_once_from_a_zip_a_folder_or_a_file(minuteboo
     with pytest.raises(SystemExit, match="refused 1 message"):
         run("import-chatgpt", file, "--user", minutebook.user_id)
     assert len(stored(minutebook.client, minutebook.user_id)) == 2
+
+
+@pytest.mark.parametrize(
+    "mark", [{"is_do_not_remember": True}, {"is_temporary_chat": True}, {"memory_scope": "global_disabled"}]
+)
+def test_what_chatgpt_was_not_to_remember_is_imported_only_on_request(minutebook, machine, run, mark):
+    branch, trip = conversations()
+    file = machine.home / "conversations.json"
+    file.write_text(json.dumps([branch | {"is_do_not_remember": False}, trip | mark]))
+    assert "Left out 2 message(s) of 1 conversation(s)" in run("import-chatgpt", file).out
+    assert stored(minutebook.client, user_of(machine.project)) == ["user: I ski. [private]"]
+    assert run("import-chatgpt", file, "--include-kept-out").out.startswith("Sent 3")
+
+    file.write_text(json.dumps([branch | mark, trip]))
+    run("import-chatgpt", file, "--user", minutebook.user_id)
+    assert stored(minutebook.client, minutebook.user_id) == ["user: Where should I go?", "assistant: Try Oslo."]
+
+
+def test_a_chatgpt_branch_hides_what_its_source_hid(minutebook, machine, run):
+    first = {"a": node(None, "user", "<private>Am I ill?</private>")}
+    again = first | {"b": node("a", "assistant", "You have a cold."), "c": node("b", "user", "Next.")}
+    file = machine.home / "conversations.json"
+    file.write_text(json.dumps([{"id": "one", "mapping": first}, {"id": "two", "mapping": again}]))
+    run("import-chatgpt", file)
+    assert stored(minutebook.client, user_of(machine.project)) == ["user: Next."]
 
 
 @pytest.mark.parametrize(

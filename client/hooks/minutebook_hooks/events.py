@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from minutebook_hooks import state, watches
+from minutebook_hooks import pauses, state, watches
 from minutebook_hooks.projects import user_of
 
 Json = dict[str, Any]
@@ -30,8 +30,10 @@ def main() -> NoReturn:
 def _answer(event: Json) -> Json:
     if event.get("agent_id"):
         return {}
-    tasks, output = state.tasks(), {}
-    for task in tasks:
+    with suppress(OSError):
+        _note_period(event)
+    output = {}
+    for task in state.tasks():
         try:
             # Unlike `cwd`, the variable stays where the session began.
             user_id = user_of(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
@@ -39,10 +41,19 @@ def _answer(event: Json) -> Json:
         except Exception as error:
             with suppress(OSError):
                 state.report(task, error)
-    if "capture" not in tasks:
-        with suppress(OSError):  # a session that was killed is still watched, and may be resumed with capture off
-            watches.end(_transcript(event))
     return output
+
+
+def _note_period(event: Json) -> None:
+    """MINUTEBOOK_HOOKS can change when a session is resumed, and in its midst with the project's settings."""
+    session_id, is_last = event["session_id"], event["hook_event_name"] == "SessionEnd"
+    watches.adopt(session_id, _transcript(event))
+    if state.keeps_out():
+        pauses.begin(session_id, watches.end(session_id, _now(event)) or _since(event))
+    if is_last or not state.keeps_out():
+        pauses.end(session_id)
+    if is_last:
+        watches.end(session_id, _now(event))
 
 
 def _recall(event: Json, user_id: str) -> Json:
@@ -63,9 +74,9 @@ def _recall(event: Json, user_id: str) -> Json:
 
 def _capture(event: Json, user_id: str) -> Json:
     name, trouble = event["hook_event_name"], state.read("trouble/capture")
-    watches.begin(watches.Watch(_transcript(event), watches.server(), user_id, _since(event)))
-    if name == "SessionEnd":
-        watches.end(_transcript(event))
+    if name != "SessionEnd":
+        path, since = _transcript(event), max(_since(event), state.on_since() or state.now_ms())
+        watches.begin(event["session_id"], watches.Watch(path, watches.server(), user_id, since, path), _now(event))
     _start_courier(user_id if name == "SessionStart" else "")
     if name == "SessionStart" and trouble:
         return {"systemMessage": f"Minutebook could not store the latest turns, and tries again. {trouble['reason']}"}
@@ -76,13 +87,16 @@ def _transcript(event: Json) -> str:
     return str(Path(event["transcript_path"]).expanduser())
 
 
+def _now(event: Json) -> int:
+    """Early enough to take in the event's own prompt. SessionStart needs no margin: the first prompt waits for it."""
+    return state.now_ms() - (_EARLY_MS if event["hook_event_name"] == "UserPromptSubmit" else 0)
+
+
 def _since(event: Json) -> int:
     """A resumed or forked session repeats lines, which were captured at the time or were not meant to be."""
-    on_since = state.on_since() or state.now_ms()
-    # A fork's SessionStart may name the transcript that it came from, and then its first prompt begins the watch.
-    if event.get("source") in ("resume", "fork") or event["hook_event_name"] == "UserPromptSubmit":
-        return max(on_since, state.now_ms() - _EARLY_MS)
-    return on_since
+    # A fork's SessionStart may name the session that it came from, and then its first prompt is its first event.
+    may_repeat = event.get("source") in ("resume", "fork") or event["hook_event_name"] == "UserPromptSubmit"
+    return _now(event) if may_repeat else 0
 
 
 def _start_courier(user_to_warm: str) -> None:

@@ -20,6 +20,7 @@ _INSERTED = re.compile(
     rf"<({_TAG}|system-reminder|user-prompt-submit-hook|ide_opened_file|ide_selection|ide_diagnostics)>.*?</\1>",
     re.DOTALL,
 )
+_PASTE_MARKS = re.compile(r"</?pasted_content(?: [^<>\n]*)?>\n?|\[Image #\d+\] ?")
 _NOTICE = re.compile(
     r"<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
     r"|teammate-message|cross-session-message)[ >]|\[Request interrupted by user[^\]]*\]$|/minutebook:"
@@ -27,9 +28,9 @@ _NOTICE = re.compile(
 
 
 def typed(text: str) -> str:
-    """What a person wrote of a user's message; empty if nothing."""
+    """What a person typed or pasted of a user's message; empty if nothing."""
     text = _INSERTED.sub("", text).strip()
-    return "" if _NOTICE.match(text) else text
+    return "" if _NOTICE.match(text) else _PASTE_MARKS.sub("", text).strip()
 
 
 def as_context(memories: list[dict[str, Any]]) -> str:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from minutebook_client.capture.turns import Turn
 from minutebook_client.messages import Json
@@ -17,6 +17,8 @@ from minutebook_hooks.state import Trouble
 
 _FILE = re.compile(r"conversations(-\d+)?\.json")
 """A large export comes in numbered files."""
+_INNER_ZIP = re.compile(r"conversations.*\.zip", re.IGNORECASE)
+"""The Privacy Portal packs them in zips of their own. Its other zips hold the user's files, whatever their names."""
 _WIDGET = re.compile(r"\ue200(\w*)\ue202?([^\ue200\ue201]*)\ue201|【[\d:]+†[^】]*】|[\ue203\ue204\ue206]")
 _ENTITY_NAME = re.compile(r'\[\s*"[^"]*"\s*,\s*"([^"]*)"')
 _LAST_SECOND = 2**35
@@ -26,49 +28,56 @@ _LAST_SECOND = 2**35
 class Export:
     conversations: list[list[Turn]] = field(default_factory=list)
     """Oldest first."""
+    kept_out: set[str] = field(default_factory=set)
+    """The ids of the turns of conversations that ChatGPT was not to remember."""
     unreadable: list[str] = field(default_factory=list)
 
 
 def read_export(path: Path) -> Export:
     """From the zip, the folder that it unpacks to, or one file of conversations."""
-    export, dated = Export(), []
+    export, dated, name = Export(), [], None
     for name, data in _files(path):
         for number, conversation in enumerate(_listed(name, data), 1):
             try:
-                dated.append((_time(conversation) or 0, list(_turns(conversation))))
+                dated.append((_time(conversation) or 0, list(_turns(conversation)), _is_kept_out(conversation)))
             except (AttributeError, LookupError, TypeError, ValueError):
                 export.unreadable.append(f"{name}: conversation {number} is not in ChatGPT's form")
+    if name is None:
+        raise Trouble(f"There is no conversations.json in {path}.")
     if export.unreadable and not dated:
         raise Trouble(f"{path} is not a ChatGPT export: no conversation in it has a `mapping` of messages.")
 
-    seen: set[tuple[str, str]] = set()
-    for _, turns in sorted(dated, key=lambda it: it[0]):
-        # "Branch in new chat" copies messages, with their ids, to another conversation.
-        keyed = {(turn.id.rpartition("/")[2], turn.text): turn for turn in turns}
-        export.conversations.append([turn for key, turn in keyed.items() if key not in seen])
-        seen.update(keyed)
+    # "Branch in new chat" copies messages, with their ids, to another conversation. A copy is its original.
+    originals: dict[tuple[str, str], Turn] = {}
+    for _, turns, is_kept_out in sorted(dated, key=lambda it: it[0]):
+        export.conversations.append([originals.setdefault((it.id.rpartition("/")[2], it.text), it) for it in turns])
+        if is_kept_out:
+            export.kept_out.update(it.id for it in turns)
     return export
 
 
 def _files(path: Path) -> Iterator[tuple[str, bytes]]:
     if path.is_dir():
-        found = sorted(it for it in [*path.glob("*"), *path.glob("*/*")] if _FILE.fullmatch(it.name))
-        yield from ((str(it), it.read_bytes()) for it in _some(found, path))
+        for inner in sorted([*path.glob("*"), *path.glob("*/*"), *path.glob("*/Conversations*/*")]):
+            if _FILE.fullmatch(inner.name) or _INNER_ZIP.fullmatch(inner.name):
+                yield from _files(inner)
     elif path.suffix.lower() == ".zip":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                names = sorted(it for it in archive.namelist() if _FILE.fullmatch(PurePosixPath(it).name))
-                yield from ((f"{path}/{it}", archive.read(it)) for it in _some(names, path))
-        except (zipfile.BadZipFile, zlib.error):
-            raise Trouble(f"{path} is damaged, or is no zip file. Was its download cut short?") from None
+        yield from _unpacked(str(path), path)
     else:
         yield str(path), path.read_bytes()
 
 
-def _some(found: list[Any], path: Path) -> list[Any]:
-    if not found:
-        raise Trouble(f"There is no conversations.json in {path}.")
-    return found
+def _unpacked(name: str, file: Path | IO[bytes]) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for inner in sorted(archive.namelist()):
+                if _FILE.fullmatch(PurePosixPath(inner).name):
+                    yield f"{name}/{inner}", archive.read(inner)
+                elif _INNER_ZIP.fullmatch(PurePosixPath(inner).name):
+                    with archive.open(inner) as packed:
+                        yield from _unpacked(f"{name}/{inner}", packed)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise Trouble(f"{name} is damaged, encrypted, or no zip file. Was its download cut short?") from None
 
 
 def _listed(name: str, data: bytes) -> list[Any]:
@@ -84,12 +93,24 @@ def _turns(conversation: Json) -> Iterator[Turn]:
     time = _time(conversation)
     for key, message in _branch(conversation["mapping"], conversation.get("current_node")):
         time = _time(message) or time
-        role, metadata = message["author"]["role"], message.get("metadata") or {}
-        is_shown = message.get("recipient") in (None, "all") and not metadata.get(
-            "is_visually_hidden_from_conversation"
-        )
-        if role in ("user", "assistant") and is_shown and (text := _text(message["content"], role)):
+        role = message["author"]["role"]
+        if role in ("user", "assistant") and _is_said(message) and (text := _text(message["content"], role)):
             yield Turn(f"{session_id}/{key}", session_id, role, text, time)
+
+
+def _is_kept_out(conversation: Json) -> bool:
+    is_marked = conversation.get("is_do_not_remember") or conversation.get("is_temporary_chat")
+    return bool(is_marked) or conversation.get("memory_scope") == "global_disabled"
+
+
+def _is_said(message: Json) -> bool:
+    """As against what goes to a tool, is hidden, or is shown only as thinking."""
+    metadata = message.get("metadata") or {}
+    return (
+        message.get("recipient") in (None, "all")
+        and message.get("channel") not in ("analysis", "commentary")
+        and not (metadata.get("is_visually_hidden_from_conversation") or metadata.get("is_thinking_preamble_message"))
+    )
 
 
 def _branch(nodes: dict[str, Json], last: str | None) -> list[tuple[str, Json]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import lru_cache
@@ -11,7 +12,9 @@ from pathlib import Path
 
 from minutebook_client.capture.turns import Turn
 from minutebook_client.messages import Json
+from minutebook_hooks import pauses
 from minutebook_hooks.markup import recalled_in, typed
+from minutebook_hooks.masking import only_private
 
 RECALLED = "[recalled]"
 QUOTE_CHARACTERS = 40
@@ -19,6 +22,9 @@ QUOTE_CHARACTERS = 40
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 _SENTENCE_START = re.compile(r"(?m)^(?:user|assistant): |(?<=[.!?]) |(?<=[。！？])|\n")
+_COMMAND_WORDS = re.compile(r"(?s)<(command-args|bash-input)>(.*)</\1>")
+_OWN_FEEDBACK = "The user wants to clarify these questions."
+"""Claude Code's words, which it files as the user's."""
 _DEEPEST_FORK = 20
 
 
@@ -46,6 +52,13 @@ def read_transcript(path: Path) -> Transcript:
     return transcript
 
 
+def said_while_off(turns: Sequence[Turn]) -> set[str]:
+    """The ids of those that the switch or MINUTEBOOK_HOOKS kept out."""
+    everywhere = pauses.periods(pauses.EVERYWHERE)
+    off = {session_id: everywhere + pauses.periods(session_id) for session_id in {it.session_id for it in turns}}
+    return {it.id for it in turns if any(since <= (it.time or 0) <= until for since, until in off[it.session_id])}
+
+
 class _Reader:
     """Takes a transcript's lines in order."""
 
@@ -61,7 +74,8 @@ class _Reader:
         time = datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00"))
         milliseconds = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp() * 1000)
         session_id, uuid = self._origin(line)
-        return Turn(f"claude-code/{uuid}", session_id, role, text, milliseconds)
+        is_aside = line["type"] == "attachment" or "toolUseResult" in line
+        return Turn(f"claude-code/{uuid}", session_id, role, text, milliseconds, is_aside)
 
     def _said(self, line: Json) -> tuple[str, str]:
         attachment = line.get("attachment") or {}
@@ -73,7 +87,7 @@ class _Reader:
             is_real = line["message"].get("model") != "<synthetic>" and not self._answers_our_command
             return "assistant", self._unquoted(_text(line["message"]["content"])) if is_real else ""
         if line.get("type") == "user":
-            return "user", _answers(line) or self._prompt(line["message"]["content"], line)
+            return "user", _answers(line) or _refusal(line) or self._prompt(line["message"]["content"], line)
         if attachment.get("type") == "queued_command":  # typed while Claude was at work
             return "user", self._prompt(attachment["prompt"], attachment)
         return "", ""
@@ -84,7 +98,9 @@ class _Reader:
             self._note_recalled(text)
         if (source.get("origin") or {}).get("kind", "human") != "human":
             return ""
-        return "\n\n".join(filter(None, map(typed, _blocks(content))))
+        said = "\n\n".join(filter(None, map(typed, _blocks(content))))
+        # A command is not stored, but what is private in it must keep the reply out, and be hidden from then on.
+        return said or "".join(only_private(words) for _, words in _COMMAND_WORDS.findall(text))
 
     def _note_recalled(self, context: str) -> None:
         sentences = (it.strip() for text in recalled_in(context) for it in _SENTENCE_START.split(text))
@@ -124,7 +140,15 @@ def _answers(line: Json) -> str:
     result = line.get("toolUseResult")
     if not (isinstance(result, dict) and "questions" in result and isinstance(result.get("answers"), dict)):
         return ""
-    return "\n".join(f"{question} {answer}" for question, answer in result["answers"].items())
+    notes = {question: it.get("notes") or "" for question, it in (result.get("annotations") or {}).items()}
+    lines = [f"{question} {answer} {notes.get(question, '')}" for question, answer in result["answers"].items()]
+    return typed("\n".join(map(str.strip, [*lines, result.get("response") or ""])))
+
+
+def _refusal(line: Json) -> str:
+    """What the user typed on refusing a tool call or a plan. The result quotes it too, but a tool can forge that."""
+    feedback = typed(line.get("userFeedback") or "")
+    return "" if feedback.startswith(_OWN_FEEDBACK) else feedback
 
 
 def _text(content: str | list[Json]) -> str:

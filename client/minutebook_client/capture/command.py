@@ -47,6 +47,9 @@ def _parser() -> argparse.ArgumentParser:
     chatgpt.add_argument("--project", type=_path, metavar="FOLDER", help="whose memory gets it (default: this folder)")
     for importer in (claude, chatgpt):
         importer.add_argument("--user", help="store everything under this user id instead")
+        importer.add_argument(
+            "--include-kept-out", action="store_true", help="also what was said while capture or memory was off"
+        )
         importer.add_argument("--dry-run", action="store_true", help="only say what would go where")
         importer.set_defaults(run=_import)
     return parser
@@ -81,10 +84,12 @@ def _import(arguments: argparse.Namespace) -> None:
     from minutebook_client.capture import importing
 
     if arguments.command == "import-chatgpt":
-        conversations = importing.from_chatgpt(arguments.path, arguments.user or user_of(arguments.project or "."))
+        history = importing.from_chatgpt(arguments.path, arguments.user or user_of(arguments.project or "."))
     else:
-        conversations = importing.from_claude_code(arguments.paths, arguments.project, arguments.user)
-    importing.bring_in(conversations, arguments.dry_run)
+        history = importing.from_claude_code(arguments.paths, arguments.project, arguments.user)
+    if arguments.include_kept_out:
+        history = history._replace(kept_out=set())
+    importing.bring_in(history, arguments.dry_run)
 
 
 if __name__ == "__main__":

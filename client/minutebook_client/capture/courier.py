@@ -10,13 +10,12 @@ import os
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from minutebook_client import Client, MinutebookError
 from minutebook_client.capture import spool
-from minutebook_client.capture.claude_code import read_transcript
+from minutebook_client.capture.claude_code import read_transcript, said_while_off
 from minutebook_client.capture.turns import masked
 from minutebook_hooks import prepared, state, watches
 
@@ -82,8 +81,9 @@ def _spool_new(watch: watches.Watch, until: int | None) -> None:
         return
     # Each is sent once, or a user who was deleted would get the whole session back.
     done = set(progress.get("done", ()))
-    turns = read_transcript(Path(watch.transcript)).turns if signature else []
+    turns = read_transcript(watch.path()).turns if signature else []
     new = {it.id for it in turns if it.id not in done and watch.since <= (it.time or 0) <= (until or math.inf)}
+    new -= said_while_off(turns)
     for place, turn in enumerate(masked(turns, prepared.detectors()) if new else ()):
         if turn.id in new:
             spool.put(watch.server, watch.user_id, turn, place)
@@ -102,7 +102,7 @@ def _warm(user_id: str) -> None:
 
 def _signature(watch: watches.Watch) -> list[int] | None:
     try:
-        status = Path(watch.transcript).stat()
+        status = watch.path().stat()
     except OSError:
         return None
     return [status.st_size, status.st_mtime_ns]
@@ -115,7 +115,7 @@ def _begun(name: str) -> int:
 
 
 def _progress_name(watch: watches.Watch) -> str:
-    return f"progress/{state.digest(*watch)}"
+    return f"progress/{state.digest(watch.transcript, watch.server, watch.user_id, watch.since)}"
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +12,12 @@ from tqdm import tqdm
 
 from minutebook_client import Client, MinutebookError, StatusError
 from minutebook_client.capture.chatgpt import read_export
-from minutebook_client.capture.claude_code import read_transcript
+from minutebook_client.capture.claude_code import read_transcript, said_while_off
 from minutebook_client.capture.detectors import detectors
 from minutebook_client.capture.turns import REFUSALS, Turn, masked, store
+from minutebook_hooks import pauses
 from minutebook_hooks.projects import project_of, user_of
-from minutebook_hooks.state import Trouble, printable
+from minutebook_hooks.state import Trouble, printable, transcripts
 
 _RETRIES = 5
 _SECONDS = 120.0
@@ -28,13 +28,25 @@ class Conversation(NamedTuple):
     turns: list[Turn]
 
 
-def from_claude_code(paths: Sequence[Path], project: Path | None, user_id: str | None) -> list[Conversation]:
+class History(NamedTuple):
+    conversations: list[Conversation]
+    kept_out: Set[str]
+    """The ids of the turns that the user did not want remembered."""
+    why: str
+
+
+def from_claude_code(paths: Sequence[Path], project: Path | None, user_id: str | None) -> History:
     """Each goes to the memory of the folder in which it began, as it would have with the hooks."""
-    paths = paths or [Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"]
+    paths = paths or [transcripts()]
     files = {file for path in paths for file in (path.rglob("*.jsonl") if path.is_dir() else [path])}
-    conversations = []
+    conversations, kept_out = [], set[str]()
+    # A fork may copy turns without naming their session, so what was kept out there is known by its ids.
+    for file in transcripts().glob("*/*.jsonl"):
+        if file not in files and pauses.periods(file.stem):
+            kept_out |= said_while_off(read_transcript(file).turns)
     for file in tqdm(sorted(files), "Reading", unit=" files", leave=False, disable=None):
         transcript = read_transcript(file)
+        kept_out |= said_while_off(transcript.turns)
         if lines := transcript.unreadable:
             _warn(f"{file}: {len(lines)} line(s) are damaged or unfinished, from line {lines[0]}, and are left out.")
         folder = transcript.folder or "."
@@ -44,24 +56,33 @@ def from_claude_code(paths: Sequence[Path], project: Path | None, user_id: str |
         whose = f" for the project {project_of(project)}" if project else ""
         raise Trouble(f"There is no Claude Code conversation{whose} in {', '.join(map(str, paths))}.")
     # A fork starts as its source does, and ends later.
-    return sorted(conversations, key=lambda it: (it.turns[0].time, it.turns[-1].time))
+    conversations.sort(key=lambda it: (it.turns[0].time, it.turns[-1].time))
+    return History(conversations, kept_out, "were said while capture was off")
 
 
-def from_chatgpt(path: Path, user_id: str) -> list[Conversation]:
+def from_chatgpt(path: Path, user_id: str) -> History:
     export = read_export(path)
     for complaint in export.unreadable:
         _warn(f"{complaint}, and is left out.")
     if not any(export.conversations):
         raise Trouble(f"There is no message in {path}.")
-    return [Conversation(user_id, turns) for turns in export.conversations]
+    conversations = [Conversation(user_id, turns) for turns in export.conversations]
+    return History(conversations, export.kept_out, "ChatGPT was not to remember")
 
 
-def bring_in(conversations: Sequence[Conversation], dry_run: bool) -> None:
+def bring_in(history: History, dry_run: bool) -> None:
     """Everything is sent each time. Only the server knows what it has, and it stores nothing twice."""
     known, turns = detectors(), dict[tuple[str, str], Turn]()
-    for user_id, conversation in tqdm(conversations, "Masking", unit=" conversations", leave=False, disable=None):
-        for turn in masked(conversation, known):
-            turns.setdefault((user_id, turn.id), turn)
+    left_out: dict[str, str] = {}
+    for user_id, said in tqdm(history.conversations, "Masking", unit=" conversations", leave=False, disable=None):
+        for turn in masked(said, known):  # all of them, since a secret that was kept out may be repeated later
+            if turn.id in history.kept_out:
+                left_out.setdefault(turn.id, turn.session_id)
+            else:
+                turns.setdefault((user_id, turn.id), turn)
+    if left_out:
+        counts = f"{len(left_out):,} message(s) of {len(set(left_out.values())):,} conversation(s)"
+        print(f"Left out {counts} that {history.why}. --include-kept-out stores them too.")
     refused = [] if dry_run else _send(turns)
     for user_id, count in Counter(key[0] for key in turns.keys() - refused).most_common():
         print(printable(f"{'Would send' if dry_run else 'Sent'} {count:,} message(s) to the memory {user_id}"))

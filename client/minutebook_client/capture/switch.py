@@ -9,17 +9,19 @@ from pathlib import Path
 
 from minutebook_client import Client, MinutebookError
 from minutebook_client.capture import spool
-from minutebook_hooks import prepared, state, watches
+from minutebook_hooks import pauses, prepared, state, watches
 from minutebook_hooks.projects import PROJECT, user_of
 
 
 def turn_on() -> None:
     prepared.server()
     prepared.detectors()
+    pauses.end(pauses.EVERYWHERE)
     state.turn_on()
 
 
 def turn_off() -> None:
+    pauses.begin(pauses.EVERYWHERE, state.now_ms())
     state.remove("on")
     watches.end_all()
 

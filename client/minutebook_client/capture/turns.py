@@ -9,7 +9,7 @@ from typing import NamedTuple
 from minutebook_client import Client, Message, StatusError
 from minutebook_client.protocol import PERMANENT_CONFLICT
 from minutebook_client.settings import variable
-from minutebook_hooks.masking import PRIVATE, Detector, Masker
+from minutebook_hooks.masking import Detector, Masker, is_all_private
 
 REFUSALS = (400, 413, 422)
 """Statuses that concern one Add, and say nothing of the next."""
@@ -23,6 +23,8 @@ class Turn(NamedTuple):
     text: str
     time: int | None
     """In Unix milliseconds."""
+    is_aside: bool = False
+    """Whether the user said it in the midst of a reply, which then goes on."""
 
 
 def masked(conversation: Iterable[Turn], detectors: Iterable[Detector]) -> Iterator[Turn]:
@@ -30,9 +32,9 @@ def masked(conversation: Iterable[Turn], detectors: Iterable[Detector]) -> Itera
     masker, answers_private = Masker(detectors), False
     for turn in conversation:
         text = masker.mask(turn.text)
-        is_private = not text.replace(PRIVATE, "").strip()
+        is_private = is_all_private(text)
         if turn.role == "user":
-            answers_private = is_private
+            answers_private = is_private or (answers_private and turn.is_aside)
         if not (is_private or answers_private):
             yield turn._replace(text=text)
 
