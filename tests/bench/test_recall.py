@@ -34,6 +34,14 @@ def summary(document):
     return document["runs"][-1]["suites"][0]["summary"]
 
 
+def read_report(path):
+    return ElementTree.fromstring(re.sub(r"<meta [^>]*>|^<!doctype html>|(?s:<style>.*</style>)", "", path.read_text()))
+
+
+def lists_in(page):
+    return {it.findtext("summary"): "".join(it.itertext()) for it in page.findall(".//details[@class='list']")}
+
+
 def forget(target, when):
     target.routes["/search"] = lambda body: {"data": []} if when(body) else target.memory.search(body)
 
@@ -101,6 +109,23 @@ def test_streaming_shows_the_harm_of_a_wrong_answer(target, recall, capsys, misl
     assert f"it came before the evidence in {misled}.000" in capsys.readouterr().out
 
 
+HOMES = {
+    "older": "Ana grew up above a bakery in Hull.",
+    "old": "Ana has rented a flat in York.",
+    "new": "Ana has now moved house to Leeds.",
+}
+MOVER = {
+    "sessions": [{"messages": [{"key": key, "content": text} for key, text in HOMES.items()]}],
+    "questions": [{"query": "Where does Ana live?", "evidence": ["new"], "stale": ["older", "old"]}],
+}
+
+
+def serve(target, *results):
+    """Each result is given by the keys of its texts. Any other word stands for more than 4,000 tokens."""
+    texts = ["\n".join(HOMES.get(key, "far down " * 2000) for key in keys.split()) for keys in results]
+    target.routes["/search"] = lambda body: {"data": [{"content": text} for text in texts]}
+
+
 HEADER, OLD, NEW = "| player | sport |", "| Ana | rugby |", "| Ana | rugby union |"
 
 
@@ -125,6 +150,77 @@ def test_complete_wants_all_the_evidence_with_its_header_and_clean_nothing_stale
     found = summary(recall(target.url, users=[user]))["overall"]
     figures = found["recall"]["4000"], found["complete"]["4000"], found["clean"]
     assert [figure["mean"] for figure in figures] == [recalled, complete, clean]
+
+
+@pytest.mark.parametrize(
+    ("results", "clean", "paired"),
+    [
+        (["new"], 1, 1),
+        (["old new"], 0, 1),
+        (["new", "old"], 0, 0),
+        (["old new", "far", "older"], 0, 0),
+        (["old new", "far", "older new"], 0, 1),
+        (["far", "old new"], 0, 0),
+    ],
+)
+def test_paired_lets_something_stale_be_shown_only_in_a_result_with_evidence(target, recall, results, clean, paired):
+    serve(target, *results)
+    found = summary(recall(target.url, users=[MOVER]))["overall"]
+    assert (found["clean"]["mean"], found["paired"]["mean"]) == (clean, paired)
+
+
+def test_paired_is_in_the_tables_the_comparison_and_the_report(target, recall, tmp_path, capsys):
+    serve(target, "old new")
+    recall(target.url, users=[MOVER], out="before.json")
+    serve(target, "new", "old")
+    flags = "--compare", tmp_path / "before.json", "--report", tmp_path / "page.html"
+    (found,) = recall(target.url, *flags, users=[MOVER])["comparisons"]
+    assert (found["measures"]["paired"]["worse"], found["worse"][0]["measure"]) == (1, "paired")
+    assert re.search(r"clean +paired +tokens\n.*\n.* 0\.000 +1\.000 +\d+\n", capsys.readouterr().out)
+    page = read_report(tmp_path / "page.html")
+    assert [it.text for it in page.iter("th")].count("paired") == 4
+    lists = lists_in(page)
+    assert list(lists)[:2] == ["Stale, but paired with evidence: 1", "Stale, in a result with no evidence: 1"]
+    assert f"with no evidence{HOMES['old']}" in lists["Stale, in a result with no evidence: 1"]
+
+
+def test_the_report_lists_the_failures_at_every_budget_with_their_whole_texts(target, recall, tmp_path, capsys):
+    long = " ".join(f"word{number}" for number in range(300))
+    said = [{"key": "unseen", "content": "Never returned."}, {"key": "long", "content": long}]
+    asked = [{"query": f"{before} {long}?", "evidence": [["unseen", "long"]]} for before in (0, 1500, 5000, 20000)]
+    target.routes["/search"] = lambda body: {
+        "data": [{"content": "pad " * int(body["query"].split()[0]) + "end"}, {"content": long}]
+    }
+    user = {"sessions": [{"messages": said}], "questions": asked}
+    recall(target.url, "--report", tmp_path / "page.html", users=[user])
+    page = read_report(tmp_path / "page.html")
+    lists = {it.findtext("summary"): it for it in page.findall(".//details[@class='list']")}
+    assert {title: it.findtext(".//code") for title, it in lists.items()} == {
+        "Incomplete at 16k: 1": "1.4",
+        "Incomplete at 4k, complete at 16k: 1": "1.3",
+        "Incomplete at 1k, complete at 4k: 1": "1.2",
+    }
+    quotes = [it.text + it.find("details/summary").tail for it in page.findall(".//blockquote")[-4:]]
+    assert quotes == [f"1500 {long}?", long, "pad " * 1500 + "end", long]
+
+    run_command(command, target.url, "--data", tmp_path / "mine.jsonl", "--show", "1.1")
+    assert capsys.readouterr().out.count("word299") == 3
+
+
+@pytest.mark.parametrize(
+    ("stored", "left", "withheld"),
+    [("new", "", 1), ("old new", "old", 1), ("old new", "new", 0), ("old", "", 0)],
+)
+def test_evidence_is_withheld_only_if_a_filter_took_it_from_a_passage(target, recall, stored, left, withheld):
+    def search(body):
+        passages = {"touched": left} if body.get("raw") else {}
+        if body.get("withhold") is False:  # Without filters the order differs, so the evidence always comes back.
+            passages = {"touched": stored, "other": "new"}
+        data = [{"id": id, "content": " ".join(map(HOMES.get, keys.split()))} for id, keys in passages.items()]
+        return {"data": data, "explain": {"withheld": [{"id": "touched"}]}}
+
+    target.routes |= {"/info": lambda body: {"name": "minutebook", "method": 2}, "/search": search}
+    assert summary(recall(target.url, users=[MOVER]))["withheld"] == withheld
 
 
 def test_a_weight_goes_with_every_search_and_names_the_run(target, recall):
@@ -165,11 +261,10 @@ def test_the_report_opens_each_loss_onto_its_evidence_and_keeps_text_as_text(tar
     recall(target.url, users=[user], out="before.json")
     forget(target, lambda body: LOCKER in body["query"])
     recall(target.url, "--compare", tmp_path / "before.json", "--report", tmp_path / "page.html", users=[user])
-    source = (tmp_path / "page.html").read_text()
-    page = ElementTree.fromstring(re.sub(r"<meta [^>]*>|^<!doctype html>|(?s:<style>.*</style>)", "", source))
+    page = read_report(tmp_path / "page.html")
     assert not {"script", "img", "link"} & {element.tag for element in page.iter()}
     assert len(page.findall(".//polyline")) == 4
-    lists = {it.findtext("summary"): "".join(it.itertext()) for it in page.findall(".//details[@class='list']")}
+    lists = lists_in(page)
     for expected in (f"{LOCKER} <script>", "number 214. </blockquote><b>", "result 1, after", "missing", "First with"):
         assert expected in lists["Losses: 1"]
     assert DOG in lists["Wins: 1"]
@@ -294,3 +389,14 @@ def test_a_run_that_an_earlier_release_saved_can_be_compared_and_reported(target
     (found,) = recall(target.url, "--compare", tmp_path / "old.json", "--report", tmp_path / "page.html")["comparisons"]
     assert found["measures"]["complete@1k"]["worse"] == 1
     assert "Biscuit" in (tmp_path / "page.html").read_text()
+
+
+def test_a_run_that_did_not_record_paired_has_no_such_figure(target, recall, tmp_path):
+    serve(target, "old new")
+    document = recall(target.url, users=[MOVER])
+    del document["runs"][0]["suites"][0]["questions"][0]["stale_alone"]
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    flags = "--compare", tmp_path / "old.json", "--report", tmp_path / "page.html"
+    (found,) = recall(target.url, *flags, users=[MOVER])["comparisons"]
+    assert {"clean", "paired"} & set(found["measures"]) == {"clean"}
+    assert next(iter(lists_in(read_report(tmp_path / "page.html")))) == "Stale: 1"

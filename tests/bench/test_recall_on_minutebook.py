@@ -107,5 +107,11 @@ def test_labelled_evidence_that_is_withheld_is_reported(server, tmp_path, capsys
         {"messages": [{"role": "user", "content": "Please forget my desk."}]},
     ]
     user["questions"] = [user["questions"][0], {"query": "Which is my desk?", "evidence": [["old"]]}]
-    run_command(recall, server.url, "--data", write_jsonl(tmp_path / "mine.jsonl", user))
+    out, page = tmp_path / "run.json", tmp_path / "page.html"
+    run_command(
+        recall, server.url, "--data", write_jsonl(tmp_path / "mine.jsonl", user), "--json", out, "--report", page
+    )
     assert "evidence withheld 50.00%" in capsys.readouterr().out
+    assert json.loads(out.read_text())["runs"][0]["suites"][0]["summary"]["withheld"] == 0.5
+    for expected in (">50.00%</td>", "evidence withheld 50.00%", "Evidence withheld: 1"):
+        assert expected in page.read_text()

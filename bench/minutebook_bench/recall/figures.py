@@ -1,7 +1,7 @@
 """The figures that follow from runs: summaries, ablations and paired comparisons."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ class Recall:
     recall: dict[int, Estimate]  # by budget
     complete: dict[int, Estimate]
     clean: Estimate | None  # of the questions that name something stale
+    paired: Estimate | None
     returned_tokens: int
 
 
@@ -69,7 +70,7 @@ class Comparison:
     paired: int
     unpaired: int
     shifts: dict[int, Shift]
-    measures: dict[str, Shift]  # recall, complete and clean, by their names in a report
+    measures: dict[str, Shift]  # recall, complete, clean and paired, by their names in a report
     categories: dict[str, dict[str, Shift]]
     worse: list[Moved]  # lower by any measure, the largest loss first
     better: list[Moved]
@@ -138,9 +139,14 @@ def _recall(outcomes: list[Outcome], budgets: Sequence[int]) -> Recall:
         questions=len(outcomes),
         recall={budget: share([outcome.recall(budget) for outcome in outcomes]) for budget in budgets},
         complete={budget: share([outcome.complete(budget) for outcome in outcomes]) for budget in budgets},
-        clean=share(clean) if (clean := [bool(it.clean()) for it in outcomes if it.stale is not None]) else None,
+        clean=_share_of_known(outcome.clean() for outcome in outcomes),
+        paired=_share_of_known(outcome.paired() for outcome in outcomes),
         returned_tokens=round(statistics.fmean(outcome.returned_tokens for outcome in outcomes)),
     )
+
+
+def _share_of_known(verdicts: Iterable[bool | None]) -> Estimate | None:
+    return share(known) if (known := [verdict for verdict in verdicts if verdict is not None]) else None
 
 
 def _ratio(part: int, total: int) -> float | None:
@@ -160,20 +166,20 @@ def _feedback(outcomes: list[Outcome], budgets: Sequence[int]) -> Feedback | Non
     return Feedback(len(asked), share([again.misleads() for _, again in asked]), changes)
 
 
-def _paired(old: Outcome, new: Outcome, budgets: Sequence[int]) -> dict[str, tuple[float, float]]:
+def _both(old: Outcome, new: Outcome, budgets: Sequence[int]) -> dict[str, tuple[float, float]]:
     before = old.scores(budgets)
     return {name: (before[name], score) for name, score in new.scores(budgets).items() if name in before}
 
 
 def _measures(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int]) -> dict[str, Shift]:
-    rows = [_paired(old, new, budgets) for old, new in pairs]
+    rows = [_both(old, new, budgets) for old, new in pairs]
     return {name: shift([row[name] for row in rows if name in row]) for name in max(rows, key=len)}
 
 
 def _moved(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int], direction: int) -> list[Moved]:
     found = []
     for old, new in pairs:
-        scores = _paired(old, new, budgets)
+        scores = _both(old, new, budgets)
         gains = {name: direction * (after - before) for name, (before, after) in scores.items()}
         if gains[most := max(gains, key=gains.__getitem__)] > 0:
             before, after = ({budget: outcome.recall(budget) for budget in budgets} for outcome in (old, new))

@@ -9,7 +9,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -155,6 +155,19 @@ class Matcher:
         """For each group of evidence, the smallest budget that shows one of its keys."""
         depths = ([self.depth_of(key, reading, needs) for key in group] for group in question.evidence)
         return [min(filter(None, group), default=None) for group in depths]
+
+    def first_shown(self, keys: Sequence[str], reading: Reading) -> list[str]:
+        """The keys in the order in which a reader meets them, and then those that are not shown."""
+        return sorted(keys, key=lambda key: self.depth_of(key, reading) or math.inf)
+
+    def stale_alone(self, question: Question, reading: Reading) -> list[str]:
+        """The results that show something stale, and none of the evidence."""
+
+        def shows(keys: Iterable[str], result: Reading) -> bool:
+            return any(self.depth_of(key, result) for key in keys)
+
+        results = (Reading([text]) for text in reading.texts)
+        return [it.texts[0] for it in results if shows(question.stale, it) and not shows(question.evidence_keys(), it)]
 
     def keys_in(self, passage: str) -> set[str]:
         """The labelled keys that one passage shows, or a good part of: a message may fall into several passages."""

@@ -9,10 +9,12 @@ from minutebook_bench.recall.runs import Again, Depths, Outcome, Run, SuiteRun
 from minutebook_bench.replay import Examiner, Results, Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite, User
+from minutebook_bench.target import text_of
 from minutebook_bench.words import flatten, tokens
 
 FIRST_KEPT = 3
-EXCERPT_CHARS = 400
+EVERY_PASSAGE = {"raw": True, "explain": True, "max_tokens": 10**8}
+DEEPEST = 1000
 
 
 def measure(subject: Subject, suites: list[Suite], signals: list[str], *, clients: int, streaming: bool) -> Run:
@@ -61,6 +63,8 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], can_tell: bool, 
             outcomes[name].again = Again(found_at=found_at, wrong_at=wrong_at)
             return
         stale = [key for key in question.stale if matcher.depth_of(key, reading)]
+        alone = matcher.stale_alone(question, reading) if stale else []
+        asked = text_of(question.wire()["query"])
         outcomes[name] = Outcome(
             id=name,
             category=question.category,
@@ -68,6 +72,7 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], can_tell: bool, 
             found_at=found_at,
             usable_at=matcher.found_at(question, reading, question.needs) if question.needs else None,
             stale=bool(stale) if question.stale else None,
+            stale_alone=bool(alone) if question.stale else None,
             withheld=_withheld(matcher, question, search, found_at) if can_tell else None,
             found_without=ablations(matcher, question, search, signals, {}),
             results=len(reading.texts),
@@ -75,23 +80,36 @@ def _examiner(signals: list[str], outcomes: dict[str, Outcome], can_tell: bool, 
             whole=matcher.whole(question, reading),
             returned_tokens=sum(map(tokens, reading.texts)),
             search_seconds=round(results.seconds, 5),
-            evidence=[_excerpt(matcher.text_of(group[0])) for group in question.evidence],
+            asked="" if asked == question.label() else _storable(asked),
+            evidence=[_storable(matcher.text_of(matcher.first_shown(it, reading)[0])) for it in question.evidence],
             ranks=list(map(reading.rank, found_at)),
-            stale_shown=[_excerpt(matcher.text_of(key)) for key in stale[:FIRST_KEPT]],
-            first=list(map(_excerpt, reading.texts[:FIRST_KEPT])),
+            stale_shown=[_storable(matcher.text_of(key)) for key in stale],
+            unpaired=list(map(_storable, alone[:FIRST_KEPT])),
+            first=list(map(_storable, reading.texts[:FIRST_KEPT])),
         )
 
     return examine
 
 
 def _withheld(matcher: Matcher, question: Question, search: Search, found_at: Depths) -> float:
-    """Evidence that is missing where something was withheld, and is there when nothing is."""
-    if None not in found_at or not (search(explain=True).reply.get("explain") or {}).get("withheld"):
+    """The share of the evidence that is missing, and that a filter took out of a passage.
+
+    Results with and without the filters cannot tell that: filters also reorder, and what they took may have ranked low.
+    """
+    if None not in found_at:
         return 0
-    otherwise = matcher.found_at(question, reading_of(search(withhold=False)))
-    return sum(now is None and then is not None for now, then in zip(found_at, otherwise, strict=True)) / len(found_at)
+    explained = search(explain=True).reply.get("explain") or {}
+    if not (touched := {omission["id"] for omission in explained.get("withheld", ())}):
+        return 0
+
+    def in_those_passages(**switch: bool) -> Depths:
+        passages = search(top_k=DEEPEST, **EVERY_PASSAGE, **switch).reply["data"]
+        return matcher.found_at(question, Reading([flatten(it["content"]) for it in passages if it["id"] in touched]))
+
+    pieces = zip(in_those_passages(withhold=False), in_those_passages(), found_at, strict=True)
+    return sum(bool(stored and not left and not found) for stored, left, found in pieces) / len(found_at)
 
 
-def _excerpt(text: str) -> str:
+def _storable(text: str) -> str:
     """It must survive as JSON and UTF-8, which a lone surrogate would not."""
-    return text[:EXCERPT_CHARS].encode(errors="replace").decode() + "…" * (len(text) > EXCERPT_CHARS)
+    return text.encode(errors="replace").decode()

@@ -5,22 +5,23 @@ import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 
 from minutebook_bench.intervals import Shift
 from minutebook_bench.recall.figures import Comparison, Moved, summarise
-from minutebook_bench.recall.report import feedback_text, figures_of
-from minutebook_bench.recall.runs import Outcome, Run, SuiteRun
+from minutebook_bench.recall.report import feedback_text, figures_of, guards_text, withheld_text
+from minutebook_bench.recall.runs import CLEAN_BUDGET, Outcome, Run, SuiteRun
 from minutebook_bench.subjects import label_of
 from minutebook_bench.words import budget_label
 
-LISTED = 300
-"""Questions in one list."""
+_OPENING_CHARS = 400
 _SMALLEST_BUDGET = 125
 _POINTS = 40
 _WIDTH, _HEIGHT, _MARGIN = 380, 220, 34
 _COLOURS = 5
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STALE = {True: "Stale, in a result with no evidence", False: "Stale, but paired with evidence", None: "Stale"}
 
 Measured = list[tuple[int, Run, SuiteRun]]
 """One suite in each run that has it, with the run's place among them all."""
@@ -74,8 +75,9 @@ def _overview(suites: dict[str, Measured], budgets: Sequence[int]) -> Markup:
     rows = []
     for number, (name, measured) in enumerate(suites.items()):
         for place, run, suite in measured:
-            figures = figures_of(summarise(suite, budgets).overall)
-            cells = {name: f"{figure.mean:.3f}" for name, figure in figures.items()}
+            summary = summarise(suite, budgets)
+            cells = {"withheld": withheld_text(summary)}
+            cells |= {name: f"{figure.mean:.3f}" for name, figure in figures_of(summary.overall).items()}
             link = tag("a", name, href=f"#s{number}") if place == measured[0][0] else ""
             rows.append(
                 {"suite": link, "run": tag("span", _swatch(place), run.name), "questions": len(suite.questions)} | cells
@@ -92,8 +94,10 @@ def _suite(measured: Measured, comparisons: list[Comparison], budgets: Sequence[
             {"category": category, "questions": row.questions, **figures_of(row)}
             for category, row in [*summary.categories.items(), ("all", summary.overall)]
         )
+        yield tag("p", guards_text(summary), class_="aside")
         if summary.feedback:
             yield tag("p", feedback_text(summary.feedback))
+        yield from _failures(run.name, suite.questions, budgets)
     outcomes = {run.name: {it.id: it for it in suite.questions} for _, run, suite in measured}
     for comparison in comparisons:
         yield tag("h3", f"From {comparison.before} to {comparison.after}")
@@ -103,18 +107,28 @@ def _suite(measured: Measured, comparisons: list[Comparison], budgets: Sequence[
         )
         yield tag("p", "A change in bold has a paired 95% interval that excludes 0.", class_="aside")
         both = {name: outcomes[name] for name in (comparison.before, comparison.after)}
-        yield _list("Losses", [_moved(it, both) for it in comparison.worse[:LISTED]], len(comparison.worse))
-        yield _list("Wins", [_moved(it, both) for it in comparison.better[:LISTED]], len(comparison.better))
+        yield _list("Losses", [_moved(it, both) for it in comparison.worse])
+        yield _list("Wins", [_moved(it, both) for it in comparison.better])
 
-    _, run, suite = measured[-1]
-    budget = budgets[(len(budgets) - 1) // 2]
-    failed = [it for it in suite.questions if not it.complete(budget) or it.stale]
-    failed.sort(key=lambda it: it.recall(budget))
-    rows = [
-        _question(it, "stale" if it.complete(budget) else f"{it.recall(budget):.2f}", {run.name: it})
-        for it in failed[:LISTED]
-    ]
-    yield _list(f"Incomplete at {budget_label(budget)} or stale, with {run.name}", rows, len(failed))
+
+def _failures(run: str, outcomes: list[Outcome], budgets: Sequence[int]) -> Iterator[Markup]:
+    """A list for each way to fail. Of the budgets, a question is listed under the largest that it fails."""
+
+    def listed(title: str, failed: Iterable[Outcome], budget: int) -> Iterator[Markup]:
+        if worst_first := sorted(failed, key=lambda it: it.recall(budget)):
+            verdict = f"recall@{budget_label(budget)}"
+            yield _list(title, [_question(it, f"{verdict} {it.recall(budget):.2f}", {run: it}) for it in worst_first])
+
+    largest = budgets[-1]
+    yield from listed("Evidence withheld", (it for it in outcomes if it.withheld), largest)
+    yield from listed(
+        f"Incomplete at {budget_label(largest)}", (it for it in outcomes if not it.complete(largest)), largest
+    )
+    for budget, larger in reversed(list(pairwise(budgets))):
+        title = f"Incomplete at {budget_label(budget)}, complete at {budget_label(larger)}"
+        yield from listed(title, (it for it in outcomes if it.complete(larger) and not it.complete(budget)), budget)
+    for alone, title in _STALE.items():
+        yield from listed(title, (it for it in outcomes if it.stale and it.stale_alone is alone), CLEAN_BUDGET)
 
 
 def _curves(measured: Measured, measure: str, budgets: Sequence[int]) -> Markup:
@@ -162,18 +176,23 @@ def _question(last: Outcome, verdict: str, outcomes: dict[str, Outcome]) -> Mark
         rank = f"result {outcome.ranks[piece]}, " if outcome.ranks else ""
         return f"{rank}after {depth:,} tokens{', without what it needs' * lacks}"
 
-    # A run that an earlier release saved has no excerpts.
+    # A run that an earlier release saved has no texts.
     texts = next((it.evidence for it in reversed(outcomes.values()) if it.evidence), [""] * len(last.found_at))
     evidence = _table(
         (
-            {"evidence": tag("blockquote", text, dir="auto")}
+            {"evidence": _quote(text)}
             | {f"with {name}": where(it, piece) for name, it in outcomes.items() if piece < len(it.found_at)}
             for piece, text in enumerate(texts)
         ),
         left=9,
     )
     sides = [
-        tag("div", *_quotes(f"Stale, and shown by {name}", it.stale_shown), *_quotes(f"First with {name}", it.first))
+        tag(
+            "div",
+            *_quotes(f"Stale, and shown by {name}", it.stale_shown),
+            *_quotes("The results that show it with no evidence", it.unpaired),
+            *_quotes(f"First with {name}", it.first),
+        )
         for name, it in outcomes.items()
     ]
     facts = (
@@ -183,16 +202,26 @@ def _question(last: Outcome, verdict: str, outcomes: dict[str, Outcome]) -> Mark
         " ",
         tag("span", f"{last.category}, {verdict}", class_="aside"),
     )
-    return tag("details", tag("summary", *facts), evidence, tag("div", *sides, class_="sides"), class_="question")
+    asked = _quotes("The whole question", [last.asked] if last.asked else [])
+    body = (*asked, evidence, tag("div", *sides, class_="sides"))
+    return tag("details", tag("summary", *facts), *body, class_="question")
 
 
 def _quotes(title: str, texts: list[str]) -> list[Markup]:
-    return [tag("h4", title), *(tag("blockquote", text, dir="auto") for text in texts)] if texts else []
+    return [tag("h4", title), *map(_quote, texts)] if texts else []
 
 
-def _list(title: str, rows: list[Markup], count: int) -> Markup:
-    some = f", of which the first {len(rows)}" if count > len(rows) else ""
-    return tag("details", tag("summary", f"{title}: {count}{some}"), *rows, class_="list")
+def _quote(text: str) -> Markup:
+    """A long text opens onto its rest, from a space if there is one. A few more words are not worth a click."""
+    if len(text) < 1.5 * _OPENING_CHARS:
+        return tag("blockquote", text, dir="auto")
+    cut = text.rfind(" ", _OPENING_CHARS // 2, _OPENING_CHARS) + 1 or _OPENING_CHARS
+    rest = tag("details", tag("summary", f"{len(text) - cut:,} more characters"), text[cut:], class_="rest")
+    return tag("blockquote", text[:cut], rest, dir="auto")
+
+
+def _list(title: str, rows: list[Markup]) -> Markup:
+    return tag("details", tag("summary", f"{title}: {len(rows)}"), *rows, class_="list")
 
 
 def _table(rows: Iterable[Mapping[str, object]], left: int = 1) -> Markup:

@@ -29,7 +29,7 @@ def figures_of(row: Recall) -> dict[str, Estimate]:
     figures = {f"recall@{budget_label(budget)}": figure for budget, figure in row.recall.items()}
     for budget in list(row.complete)[:-1] or row.complete:
         figures[f"complete@{budget_label(budget)}"] = row.complete[budget]
-    return figures | ({"clean": row.clean} if row.clean else {})
+    return figures | {name: figure for name, figure in (("clean", row.clean), ("paired", row.paired)) if figure}
 
 
 def _suite_text(run: Run, suite: str, summary: Summary) -> str:
@@ -40,14 +40,23 @@ def _suite_text(run: Run, suite: str, summary: Summary) -> str:
         rows.append([category, row.questions, *(cells.get(name, "") for name in names), row.returned_tokens])
     add, search = summary.add, summary.search
     adds = "" if run.kept else f"Add {add.p50_ms:g} ms (p95 {add.p95_ms:g}), "
-    withheld = "" if summary.withheld is None else f", evidence withheld {summary.withheld:.2%}"
     lines = [
         printable(f"{label_of(run.name, run.server)} on {suite}{', Streaming' * run.streaming} (95% intervals)"),
         table(["category", "questions", *names, "tokens"], rows),
-        f"Results dated {_share(summary.dated)}, short evidence whole {_share(summary.whole)}{withheld}",
+        guards_text(summary),
         f"{adds}Search {search.p50_ms:g} ms (p95 {search.p95_ms:g}), with --clients {run.clients}",
     ]
     return "\n".join([*lines, *([feedback_text(summary.feedback)] if summary.feedback else [])])
+
+
+def guards_text(summary: Summary) -> str:
+    whole, withheld = _share(summary.whole), withheld_text(summary)
+    return f"Results dated {_share(summary.dated)}, short evidence whole {whole}, evidence withheld {withheld}"
+
+
+def withheld_text(summary: Summary) -> str:
+    """In percent, so that one question in thousands still shows."""
+    return "n/a" if summary.withheld is None else f"{summary.withheld:.2%}"
 
 
 def feedback_text(feedback: Feedback) -> str:

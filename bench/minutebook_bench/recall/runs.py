@@ -32,6 +32,7 @@ class Outcome(BaseModel):
     found_at: Depths = Field(min_length=1)
     usable_at: Depths | None = None  # the same with what the question `needs`, if it names anything
     stale: bool | None = None  # whether any result shows something stale, if the question names any
+    stale_alone: bool | None = None  # whether one shows it with none of the evidence; 0.2.0 did not record it
     withheld: float | None = None  # the share of its evidence that a filter kept back, if the server can tell
     found_without: dict[str, Depths] = {}  # by the signal that was turned off
     again: Again | None = None
@@ -40,10 +41,12 @@ class Outcome(BaseModel):
     whole: list[bool]
     returned_tokens: float
     search_seconds: float
-    # Excerpts, so that a report can open a question long after its server has gone.
+    # Texts, so that a report can open a question long after its server has gone.
+    asked: str = ""  # the whole query, if `query` is not
     evidence: list[str] = []
     ranks: list[int | None] = []
     stale_shown: list[str] = []
+    unpaired: list[str] = []  # the first results that show something stale with none of the evidence
     first: list[str] = []
 
     def recall(self, budget: int, without: str | None = None) -> float:
@@ -55,11 +58,15 @@ class Outcome(BaseModel):
     def clean(self) -> bool | None:
         return None if self.stale is None else self.complete(CLEAN_BUDGET) and not self.stale
 
+    def paired(self) -> bool | None:
+        return None if self.stale_alone is None else self.complete(CLEAN_BUDGET) and not self.stale_alone
+
     def scores(self, budgets: Sequence[int]) -> dict[str, float]:
         """Every measure that applies, by its name in a report."""
         scores = {f"recall@{budget_label(budget)}": self.recall(budget) for budget in budgets}
         scores |= {f"complete@{budget_label(budget)}": float(self.complete(budget)) for budget in budgets}
-        return scores if self.stale is None else scores | {"clean": float(bool(self.clean()))}
+        verdicts = {"clean": self.clean(), "paired": self.paired()}
+        return scores | {name: float(verdict) for name, verdict in verdicts.items() if verdict is not None}
 
 
 def recall_of(depths: Depths, budget: float) -> float:

@@ -6,7 +6,7 @@ from functools import partial
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.recall.matching import Matcher, Reading
-from minutebook_bench.recall.measure import reading_of
+from minutebook_bench.recall.measure import DEEPEST, EVERY_PASSAGE, reading_of
 from minutebook_bench.replay import Examiner, Search, replay
 from minutebook_bench.subjects import Subject, label_of
 from minutebook_bench.suites.history import Question, Suite, User
@@ -16,10 +16,7 @@ from minutebook_bench.words import flatten
 
 FIRST = 3
 KEYS_A_GROUP = 3
-EVERY_PASSAGE = {"raw": True, "explain": True, "max_tokens": 10**8}
-DEEPEST = 1000
 _NAMED = 8
-_TEXT_CHARS = 700
 _WIDTH = 110
 
 
@@ -76,10 +73,10 @@ def _story(matcher: Matcher, question: Question, reply: Json, reading: Reading, 
 
     yield _quoted(text_of(question.wire()["query"]))
     for title, values in (("Options", question.options), ("Answer", [question.answer]), ("Needs", question.needs)):
-        yield from (printable(f"{title}: {value}", _TEXT_CHARS) for value in values or () if value)
+        yield from (printable(f"{title}: {value}") for value in values or () if value)
     for number, group in enumerate(question.evidence, 1):
         yield f"\nEvidence {number} of {len(question.evidence)}" + f" (any of {len(group)})" * (len(group) > 1)
-        for key in sorted(group, key=lambda key: matcher.depth_of(key, reading) or 10**9)[:KEYS_A_GROUP]:
+        for key in matcher.first_shown(group, reading)[:KEYS_A_GROUP]:
             yield from about(key)
     if question.stale:
         shown = [key for key in question.stale if matcher.depth_of(key, reading)]
@@ -103,5 +100,4 @@ def _shares(item: Json) -> str:
 
 
 def _quoted(text: str) -> str:
-    lines = (text[:_TEXT_CHARS] + "..." * (len(text) > _TEXT_CHARS)).splitlines()
-    return "\n".join(f"    | {part}" for line in lines for part in textwrap.wrap(printable(line), _WIDTH))
+    return "\n".join(f"    | {part}" for line in text.splitlines() for part in textwrap.wrap(printable(line), _WIDTH))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minutebook_bench.recall.matching import Matcher
-from minutebook_bench.recall.show import EVERY_PASSAGE
+from minutebook_bench.recall.measure import EVERY_PASSAGE
 from minutebook_bench.replay import Search
 from minutebook_bench.suites.history import Question
 from minutebook_bench.words import cost, flatten
