@@ -121,9 +121,8 @@ def _failures(run: str, outcomes: list[Outcome], budgets: Sequence[int]) -> Iter
 
     largest = budgets[-1]
     yield from listed("Evidence withheld", (it for it in outcomes if it.withheld), largest)
-    yield from listed(
-        f"Incomplete at {budget_label(largest)}", (it for it in outcomes if not it.complete(largest)), largest
-    )
+    title = f"Incomplete at {budget_label(largest)}"
+    yield from listed(title, (it for it in outcomes if not it.complete(largest)), largest)
     for budget, larger in reversed(list(pairwise(budgets))):
         title = f"Incomplete at {budget_label(budget)}, complete at {budget_label(larger)}"
         yield from listed(title, (it for it in outcomes if it.complete(larger) and not it.complete(budget)), budget)
