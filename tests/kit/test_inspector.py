@@ -190,7 +190,7 @@ def test_stored_text_is_never_markup(at):
     expect(page.locator(".message .text")).to_have_text(MARKUP)
     expect(page.locator(".message .role")).to_have_text("<i>role</i>")
     press(page, "Erase")
-    expect(page.locator("#doomed li")).to_have_text(f"<i>role</i> {MARKUP}")
+    expect(page.locator("#doomed bdi, #doomed .text")).to_have_text([MARKUP, "<i>role</i>", MARKUP, MARKUP])
     expect(page.locator("body img, body script, .text b, .role i, #doomed i")).to_have_count(0)
 
 
@@ -209,6 +209,22 @@ def test_the_page_shows_what_was_asked_and_what_was_withheld_and_why(at):
     page.locator(".withheld summary").click()
     page.locator(".withheld .link").click()
     expect(page.locator(".sought .text")).to_contain_text("A secret")
+
+
+def test_an_item_says_why_its_passages_share_it(at):
+    def with_a_reason(route):
+        found = route.fetch().json()
+        found["items"][0]["together"] = [{"filter": "secrets", "reason": MARKUP}]
+        found["items"][1]["together"] = []
+        route.fulfill(json=found)
+
+    page = at(user="ana")
+    page.route("**/ui/private/search", with_a_reason, times=1)
+    ask(page, "dogs")
+    expect(page.locator(".result").first.locator(".together")).to_have_text(
+        f"secrets put these passages together: {MARKUP}"
+    )
+    expect(page.locator(".together")).to_have_count(1)
 
 
 def test_back_forward_a_reload_and_a_copied_link_all_keep_the_place(at, stocked):
@@ -293,6 +309,8 @@ def test_a_message_has_one_number_and_a_session_turns_pages(at):
     expect(page.locator(".message .text").last).to_have_text("Filler line number 79.")
     press(page, "Earlier messages")
     expect(page.locator(".message .number").first).to_have_text("message 1")
+    press(page, "Erase the session")
+    expect(page.locator("#doomed .message")).to_have_count(82)
 
 
 def test_sessions_are_listed_in_pages_from_the_newest(at):
@@ -324,7 +342,7 @@ def test_a_search_is_filtered_by_period_speaker_and_session(at):
     expect(page.locator(".chip b")).to_have_text(["after-the-fair", "bram", "2025-05-01"])
 
 
-def test_an_image_that_ranks_is_in_sight_and_a_stored_one_opens_at_full_size(at):
+def test_an_image_that_ranks_is_in_sight_and_a_stored_one_is_enlarged_to_fit(at):
     page = at(user="ana")
     page.set_input_files("#picture", {"name": "view.png", "mimeType": PICTURE.media_type, "buffer": PICTURE.data})
     ask(page, "dogs")
@@ -333,6 +351,10 @@ def test_an_image_that_ranks_is_in_sight_and_a_stored_one_opens_at_full_size(at)
     expect(sessions_found(page).first).to_have_text("album")
     expect(page.locator(".picture img")).to_have_attribute("src", data_url(PICTURE))
     page.click(".picture")
+    for size in (NARROW, WIDE):
+        page.set_viewport_size(size)
+        expect(page.locator("#full-size img")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Actual size").check()
     expect(page.locator("#full-size img")).to_have_js_property("clientWidth", 1500)
     page.keyboard.press("Escape")
     expect(page.locator(".picture")).to_be_focused()
@@ -382,17 +404,16 @@ def test_the_keyboard_reaches_weights_descriptions_and_profile_lines_and_keeps_i
     tab_to(page, page.get_by_label("lexical slider"), 5)
     expect(page.locator("#about")).to_have_text(f"lexical {described['lexical']}")
     page.keyboard.press("ArrowRight")
-    page.locator(".weight input").last.focus()
-    tab_to(page, page.locator("#copy"), 1)
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".weight [type=range]").nth(1)).to_be_focused()
+    tab_to(page, page.locator("#copy"), 2)
     page.keyboard.press("Enter")
     assert page.evaluate("() => navigator.clipboard.readText()").strip() == "signals.lexical.weight = 1.05"
     tab_to(page, page.locator("#toml"), 2)
 
     page = at(user="many", q="heron")
     expect(page.locator(".result")).to_have_count(55)
-    tab_to(page, page.locator("#to-results"), 3)
-    page.keyboard.press("Enter")
-    tab_to(page, sessions_found(page).first, 1)
+    tab_to(page, sessions_found(page).first, 6)
     page.keyboard.press("Enter")
     expect(page.locator(".sought")).to_be_focused()
     page.get_by_role("button", name="Back to the search").press("Enter")
@@ -404,6 +425,18 @@ def test_the_keyboard_reaches_weights_descriptions_and_profile_lines_and_keeps_i
     names = meanings.locator("dt").all_text_contents()
     assert "lexical" in names
     expect(meanings.locator("dd")).to_have_text([described[name] for name in names])
+
+
+def test_a_list_is_one_stop_of_tab_and_arrows_move_in_it(at):
+    page = at(user="many")
+    sessions = page.locator("#sessions button")
+    expect(sessions).to_have_count(51)
+    page.focus("#user-filter")
+    tab_to(page, sessions.first, 3)
+    for key, place in (("ArrowUp", 0), ("ArrowDown", 1), ("End", 50), ("ArrowUp", 49)):
+        page.keyboard.press(key)
+        expect(sessions.nth(place)).to_be_focused()
+    tab_to(page, page.locator("#query"), 1)
 
 
 def test_on_a_narrow_screen_a_weight_is_seen_with_its_effect_and_going_back_keeps_the_place(at):
@@ -440,7 +473,7 @@ def test_every_text_has_the_contrast_of_wcag_aa(at):
     ratios = list(contrasts(page))
     sessions_found(page).last.click()
     press(page, "Erase the session")
-    expect(page.locator("#doomed li")).to_be_visible()
+    expect(page.locator("#doomed .message")).to_be_visible()
     ratios += contrasts(page)
     assert len(ratios) > 300
     assert [element for ratio, element in ratios if ratio < 4.5] == []
@@ -476,6 +509,11 @@ def test_views_keep_to_their_user_and_refuse_bad_input(stocked):
     assert view(stocked, "more", **text | {"user_id": "long"}).status_code == 404
     for change in ({"part": 1}, {"part": 2}, {"edge": "0"}, {"terms": "view"}, {"write": "00"}):
         assert view(stocked, "more", **text | change).status_code == 422, change
+    adds = {row["id"]: row["request_id"]}
+    assert view(stocked, "named", user_id="ana", messages=adds | {"\0": "\ud800"}).json()["rows"] == [row]
+    assert view(stocked, "named", user_id="long", messages=adds).json()["rows"] == []
+    for bad in (None, [row["id"]], {row["id"]: 1}, dict.fromkeys(map(str, range(51)), "r")):
+        assert view(stocked, "named", user_id="ana", messages=bad).status_code == 422
     assert view(stocked, "messages", user_id="long", session_id="pets", passage="\0").json()["rows"] == []
     for part in ("\0\ud800%", ".*", "é" * 4096):
         assert view(stocked, "users", part=part).json()["rows"] == []

@@ -3,12 +3,13 @@
 import os
 import signal
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.kit.browser import NARROW, ask, enter, press, sessions_found, tab_on, visit
-from tests.servers import cluster, eventually, postmaster
+from tests.servers import cluster, eventually, message, postmaster
 
 KEYS = {
     "MINUTEBOOK_API_KEYS": "full-key",
@@ -62,7 +63,7 @@ def kept(server):
 
 
 def offer_to_erase(page, text, label):
-    page.locator(".message", has_text=text).get_by_role("button", name=label, exact=True).click()
+    page.locator("#transcript .message", has_text=text).get_by_role("button", name=label, exact=True).click()
 
 
 @pytest.mark.parametrize(("key", "user"), [("full-key", "ana"), ("ana-key", "team/ana")])
@@ -80,7 +81,7 @@ def test_an_empty_server_shows_an_add_that_works(tab, empty, key, user):
 def test_a_message_an_add_and_a_session_are_erased_after_a_dry_run(tab, stocked):
     page = visit(tab, "full-key", user="team/ana", q="password")
     sessions_found(page).first.click()
-    doomed, shown = page.locator("#doomed li bdi:last-child:not(b *)"), page.locator(".message .text")
+    doomed, shown = page.locator("#doomed .text"), page.locator("#transcript .text")
     for call_off in (lambda: press(page, "Cancel"), lambda: page.keyboard.press("Escape")):
         offer_to_erase(page, "hunter2", "Erase")
         expect(doomed).to_have_text(["The password is hunter2."])
@@ -111,6 +112,119 @@ def test_a_message_an_add_and_a_session_are_erased_after_a_dry_run(tab, stocked)
     expect(page.locator("#sessions bdi")).to_have_text(["garden"])
     expect(page.locator("#transcript")).to_be_hidden()
     assert kept(stocked) == TEXTS[5:]
+
+
+def test_the_dialog_shows_the_whole_message_with_its_date_and_session(tab, empty):
+    long = " ".join(f"word{number}" for number in range(600))
+    empty.add("team/ana", ["A first one.", message(long, timestamp="2023-05-08T15:56:00+02:00")], session_id="diary")
+    page = visit(tab, "full-key", NARROW, user="team/ana", session="diary")
+    offer_to_erase(page, "word1", "Erase")
+    facts = ["8 May 2023, 15:56:00 +02:00", "message 2", "in session diary"]
+    expect(page.locator("#doomed .head > span")).to_have_text(facts)
+    page.locator("#doomed").get_by_role("button", name="Show more").click()
+    expect(page.locator("#doomed .text")).to_have_text(long)
+    expect(page.locator("#proceed")).to_be_in_viewport(ratio=1)
+
+
+@contextmanager
+def erasures(page, answer):
+    """`answer` is given each request to /erase, with its body."""
+    with page.route("**/erase", lambda route: answer(route, route.request.post_data_json)):
+        yield
+
+
+def refuse(route):
+    route.fulfill(status=503, json={"detail": {"code": "model_unavailable", "reason": "the embedder is down"}})
+
+
+@pytest.mark.parametrize(
+    ("dry_run", "fail", "title"),
+    [
+        (True, lambda route: route.abort(), "Nothing was erased."),
+        (False, refuse, "Nothing was erased."),
+        (False, lambda route: route.abort(), "The erasure was not confirmed, so the text may still be stored."),
+    ],
+)
+def test_a_failed_erasure_says_what_is_known_and_can_be_tried_again(tab, stocked, dry_run, fail, title):
+    page = visit(tab, "full-key", user="team/ana", session="kitchen")
+    with erasures(page, lambda route, body: fail(route) if body["dry_run"] == dry_run else route.continue_()):
+        offer_to_erase(page, "hunter2", "Erase")
+        if not dry_run:
+            press(page, "Erase for good")
+        expect(page.locator("#erasure-title")).to_have_text(title)
+    expect(page.locator("#news")).to_be_empty()
+    assert kept(stocked) == TEXTS
+    press(page, "Try again")
+    press(page, "Erase for good")
+    expect(page.locator("#news")).to_have_text("Erased 1 message.")
+
+
+def test_what_stays_hidden_is_listed_and_can_be_erased_too(tab, stocked):
+    def with_hidden(route, body):
+        hidden = stocked.post("/erase", {"user_id": "team/ana", "session_id": "kitchen", "dry_run": True}).json()
+        covered = [one for one in hidden["messages"] if one["opening"] in TEXTS[:2]]
+        route.fulfill(json=route.fetch().json() | ({"still_hidden": covered} if "session_id" in body else {}))
+
+    page = visit(tab, "full-key", user="team/ana", session="garden")
+    with erasures(page, with_hidden):
+        press(page, "Erase the session")
+        expect(page.locator("#doomed")).to_contain_text("2 messages that it covered will stay stored, and hidden")
+        expect(page.locator(".still-hidden .text")).to_have_text(TEXTS[:2])
+        expect(page.locator(".still-hidden .where")).to_have_text(["in session kitchen"] * 2)
+        page.get_by_label("Erase this too").last.check()
+        press(page, "Erase for good")
+        expect(page.locator("#news")).to_have_text("Erased 2 messages. Still stored, and hidden: 1 message.")
+    assert kept(stocked) == [TEXTS[0], *TEXTS[2:5]]
+
+
+def erase_elsewhere(server, text):
+    (found,) = [it for it in server.post("/messages", {"user_id": "team/ana"}).json()["data"] if it["content"] == text]
+    server.post("/erase", {"user_id": "team/ana", "id": found["id"]})
+
+
+def test_nothing_that_the_page_has_kept_outlives_a_change_from_elsewhere(tab, stocked):
+    page = visit(tab, "full-key", user="team/ana", q="password", **{"weight.lexical": 2})
+    results, session = page.locator("#results"), page.locator("#transcript")
+    expect(results).to_contain_text("hunter2")
+    erase_elsewhere(stocked, TEXTS[1])
+    stocked.add("team/ana", ["The password is in the safe."], session_id="study")
+    press(page, "Reset")
+    expect(results).to_contain_text("in the safe")
+    assert "hunter2" not in page.content()
+
+    page.locator("#sessions .entry", has_text="kitchen").click()
+    expect(session).to_contain_text("toaster")
+    erase_elsewhere(stocked, TEXTS[2])
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("main")).not_to_contain_text("toaster")
+    expect(session).to_contain_text("oven")
+
+    stocked.add("team/ana", ["The password has expired."], session_id="study")
+    page.go_back()
+    expect(results).to_contain_text("has expired")
+
+
+def test_what_has_not_changed_is_neither_searched_nor_drawn_again(tab, stocked):
+    page, searches = visit(tab, "full-key", user="team/ana", q="password", session="kitchen"), []
+    page.locator(".erase").last.focus()
+    with page.route("**/ui/private/search", lambda route: (searches.append(route), route.continue_())):
+        stocked.add("team/bo", ["Another user writes."])
+        with page.expect_request_finished(lambda request: request.url.endswith("/messages")):
+            page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator("#users .entry")).to_have_count(2)
+    expect(page.locator(".erase").last).to_be_focused()
+    assert not searches
+
+
+def test_ids_that_start_alike_are_shown_whole_with_their_difference_in_bold(tab, empty):
+    start = "evaluation/2026-09-14T08:00/long-conversations/shard-0007/"
+    for name in ("ana ", "ana", f"{start}conv-12", f"{start}conv-13"):
+        empty.add(name, ["A heron."], session_id=start * 3)
+    page = visit(tab, "full-key", q="heron")
+    expect(page.locator("#users .id")).to_have_text([f"{start}conv-13", f"{start}conv-12", "ana", '"ana "'])
+    expect(page.locator("#users .id b")).to_have_text(["13", "12"])
+    for shown in (page.locator("#users .id b").first, page.locator("#sessions .id"), page.locator(".result .id")):
+        expect(shown).to_be_in_viewport(ratio=1)
 
 
 def test_what_others_add_and_delete_meanwhile_is_shown(tab, stocked):

@@ -1,6 +1,6 @@
 """What the inspector lists: users, their sessions, and a session's messages as they were sent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -10,7 +10,8 @@ from sqlalchemy import RowMapping
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.traits import TRAITS
 from minutebook_server.store.database import Database
-from minutebook_server.store.keys import id_bytes
+from minutebook_server.store.keys import id_bytes, key_of
+from minutebook_server.store.listing import HEADS, head_of
 
 Rows = Sequence[RowMapping]
 
@@ -40,11 +41,14 @@ _PAGE = f"""
         AND page.position = (SELECT max(source) FROM unnest(sources) AS source)
     ) AS notes
     FROM (
-        SELECT messages.*, request_key, digest, request_id FROM {_SESSION}
+        SELECT messages.*, request_key, digest, request_id FROM {_MESSAGES} AND {{which}}
         ORDER BY request, position OFFSET %(start)s LIMIT %(limit)s
     ) AS page LEFT JOIN ({_NUMBERED}) AS numbered USING (request, position)
     ORDER BY request, position
 """
+_OF_SESSION = _PAGE.format(which="session_id = %(session)s")
+_AT_PLACES = _PAGE.format(which="(request, position) IN (SELECT * FROM unnest(%(adds)s::int[], %(positions)s::int[]))")
+_HEADS_OF_ADDS = f"{HEADS} AND request_key = ANY(%(keys)s::uuid[])"
 _PASSAGE = """
     SELECT request, position, text
     FROM passages JOIN requests ON requests.user_key = passages.user_key AND requests.number = request
@@ -79,7 +83,15 @@ def list_sessions(database: Database, user: UUID, start: int, limit: int) -> Row
 
 def list_messages(database: Database, user: UUID, session_id: str, start: int, limit: int) -> Rows:
     """A note comes with the last of its sources."""
-    return _rows(database, _PAGE, user=user, session=id_bytes(session_id), start=start, limit=limit)
+    return _rows(database, _OF_SESSION, user=user, session=id_bytes(session_id), start=start, limit=limit)
+
+
+def named_messages(database: Database, user: UUID, request_ids: Mapping[str, str]) -> Rows:
+    """Given, by each message's id, the id of its Add. No column holds the first."""
+    rows = _rows(database, _HEADS_OF_ADDS, user=user, keys=list(map(key_of, request_ids.values())))
+    heads = [head for row in rows if (head := head_of(list(row.values()))).id in request_ids]
+    places = {"adds": [head.request for head in heads], "positions": [head.position for head in heads]}
+    return _rows(database, _AT_PLACES, user=user, start=0, limit=len(heads), **places)
 
 
 def read_message(database: Database, user: UUID, write_id: bytes, position: int) -> RowMapping | None:

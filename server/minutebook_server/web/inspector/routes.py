@@ -20,9 +20,11 @@ VIEWS: tuple[View, ...] = (
     views.setup,
     views.users,
     views.sessions,
+    views.revision,
     views.image,
     results.search,
     transcripts.messages,
+    transcripts.named,
     transcripts.more,
 )
 

@@ -42,6 +42,16 @@ def messages(service: Service, reach: Reach, body: bytes) -> Fields:
     return page_of(shown, start)
 
 
+def named(service: Service, reach: Reach, body: bytes) -> Fields:
+    """The messages that an erasure lists, as a session shows them. `messages` has the id of each one's Add."""
+    fields = read_fields(body)
+    user, adds = read_user(fields, reach), fields.get("messages")
+    if not (isinstance(adds, dict) and len(adds) <= PAGE_ROWS and all(isinstance(it, str) for it in adds.values())):
+        raise Invalid(f"messages must map the ids of up to {PAGE_ROWS} messages to those of their Adds")
+    rows = browsing.named_messages(service.reading, user, adds)
+    return {"rows": [_message(dict(row), None, _marking(fields)) for row in rows]}
+
+
 def more(service: Service, reach: Reach, body: bytes) -> Fields:
     """More of a long text: what lies next to `edge` in one part of a message."""
     fields = read_fields(body)

@@ -6,6 +6,7 @@ from minutebook_indexing.data.images import shrink
 from minutebook_server.errors import ApiError, Code
 from minutebook_server.service.state import Service
 from minutebook_server.store import browsing
+from minutebook_server.store.erasing import moment_of
 from minutebook_server.store.images import load_image
 from minutebook_server.store.keys import id_text
 from minutebook_server.web.access import Reach
@@ -45,6 +46,14 @@ def sessions(service: Service, reach: Reach, body: bytes) -> Fields:
     rows = browsing.list_sessions(service.reading, user, start, PAGE_ROWS + 1)
     page = page_of([{**row, "session_id": id_text(row["session_id"])} for row in rows], start)
     return page | {"questions": QUESTIONS.get(fields["user_id"], []) if rows else []}
+
+
+def revision(service: Service, reach: Reach, body: bytes) -> Fields:
+    """It changes with each Add, erasure, deletion and reindex of the user, and so tells when results are stale."""
+    user = read_user(read_fields(body), reach)
+    with service.reading.connect() as connection:
+        epoch, requests = moment_of(connection, user)
+    return {"revision": f"{epoch} {requests}"}
 
 
 def image(service: Service, reach: Reach, body: bytes) -> Fields:

@@ -49,7 +49,7 @@ function more({ start, end, length }, earlier, further) {
 
 /** An image needs the key, so it is fetched by script: once, and only when it comes into sight. */
 function picture(digest, user) {
-  const image = Object.assign(make("img"), { alt: "A stored image. Open it at full size" });
+  const image = Object.assign(make("img"), { alt: "A stored image. Enlarge it" });
   const load = async (full) => (await view("image", { user_id: user, image: digest, full })).url;
   if (urls.has(digest)) image.src = urls.get(digest);
   else inSight.observe(image);
@@ -59,8 +59,11 @@ function picture(digest, user) {
     urls.set(digest, image.src);
   });
   const enlarge = async () => {
-    fill(byId("full-size"), Object.assign(make("img"), { src: await load(true), alt: "The image at full size" }));
+    fill(byId("full-size"), Object.assign(make("img"), { src: await load(true), alt: "The enlarged image" }));
+    byId("actual-size").checked = false;
     byId("viewer").showModal();
   };
   return button(".picture", enlarge, image);
 }
+
+byId("viewer").onclose = ({ target }) => target.open || fill(byId("full-size"));

@@ -18,7 +18,9 @@ export function button(selector, onclick, ...children) {
 }
 
 export const fill = (element, ...children) => element.replaceChildren(...children.filter(Boolean));
-export const named = (id) => make("bdi", id || "(no id)");
+
+/** An id is never cut, since two may differ anywhere. Quotes show a space at its edge. */
+export const named = (id) => make("bdi.id", id === id.trim() ? id || "(no id)" : JSON.stringify(id));
 
 export function count(number, noun, plural = `${noun}s`) {
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
@@ -34,6 +36,26 @@ export function focusOn(...elements) {
   const target = elements.find((element) => element?.checkVisibility({ visibilityProperty: true }));
   if (target?.tabIndex < 0) target.tabIndex = -1;
   target?.focus();
+}
+
+/** Tab stops at one row of a long list, so that what follows it is near. Up, Down, Home and End choose the row. */
+export function oneStop(list) {
+  const controls = (row) => [row, ...row.children].filter((one) => one.matches("button, input:enabled"));
+  const focused = () => [...list.children].find((row) => row.contains(document.activeElement));
+  const settle = () => {
+    const stop = focused() ?? list.querySelector("[aria-current]") ?? list.firstChild;
+    for (const row of list.children) for (const one of controls(row)) one.tabIndex = row === stop ? 0 : -1;
+  };
+  new MutationObserver(settle).observe(list, { childList: true });
+  list.addEventListener("focusin", settle);
+  list.onkeydown = (event) => {
+    const row = focused();
+    const ends = event.target.matches("input") ? {} : { Home: list.firstChild, End: list.lastChild };
+    const next = { ArrowUp: row?.previousSibling, ArrowDown: row?.nextSibling, ...ends }[event.key];
+    if (next === undefined) return;
+    event.preventDefault();
+    if (next) controls(next)[controls(row).indexOf(event.target)]?.focus();
+  };
 }
 
 export function afterPause(action) {

@@ -1,9 +1,10 @@
 // The lists of users and of sessions, a page at a time.
 
 import { NO_SESSION, go, here, openSession } from "./address.js";
-import { afterPause, button, byId, count, fill, focusOn, make, named, when } from "./elements.js";
+import { afterPause, button, byId, count, fill, focusOn, make, named, oneStop, when } from "./elements.js";
 import { turns, view } from "./server.js";
 
+const LONG_START = 12;
 const narrow = matchMedia("(max-width: 960px)");
 const typed = () => ({ part: byId("user-filter").value.trim() });
 
@@ -35,12 +36,25 @@ function chooseUser(user) {
 }
 
 function entry(id, detail, onchoose) {
-  return Object.assign(button(".entry", () => onchoose(id), named(id), make("small", detail)), { value: id, title: id });
+  return Object.assign(button(".entry", () => onchoose(id), named(id), make("small", detail)), { value: id });
+}
+
+/** Ids that start alike are told apart by the rest, so the start that one shares with its likest is drawn faint. */
+function fadeShared(entries) {
+  for (const entry of entries) {
+    const [name, others] = [entry.firstChild, entries.filter((other) => other !== entry)];
+    const id = name.textContent;
+    // To the end of a part, so that no word, number or character is split.
+    const starts = [...id.matchAll(/[^\p{L}\p{M}\p{N}]+/gu)].map((gap) => id.slice(0, gap.index + gap[0].length));
+    const shared = starts.findLast((start) => others.some((other) => other.firstChild.textContent.startsWith(start)));
+    if (shared?.length >= LONG_START) fill(name, make("span.shared", shared), make("b", id.slice(shared.length)));
+  }
 }
 
 function pagedList(name, none, draw) {
   const [list, turn] = [byId(name), turns()];
   let asked, start, drawn;
+  oneStop(list);
   return async function show(body) {
     if (JSON.stringify(body) !== asked) {
       [asked, start, drawn] = [JSON.stringify(body), 0, null];
@@ -53,6 +67,7 @@ function pagedList(name, none, draw) {
     const step = (label, to) => to !== null && button(".turn", () => ((start = to), show(body)), `${label} ${name}`);
     const focused = list.contains(document.activeElement) && document.activeElement;
     const entries = page.rows.map(draw);
+    fadeShared(entries);
     fill(list, step("Newer", page.previous), ...entries, step("Older", page.next));
     if (!entries.length && !start) fill(list, make("p.hint", none));
     if (focused) focusOn(entries.find((one) => one.value === focused.value), entries[0], list);

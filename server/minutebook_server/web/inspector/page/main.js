@@ -2,7 +2,7 @@
 
 import { amend, amendWeights, here } from "./address.js";
 import { report, say } from "./banner.js";
-import { afterPause, byId, fill, focusOn, make } from "./elements.js";
+import { afterPause, byId, fill, make } from "./elements.js";
 import { foldLists, markChosen, showSessions, showUsers } from "./lists.js";
 import { showOffers, showQuestion } from "./question.js";
 import { forgetSearch, showSearch } from "./search.js";
@@ -43,8 +43,7 @@ function show() {
   showQuestion(place);
   showWeights(place);
   markChosen();
-  refresh();
-  return showSession(place, showSearch(place), setup.read_only ? null : reload);
+  return refresh();
 }
 
 function weigh(weights) {
@@ -55,18 +54,19 @@ function weigh(weights) {
   showSearch(here());
 }
 
-/** Others write meanwhile, and the server may have been started again with other weights. */
+/** Others add and erase meanwhile, and the server may have been started again with other weights. */
 function refresh() {
   if (byId("desk").hidden) return;
-  const { user } = here();
+  const place = here();
   info(turn()).then((now) => JSON.stringify(now) === JSON.stringify(server) || start());
-  if (user) showSessions(user).then(showOffers);
+  if (place.user) showSessions(place.user).then(showOffers);
   showUsers().then(({ rows: [first] }) => {
     if (here().user || byId("user-filter").value) return;
     if (!first) return showWelcome(setup);
     amend({ user: first.user_id });
     return show();
   });
+  return showSession(place, showSearch(place), setup.read_only ? null : reload);
 }
 
 addEventListener("moved", () => (forgetSession(), show()));
@@ -92,6 +92,4 @@ byId("lock").onclick = () => {
 };
 byId("retry").onclick = start;
 byId("refresh").onclick = reload;
-byId("to-question").onclick = () => byId("query").focus();
-byId("to-results").onclick = () => focusOn(byId("transcript"), byId("found"));
 start();

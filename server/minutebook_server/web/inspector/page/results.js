@@ -83,9 +83,15 @@ function card(item, index, before, scale, user) {
     make("span.tokens", count(item.tokens, "token")),
     make("strong.score", figure(item.score)),
   );
-  const element = make("article.result", head, bar(item, scale), legend(item), ...content(item.parts, user));
+  const reasons = (item.together ?? []).map(together);
+  const element = make("article.result", head, bar(item, scale), legend(item), ...reasons, ...content(item.parts, user));
   element.dataset.id = item.id;
   return element;
+}
+
+function together({ filter, reason }) {
+  const name = Object.assign(make("b", filter), { title: described(`filters.${filter}`) });
+  return make("p.together", name, " put these passages together: ", make("bdi", reason));
 }
 
 function movement(item, index, earlier) {

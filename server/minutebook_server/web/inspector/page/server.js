@@ -39,7 +39,8 @@ async function call(path, options) {
   byId("waiting").hidden = !slow.size;
   options.signal?.throwIfAborted();
   if (reply && response.ok) return reply;
-  throw Object.assign(new Error(advice(response?.status, reply?.detail)), { status: response?.status });
+  const [status, detail] = [response?.status, reply?.detail];
+  throw Object.assign(new Error(advice(status, detail)), { status, code: detail?.code });
 }
 
 function advice(status, detail) {

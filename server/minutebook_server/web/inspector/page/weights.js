@@ -1,7 +1,7 @@
 // The panel of weights, which is also the legend of the bars.
 
 import { weightsOf } from "./address.js";
-import { byId, fill, focusOn, make } from "./elements.js";
+import { byId, fill, focusOn, make, oneStop } from "./elements.js";
 
 // Neighbours in this order differ in hue, since they are neighbours in a bar.
 const COLOURS = [
@@ -115,6 +115,7 @@ function showProfile(weights) {
   byId("copy").textContent = "Copy";
 }
 
+oneStop(byId("weights"));
 byId("copy").onclick = () => {
   getSelection().selectAllChildren(byId("toml"));
   // The newer clipboard API is withheld from a page that is served without TLS.
