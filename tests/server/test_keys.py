@@ -98,6 +98,10 @@ def test_no_key_is_shown_and_none_is_not_enough(keyed):
         ({"KEY": "s3cret", "PREFIX": ""}, "prefix"),
         ({"KEY": "s3cret", "USER": "ana", "ALL_USERS": "true"}, "exactly one"),
         ({"KEY": "s3cret", "USER": "ana", "READONLY": "true"}, "readonly"),
+        ({"KEY": "s3cret", "USER": "ana "}, "keys.ana.user: .* blank space"),
+        ({"KEY": "s3cret", "USER": "\nana"}, "blank space"),
+        ({"KEY": "s3cret", "USER": " ", "PREFIX": "a"}, "blank space"),
+        ({"KEY": "s3cret", "PREFIX": "ana\u00a0\r"}, "keys.ana.prefix: .* blank space"),
         ({"USER": "ana"}, "key"),
         ({"KEY": "old-s3cret", "USER": "ana"}, "another key"),
     ],
@@ -109,3 +113,11 @@ def test_a_key_whose_reach_is_in_doubt_stops_the_start(monkeypatch, table, cause
     with pytest.raises(ConfigurationError, match=cause) as refused:
         load_settings()
     assert "s3cret" not in str(refused.value)
+
+
+def test_a_line_end_is_no_part_of_a_binding_and_a_profile_binds_exactly(monkeypatch, tmp_path):
+    (profile := tmp_path / "keys.toml").write_text('keys.bo = {key = "bos", user = "bo "}')
+    for name, value in {"KEY": "anas\r", "USER": "Ana Lee\r\n", "PREFIX": "\r"}.items():
+        monkeypatch.setenv(f"MINUTEBOOK_KEYS__ANA__{name}", value)
+    keys = load_settings(profile=str(profile)).keys
+    assert (keys["ana"].user, keys["bo"].user) == ("Ana Lee", "bo ")

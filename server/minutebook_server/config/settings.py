@@ -137,8 +137,17 @@ def load_settings(lines: Table | None = None, /, **flags: Any) -> Settings:
         raise ConfigurationError(f"{error}: set one key at a time, as in MINUTEBOOK_SIGNALS__DENSE__WEIGHT") from None
 
 
-def _trimmed(value: Any) -> Any:
+def _trimmed(value: Any, place: str = "") -> Any:
     """An env file saved on Windows leaves a carriage return on each value, even an empty one."""
     if isinstance(value, dict):
-        return {name: _trimmed(inner) for name, inner in value.items() if str(inner).strip()}
-    return value.strip() if isinstance(value, str) else value
+        trimmed = {name: _trimmed(inner, f"{place}.{name}") for name, inner in value.items()}
+        return {name: inner for name, inner in trimmed.items() if inner != ""}
+    if not isinstance(value, str):
+        return value
+    # Ids are exact, so with or without its spaces the key could reach somebody else.
+    if place.startswith(".keys.") and place.endswith((".user", ".prefix")) and value.strip() != value.rstrip("\r\n"):
+        raise ConfigurationError(
+            f"{place[1:]}: its variable starts or ends with blank space; "
+            "remove that, or bind the key in a profile, where an id is taken exactly"
+        )
+    return value.strip()
