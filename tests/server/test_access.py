@@ -105,9 +105,24 @@ def test_without_a_key_this_machine_is_served_and_a_stray_key_ignored(server, ho
     assert server.http.get("/info", headers=headers).status_code == 200
 
 
-def test_no_auth_serves_anyone(start_server):
+def test_no_auth_serves_any_program_and_its_own_pages_and_no_other_page(start_server):
+    def page(origin):
+        return {"Origin": origin, "Host": origin.partition("://")[2]}
+
     opened = start_server("--no-auth")
-    assert {opened.http.get("/info", headers=headers).status_code for headers in FOREIGN} == {200}
+    own = ("http://192.0.2.1:8000", "http://[2001:db8::1]", "http://nas:80", "http://nas.local", "https://example.test")
+    proxied = {"Origin": "https://example.test", "Sec-Fetch-Site": "same-origin"}
+    for headers in (*(it for it in FOREIGN if "Origin" not in it), *map(page, own), proxied):
+        assert opened.http.get("/info", headers=headers).status_code == 200, headers
+
+    opened.add("ana", ["The kettle is blue."])
+    foreign = [it for it in FOREIGN if "Origin" in it] + [proxied | {"Sec-Fetch-Site": "same-site"}]
+    # The last is a site that has pointed its own name at this server.
+    foreign += [{"Origin": "http://192.0.2.9", "Host": "192.0.2.1"}, page("http://example.test:8000")]
+    for headers in foreign:
+        for path in ("/delete", "/mcp?user=ana", "/ui/private/users"):
+            assert refusal(opened.http.post(path, json={"user_id": "ana"}, headers=headers)) == (403, "forbidden")
+    assert opened.search("ana", "kettle")
 
 
 def test_without_a_key_the_server_will_not_listen_beyond_loopback(tmp_path):

@@ -17,6 +17,7 @@ from minutebook_server.errors import ApiError, Code
 _AUTHORITY = re.compile(r"(?:https?://)?(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:/@]+))(?::\d+)?")
 # A proxy may rewrite Host to its upstream's, but it owns up in one of these.
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PRIVATE_DOMAINS = (".local", ".internal", ".home.arpa")
 
 
 def check_exposure(settings: Settings) -> None:
@@ -75,11 +76,20 @@ class Access:
         keys += [(it.key, Reach(it.user, it.prefix or "", it.read_only)) for it in settings.keys.values()]
         # Digests are all one length, so comparing them tells nothing of a key's.
         self._keys = [(hashlib.sha256(key.get_secret_value().encode()).digest(), reach) for key, reach in keys]
-        self._local_only = not (settings.has_keys or settings.no_auth)
+        self._no_auth = settings.no_auth
 
     def check_place(self, headers: Headers) -> None:
-        if self._local_only and not _is_local(headers):
+        """A key proves enough, since no web page has it."""
+        if self._keys:
+            return
+        if not (self._no_auth or _is_local(headers)):
             reason = "with no key, only this machine is served: set MINUTEBOOK_API_KEYS, or pass --no-auth"
+            raise ApiError(403, Code.FORBIDDEN, reason)
+        if _is_from_foreign_page(headers):
+            reason = (
+                "with no key, a web page is served only if it is this server's own, opened by its IP address or "
+                "over HTTPS: do that, or set MINUTEBOOK_API_KEYS"
+            )
             raise ApiError(403, Code.FORBIDDEN, reason)
 
     def check_key(self, headers: Headers) -> Reach:
@@ -96,8 +106,28 @@ class Access:
 
 
 def _is_local(headers: Headers) -> bool:
-    sent = dict(headers)
-    for name in ("host", "origin"):
-        if name in sent and not ((at := _AUTHORITY.fullmatch(sent[name])) and is_loopback(at["v6"] or at["name"])):
-            return False
-    return sent.keys().isdisjoint(_PROXY_HEADERS)
+    names = [_name_in(headers[name]) for name in ("host", "origin") if name in headers]
+    return all(map(is_loopback, names)) and not any(name in headers for name in _PROXY_HEADERS)
+
+
+def _is_from_foreign_page(headers: Headers) -> bool:
+    """A site can point its own name at this server, so that Origin agrees with Host. It cannot do so over HTTPS."""
+    if (origin := headers.get("origin")) is None or is_loopback(name := _name_in(origin)):
+        return False
+    scheme, _, authority = origin.partition("://")
+    is_own = authority == headers.get("host")
+    if scheme == "https":  # The browser's own word holds where a proxy has rewritten Host.
+        return not (is_own or headers.get("sec-fetch-site") == "same-origin")
+    return not is_own or _can_be_registered(name)
+
+
+def _can_be_registered(name: str) -> bool:
+    with suppress(ValueError):
+        ip_address(name)
+        return False
+    return not name or ("." in name and not name.endswith(_PRIVATE_DOMAINS))
+
+
+def _name_in(authority: str) -> str:
+    found = _AUTHORITY.fullmatch(authority)
+    return found["v6"] or found["name"] if found else ""
