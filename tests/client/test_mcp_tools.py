@@ -86,6 +86,26 @@ def test_a_model_can_find_read_and_erase_a_secret(served, user, host):
     assert not any(text in served.log for text in ("vault", "last week", user))
 
 
+def test_the_tools_reach_no_open_world_and_there_is_nothing_to_listen_for(host):
+    async def session():
+        async with host as client:
+            return client.server_capabilities, (await client.list_tools()).tools
+
+    capabilities, tools = asyncio.run(session())
+    assert not (capabilities.tools.list_changed or capabilities.resources.subscribe)
+    assert {tool.annotations.open_world_hint for tool in tools} == {False}
+
+
+def test_a_host_that_listens_all_the_same_holds_no_request_open(served, user):
+    async def session():
+        async with over_http(served, user=user) as client:
+            with pytest.raises(mcp.MCPError, match="not found"):
+                async with client.listen(tools_list_changed=True):
+                    pass
+
+    asyncio.run(session())
+
+
 def test_callers_at_once_each_get_their_own_user_and_zone(served, user):
     async def session(name):
         async with over_http(served, user=f"{user}/{name} é", time_zone="Asia/Tokyo") as client:

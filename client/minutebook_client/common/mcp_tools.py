@@ -67,8 +67,9 @@ class _ExactServer(MCPServer):
 
 def tool_server(memory: Callable[[], Memory], usual_top_k: Optional[int] = None, **options: Any) -> MCPServer:
     """`memory` gives the caller's. `options` are the SDK's."""
-    server = _ExactServer("minutebook", instructions=INSTRUCTIONS, log_level="WARNING", **options)
-    reading = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+    # The tools never change, and a host that listened for changes would hold a request open, and so a server's stop.
+    server = _ExactServer("minutebook", instructions=INSTRUCTIONS, log_level="WARNING", subscriptions=False, **options)
+    reading = server.tool(annotations=_hints(read_only_hint=True), structured_output=False)
     usual = min(usual_top_k or DEFAULT_TOP_K, MOST_TOP_K)
 
     @reading
@@ -89,7 +90,7 @@ def tool_server(memory: Callable[[], Memory], usual_top_k: Optional[int] = None,
             blocks += found.blocks
         return blocks or [text_block("Nothing found.")]
 
-    @server.tool(annotations=ToolAnnotations(destructive_hint=False), structured_output=False)
+    @server.tool(annotations=_hints(destructive_hint=False), structured_output=False)
     async def add_memory(
         text: Annotated[str, Field(description="What to keep, worded so that it makes sense by itself.")],
         role: Annotated[Literal["user", "assistant"], Field(description="Whose words these are.")] = "assistant",
@@ -116,7 +117,7 @@ def tool_server(memory: Callable[[], Memory], usual_top_k: Optional[int] = None,
         page = await memory().post("/messages", fields)
         return _line({**page, "data": [_abridged(it, PAGE_CHARACTERS // len(page["data"])) for it in page["data"]]})
 
-    @server.tool(annotations=ToolAnnotations(destructive_hint=True, idempotent_hint=True), structured_output=False)
+    @server.tool(annotations=_hints(destructive_hint=True, idempotent_hint=True), structured_output=False)
     async def erase_memory(
         id: Annotated[Optional[str], Field(description="One message, by its id or a search result's.")] = None,
         request_id: Annotated[Optional[str], Field(description="The messages that were stored together.")] = None,
@@ -141,6 +142,11 @@ def text_block(text: str) -> TextContent:
 
 def image_block(base64: str, media_type: str) -> ImageContent:
     return ImageContent(type="image", data=base64, mime_type=media_type)
+
+
+def _hints(**hints: Any) -> ToolAnnotations:
+    """Unless it is told otherwise, a host takes a tool to reach the open world, as a web search does."""
+    return ToolAnnotations(open_world_hint=False, **hints)
 
 
 def _given(**fields: object) -> Json:
