@@ -38,6 +38,14 @@ class Secrets(Unit):
             yield Withheld(postings.passages, "it is <b>secret</b>")
 
 
+class Brittle(Unit):
+    """A signal that fails on a query that says so."""
+
+    def score(self, query, memory):
+        if "SNAP" in query.text:
+            raise KeyError(memory.passages([0])[0].text)
+
+
 class Also(Unit):
     """Asks by itself whatever follows "also"."""
 

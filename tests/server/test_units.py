@@ -16,6 +16,7 @@ connections = 2
 cutter.use = "tests.units:Lines"
 enrichers.corrects.use = "tests.units:Corrects"
 filters.secrets.use = "tests.units:Secrets"
+signals.brittle.use = "tests.units:Brittle"
 rewriters.also.use = "tests.units:Also"
 rewriters.hosted = {use = "tests.units:Hosted", weight = 0}
 """
@@ -66,11 +67,12 @@ def test_no_request_turns_a_filter_off(forked, user):
         assert refusal(forked.try_search(user, "secret", weights={name: 0})) == (422, "invalid_request")
 
 
-def test_a_filter_that_fails_is_a_503_that_quotes_nothing(forked, user):
+@pytest.mark.parametrize(("query", "unit"), [("FAIL", "filters.secrets"), ("SNAP", "signals.brittle")])
+def test_a_unit_that_fails_is_a_503_that_names_it_and_quotes_nothing(forked, user, query, unit):
     forked.add(user, ["The secret is 4417."])
-    response = forked.try_search(user, "FAIL")
+    response = forked.try_search(user, query)
     assert refusal(response) == (503, "model_unavailable")
-    assert "filters.secrets failed" in reason(response)
+    assert f"{unit} failed (KeyError)" in reason(response)
     assert "4417" not in response.text + forked.log
 
 

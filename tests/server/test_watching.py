@@ -39,13 +39,14 @@ def test_a_request_id_cannot_forge_a_line_or_steer_a_terminal(guarded, user):
     assert "\x1b" not in guarded.log
 
 
-def test_an_internal_error_is_logged_by_its_place_and_not_its_words(guarded, user):
+def test_a_failed_enricher_is_named_and_logged_by_its_place_and_not_its_words(guarded, user):
     response = guarded.try_add(user, [f"CRASH {SECRET}"], request_id=user)
-    assert refusal(response) == (500, "internal_error")
+    assert (refusal(response), rows_of(guarded, user)) == ((503, "model_unavailable"), {})
+    assert "enrichers.obedient failed (RuntimeError)" in response.text
     assert line_of(guarded, user)["level"] == "error"
     (failure,) = [line for line in lines(guarded) if line.get("error") == "RuntimeError"]
     assert "turnstile.py" in failure["stack"][-1]
-    assert failure["request_id"] == user
+    assert failure["unit"] == "enrichers.obedient"
     assert SECRET not in guarded.log + response.text
 
 
@@ -54,7 +55,7 @@ def test_a_database_error_that_quotes_a_row_is_not_repeated_and_writes_nothing(g
     response = guarded.try_add(user, [f"pollen {SECRET}"], request_id=user)
     guarded.sql("ALTER TABLE passages DROP CONSTRAINT allergic")
     assert refusal(response) == (500, "internal_error")
-    line_of(guarded, user)
+    assert eventually(lambda: [line for line in lines(guarded) if line.get("request_id") == user and "stack" in line])
     assert SECRET not in guarded.log + response.text
     assert rows_of(guarded, user) == {}
     guarded.add(user, [f"pollen {SECRET}"], request_id=user)

@@ -1,11 +1,15 @@
 """Runs the enrichers of one Add, and keeps the notes that cite what exists."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept, storable
+from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.protocols import Enricher, History, Warn
+
+logger = logging.getLogger(__name__)
 
 
 class Enriched(NamedTuple):
@@ -26,16 +30,20 @@ def enrich(
     warnings: list[str] = []
     for name, enricher in enrichers.items():
         before = len(warnings)
-        for note in enricher.enrich(messages, seen, warnings.append):
-            if not _is_sourced(note, messages):
-                warnings.append(f"the enricher {name} made a note whose sources are not in this Add; it is left out")
-            elif not seen.ids.issuperset((*note.cites, *note.replaces)):
-                warnings.append(f"the enricher {name} made a note that cites an id of no message; it is left out")
-            elif note.text.strip():
-                cites, replaces = tuple(note.cites), tuple(note.replaces)
-                sources = tuple(places[source] for source in note.sources)
-                tidy = replace(note, text=storable(note.text), sources=sources, enricher=name)
-                enriched.notes.append(replace(tidy, cites=cites, replaces=replaces))
+        try:
+            for note in enricher.enrich(messages, seen, warnings.append):
+                if flaw := _flaw_of(note, messages, seen.ids):
+                    warnings.append(f"the enricher {name} made a note {flaw}; it is left out")
+                elif note.text.strip():
+                    cites, replaces = tuple(note.cites), tuple(note.replaces)
+                    sources = tuple(places[source] for source in note.sources)
+                    tidy = replace(note, text=storable(note.text), sources=sources, enricher=name)
+                    enriched.notes.append(replace(tidy, cites=cites, replaces=replaces))
+        except (ModelUnavailable, MemoryUnavailable):
+            raise
+        except Exception as error:
+            logger.error("an enricher failed", exc_info=True, extra={"unit": f"enrichers.{name}"})
+            raise ModelUnavailable(f"enrichers.{name} failed ({type(error).__name__})") from None
         if len(warnings) == before:
             enriched.done.append(name)
     for warning in warnings:
@@ -61,6 +69,12 @@ class _Seen:
     def _handed_out(self, messages: list[Message]) -> list[Message]:
         self.ids.update(message.id for message in messages)
         return messages
+
+
+def _flaw_of(note: Note, messages: Sequence[Message], known_ids: set[str]) -> str | None:
+    if not _is_sourced(note, messages):
+        return "whose sources are not in this Add"
+    return None if known_ids.issuperset((*note.cites, *note.replaces)) else "that cites an id of no message"
 
 
 def _is_sourced(note: Note, messages: Sequence[Message]) -> bool:

@@ -61,7 +61,7 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
     app.add_exception_handler(HTTPException, _no_such_route)
     if settings.test_routes:
         attach_test_routes(app, settings)
-    app.add_middleware(Gate, Access(settings))
+    app.add_middleware(Gate, Access(settings), method.units)
     complete_spec(app, settings.has_keys, list(method.weights), settings.test_routes)
     return app
 

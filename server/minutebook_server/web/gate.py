@@ -3,6 +3,8 @@
 import logging
 import math
 import time
+import traceback
+from collections.abc import Mapping
 from typing import Any
 
 from starlette.datastructures import Headers
@@ -43,9 +45,10 @@ def error_response(error: ApiError) -> Response:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, units: Mapping[str, object]) -> None:
         self._app = app
         self._access = access
+        self._units = units
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,19 +69,23 @@ class Gate:
                 scope["reach"] = self._access.check_key(headers)
             await self._app(scope, receive, watched)
         except Exception as error:
-            failure = _as_api_error(error, scope)
+            failure = _as_api_error(error, scope, self._units)
             if not status:
                 await error_response(failure)(scope, receive, watched)
         return _record(scope, status, time.perf_counter() - started, failure)
 
 
-def _as_api_error(error: Exception, scope: Scope) -> ApiError:
+def _as_api_error(error: Exception, scope: Scope, units: Mapping[str, object]) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, ModelUnavailable):
         status, reason = 429 if isinstance(error, ModelBusy) else 503, f"{error}; nothing was written, so try again"
         return ApiError(status, Code.MODEL_UNAVAILABLE, reason, error.retry_after)
     logger.error("request failed", exc_info=error, extra={"request_id": _request_id(scope)})
+    # Wherever a unit is called from, an error that it raised has one of its methods on the stack.
+    owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    if place := next((place for owner in owners for place, unit in units.items() if unit is owner), None):
+        return _as_api_error(ModelUnavailable(f"{place} failed ({type(error).__name__})"), scope, units)
     return ApiError(500, Code.INTERNAL_ERROR, "the server failed; its log says where")
 
 
