@@ -41,9 +41,10 @@ $(BIN)/pip:
 		echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# With pytest, for the tests of your own units.
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv ..."
-	$(INSTALL) --editable .
+	$(INSTALL) --editable . pytest
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt client/pyproject.toml | $(BIN)/pip
