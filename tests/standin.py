@@ -35,15 +35,17 @@ _TOKEN = re.compile(r"[A-Za-z]{1,6}|\S")
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\x7f]")
 _V4_DIMENSIONS = (64, 128, 256, 512, 768, 1024, 1536, 2048)
 _OPENAI_DIMENSIONS = {"text-embedding-3-small": 1536, "text-embedding-3-large": 3072}
-_CHAT_MODELS = ("gpt-4o-mini", "gpt-4o-mini-2024-07-18", "gpt-4o", "gpt-5-mini")
+_CHAT_MODELS = ("gpt-4o-mini", "gpt-4o-mini-2024-07-18", "gpt-4o")
+# The reasoning models, with the efforts that each takes.
+_EFFORTS = {"gpt-6-luna": ("none", "low", "high"), "gpt-6.1-sol": ("low", "high"), "o1-mini": ()}
 
 
 class Refusal(Exception):
     """An error response. A `reply` function may raise one."""
 
-    def __init__(self, status, code=None, message="The request failed.", retry_after=None, param=None):
+    def __init__(self, status, code=None, message="The request failed.", retry_after=None, param=None, kind=None):
         self.status, self.code, self.message, self.retry_after = status, code, message, retry_after
-        self.param = param
+        self.param, self.kind = param, kind or "invalid_request_error"
 
 
 @dataclass
@@ -117,10 +119,10 @@ class StandIn:
         self._server.shutdown()
         self._server.server_close()
 
-    def fail(self, status, code=None, *, message="The request failed.", retry_after=None, times=1, after=0):
+    def fail(self, status, code=None, *, message="The request failed.", retry_after=None, times=1, after=0, kind=None):
         """Let `after` requests pass, then fail `times` of them (math.inf: until `recover`). Status 0 hangs up."""
         with self._lock:
-            self._faults.extend([[None, after], [Refusal(status, code, message, retry_after), times]])
+            self._faults.extend([[None, after], [Refusal(status, code, message, retry_after, kind=kind), times]])
 
     def recover(self):
         with self._lock:
@@ -220,13 +222,16 @@ def _embeddings(request, dimensions):
 
 
 def _check_chat(request):
-    if request.body.get("model") not in _CHAT_MODELS:
+    if request.body.get("model") not in (*_CHAT_MODELS, *_EFFORTS):
         raise Refusal(404, "model_not_found", "The model does not exist or you do not have access to it.")
-    if request.body["model"].startswith("gpt-5"):
+    efforts, effort = _EFFORTS.get(request.body["model"]), request.body.get("reasoning_effort")
+    if effort and effort not in (efforts or ()):
+        raise Refusal(400, "unsupported_value", "This model does not take that effort.", param="reasoning_effort")
+    if efforts is not None:
         if "max_tokens" in request.body:
             raise Refusal(400, "unsupported_parameter", "Use 'max_completion_tokens' instead.", param="max_tokens")
-        if request.body.get("temperature", 1) != 1:
-            raise Refusal(400, "unsupported_value", "Only the default (1) is supported.", param="temperature")
+        if request.body.get("temperature", 1) != 1 and effort != "none":
+            raise Refusal(400, "unsupported_value", "The 'temperature' can only be the default.", param="temperature")
     if count_tokens(request.text) > 128_000:
         raise Refusal(400, "context_length_exceeded", "This model's maximum context length is 128000 tokens.")
     if (request.body.get("max_completion_tokens") or request.body.get("max_tokens") or 0) > 16_384:
@@ -276,7 +281,7 @@ class _Handler(BaseHTTPRequestHandler):
             request.status, answer = 200, self.server.standin.answer(request)
         except Refusal as refusal:
             request.status, retry_after = refusal.status, refusal.retry_after
-            error = {"message": refusal.message, "type": "invalid_request_error", "code": refusal.code}
+            error = {"message": refusal.message, "type": refusal.kind, "code": refusal.code}
             answer = {"error": error | {"param": refusal.param}}
         if request.status:
             with contextlib.suppress(ConnectionError):  # The client may have timed out.

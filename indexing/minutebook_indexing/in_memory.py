@@ -179,7 +179,7 @@ def _method_of(profile: str, tables: Mapping[str, Any]) -> Method:
         return table | {"use": type(unit).__name__}
 
     own = {
-        name: value if name in ("generative_models", "time_zone") else plain(name, value)
+        name: value if name in ("chat_model", "generative_models", "time_zone") else plain(name, value)
         for name, value in tables.items()
     }
     base = {name: value for name, value in read_profile(profile).items() if name in MethodProfile.model_fields}

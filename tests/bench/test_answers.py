@@ -218,6 +218,7 @@ def test_mistakes_are_refused_before_any_add(provider, target, answers, monkeypa
         (["--journal", "notes.txt"], "not a journal"),
         (["--journal", "out.json"], "named twice"),
         (["--temperature", "nan"], "0 to 2"),
+        (["--reader", "gpt-6-luna", "--temperature", "0.5"], "temperature"),
     ]:
         with pytest.raises(BenchError, match=cause):
             answers(*flags)
@@ -227,13 +228,20 @@ def test_mistakes_are_refused_before_any_add(provider, target, answers, monkeypa
     del user["questions"][1]["answer"]
     with pytest.raises(BenchError, match=r'no "answer" .* first 1\.2'):
         answers(users=[user])
-    provider.fail(400, message=f"Unsupported temperature for {OPENAI_KEY}")
-    with pytest.raises(BenchError, match=r"Unsupported temperature for \[key\]"):
+    provider.fail(400, message=f"Unsupported region for {OPENAI_KEY}")
+    with pytest.raises(BenchError, match=r"Unsupported region for \[key\]"):
         answers()
     monkeypatch.delenv("OPENAI_API_KEY")
     with pytest.raises(BenchError, match="Set OPENAI_API_KEY"):
         answers()
     assert not target.bodies("/add")
+
+
+def test_a_model_that_refuses_a_temperature_runs_at_its_own_and_the_run_says_so(provider, answers, tmp_path):
+    assert answers("--reader", "gpt-6-luna", "--judge", "gpt-4o")["summary"]["overall"]["verdicts"]["failed"] == 0
+    saved = json.loads((tmp_path / "out.json").read_text())
+    assert (saved["reader"]["temperature"], saved["judge"]["temperature"]) == (None, 0)
+    assert [request.status for request in provider.requests].count(400) == 1
 
 
 def test_a_revoked_key_stops_the_run(provider, answers):

@@ -228,8 +228,8 @@ def test_arena(checkout):
     checkout(harnesses.ARENA)
     chunks = [f'DATE: 1:41 pm on 12 January, 2024\nCONVERSATION:\nAna said, "My cat is {name}."' for name in "PQ"]
 
-    async def play(reader, positions):
-        agent = arm("arena").MinutebookAgent(client=reader, model_name="gpt-4o-mini")
+    async def play(reader, positions, model="gpt-4o-mini"):
+        agent = arm("arena").MinutebookAgent(client=reader, model_name=model)
         questions = [SimpleNamespace(position=position) for position in positions]
         agent.prepare_sample(SimpleNamespace(task_id="sample", chunks=chunks, questions=questions))
         answers = []
@@ -243,6 +243,8 @@ def test_arena(checkout):
             assert await play(reader, [1, 1]) == await play(reader, [1, 1]) == ["2", "2"]
             # A repeat must not show the first question what came after it.
             assert await play(reader, [0, 1]) == await play(reader, [0, 1]) == ["1", "2"]
+            assert {request.body["temperature"] for request in standin.requests} == {0}
+            assert await play(reader, [1, 1], "gpt-6-luna") == ["2", "2"]
             standin.fail(400)
             assert (await play(reader, [1]))[0].startswith("ERROR")
 

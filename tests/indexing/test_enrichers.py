@@ -137,9 +137,28 @@ def test_a_service_that_refuses_every_image_is_an_outage(provider, status):
     assert [note.text for note in enrich(captions, PHOTO)[0]] == ["A picture."]
 
 
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("gpt-4o-mini", {"temperature": 0, "max_tokens": 300}),
+        ("gpt-6-luna", {"temperature": 0, "max_completion_tokens": 300, "reasoning_effort": "none"}),
+        ("gpt-6.1-sol", {"max_completion_tokens": 4300, "reasoning_effort": "low"}),
+        ("o1-mini", {"max_completion_tokens": 4300}),
+    ],
+)
+def test_the_options_that_a_model_takes_are_learnt_once(provider, model, options):
+    captions = Captions(model=model)
+    notes, warnings = enrich(captions, PHOTO, saved(landscape(1)), saved(landscape(2)))
+    assert (len(notes), warnings) == (3, [])
+    provider.reset()
+    enrich(captions, saved(landscape(3)))
+    (request,) = provider.requests
+    assert request.body == {"model": model, "messages": request.body["messages"], **options}
+
+
 def test_a_profile_sets_and_drops_request_options(provider):
     table = {"options": {"max_completion_tokens": 900}, "drop_options": ["temperature", "max_tokens"]}
-    notes, warnings = enrich(Captions(model="gpt-5-mini", **table), PHOTO)
+    notes, warnings = enrich(Captions(model="gpt-6-luna", **table), PHOTO)
     assert (len(notes), warnings) == (1, [])
     assert provider.requests[0].body.keys() == {"model", "messages", "max_completion_tokens"}
     with pytest.raises(ValueError, match="model cannot be changed"):
@@ -150,8 +169,8 @@ def test_a_profile_sets_and_drops_request_options(provider):
     ("table", "mend"),
     [
         ({"model": "gpt-3"}, "check the model's name"),
-        ({"model": "gpt-5-mini"}, "change max_tokens in `options` or list it in `drop_options`"),
-        ({"model": "gpt-5-mini", "drop_options": ["max_tokens"]}, "change temperature"),
+        ({"model": "gpt-6.1-sol", "options": {"temperature": 0.5}}, "change temperature in `options`"),
+        ({"model": "gpt-6.1-sol", "options": {"reasoning_effort": "none"}}, "change reasoning_effort"),
     ],
 )
 def test_a_model_that_can_never_answer_is_a_warning_and_no_outage(provider, table, mend):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from minutebook_indexing.add import code
-from minutebook_indexing.add.recipe import difference, has_same_embedding
+from minutebook_indexing.add.recipe import EMBEDDER_CODE, difference, has_same_embedding
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import load_settings
 
@@ -136,10 +136,21 @@ def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edi
         ("search.group", "NEAR_TOKENS = 400", "NEAR_TOKENS = 300"),
         ("search.read", "WINDOWS = 4", "WINDOWS = 5"),
         ("method", "QUERY_IMAGES = 8", "QUERY_IMAGES = 9"),
+        ("add.spans", "        spans = []\n", "        spans = []\n        print(error)  # not in the recipe\n"),
     ],
 )
 def test_comments_and_the_code_of_a_search_do_not_count(unedited, edited, module, old, new):
     assert edited(module, old, new) == unedited
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="each Python has a syntax tree of its own")
+def test_the_paid_units_have_the_versions_under_which_their_results_were_stored(monkeypatch):
+    """If an edit that changes none of their results fails this, mark its lines `# not in the recipe`."""
+    for variable in ("OPENAI_API_KEY", "DASHSCOPE_API_KEY"):
+        monkeypatch.setenv(variable, "unused")
+    nowhere = {"base_url": "http://127.0.0.1:9/v1"}
+    method = Method(load_settings(profile="leaderboard", embedder=nowhere, enrichers={"captions": nowhere}))
+    assert (method.recipe[EMBEDDER_CODE], method.enricher_versions["captions"]) == ("b42e11fae6ad", "7d89aa648ff2")
 
 
 def test_settings_count_if_they_shape_the_index(unedited):

@@ -146,6 +146,19 @@ def test_other_models_are_flagged(monkeypatch):
     assert problems(freeze()) >= {"generative_model", "embedding_model"}
 
 
+def test_it_can_be_told_that_the_rule_on_chat_models_has_changed(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    write("mine.toml", moved_on := f'{LEADERBOARD}summariser.use = "openai"\nchat_model = "gpt-6-luna"\n')
+    with pytest.raises(ConfigurationError, match="if the rule has changed"):
+        freeze()
+    write("mine.toml", f'{moved_on}generative_models = ["gpt-6-luna"]')
+    sheet = freeze()
+    assert (sheet["generative_model"], "generative_model" in problems(sheet)) == ("gpt-6-luna", False)
+    assert "changed_rule" in {finding["code"] for finding in sheet["findings"]}
+    with pytest.raises(ConfigurationError, match=r"summariser\.model was"):
+        start(chat_model="gpt-4o", generative_models=["gpt-4o"])
+
+
 def test_a_module_that_git_ignores_makes_the_tree_dirty():
     add_own_signal()
     write(".gitignore", "word_lists")

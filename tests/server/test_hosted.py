@@ -4,7 +4,11 @@ import re
 
 import pytest
 
+from minutebook_indexing import InMemory
+from minutebook_indexing.method import Method
 from minutebook_indexing.text.tokens import count_tokens
+from minutebook_server.config.settings import load_settings
+from minutebook_server.service.indexer import Indexer
 from tests.commands import attempt
 from tests.pictures import from_url, landscape, parts, saved
 from tests.servers import message
@@ -107,6 +111,40 @@ def test_a_providers_429_is_passed_on_with_its_wait(start_server, provider, user
         assert (response.status_code, response.json()["detail"]["code"]) == (429, "model_unavailable")
         assert 20 < int(response.headers["Retry-After"]) <= 40
     assert_nothing_stored(server, user)
+
+
+@pytest.mark.parametrize("code", ["insufficient_quota", "credit_balance_exhausted"])
+def test_an_empty_account_is_an_outage_whose_cause_is_logged(summaries, provider, user, code):
+    add_facts(summaries, user)
+    provider.fail(429, code, kind="insufficient_quota", times=math.inf)
+    logged = summaries.log.count("no credit")
+    assert "no credit" in summaries.try_search(user, "piano").json()["warnings"][0]
+    assert summaries.log.count("no credit") == logged + 1
+    response = summaries.try_add(user, [message(parts(saved(landscape(len(code)))))])
+    assert_outage(response)
+    assert ("no credit" in response.text, len(provider.requests)) == (True, 2)
+
+
+def test_the_same_code_from_dashscope_is_its_limit_on_tokens_a_minute(leaderboard, provider, user):
+    provider.fail(429, "insufficient_quota", kind="insufficient_quota", retry_after=0.01)
+    leaderboard.add(user, [f"A note by {user}."])
+    assert [request.status for request in provider.requests] == [429, 200]
+
+
+def test_one_setting_names_the_model_of_every_chat_unit_that_names_none(provider, monkeypatch):
+    for name, value in provider.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("MINUTEBOOK_CHAT_MODEL", "gpt-6-luna")
+    own = {"use": "tests.units:Hosted"}
+    tables = {"enrichers": {"captions": {}}, "summariser": {"use": "openai"}}
+    settings = load_settings(profile="lexical", rewriters={"a": own, "b": own | {"model": "gpt-4o"}}, **tables)
+    names = {place: card.name for place, card in Method(settings).cards.items() if card.generative}
+    assert names.pop("rewriters.b") == "gpt-4o"
+    assert names == dict.fromkeys(("enrichers.captions", "rewriters.a", "summariser"), "gpt-6-luna")
+    assert Indexer.of(settings, enrich=True).method.cards["enrichers.captions"].name == "gpt-6-luna"
+
+    memory = InMemory("lexical", chat_model="gpt-6-luna", **tables).add(FACTS[0])
+    assert memory.search("piano").evidence[0].text.startswith("[Summary by gpt-6-luna")
 
 
 def test_streaming_feedback_ranks_below_all_else(leaderboard, user):

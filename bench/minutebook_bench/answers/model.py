@@ -9,7 +9,7 @@ import openai
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.target import Json, tidy_url
-from minutebook_bench.terminal import printable
+from minutebook_bench.terminal import note, printable
 
 # Statuses that blame one request. Any other failure would befall the next one too.
 REFUSED = (400, 413, 422)
@@ -42,7 +42,7 @@ class Model:
             self.url = tidy_url(base_url).removesuffix("/chat/completions")
         except BenchError as error:
             raise BenchError("A model's base URL looks like https://host/v1, with no password or query.") from error
-        self.temperature = temperature
+        self.temperature: float | None = temperature
         self.spent = Tokens()
         self._key_variable = key_variable
         self._key = os.environ.get(key_variable, "").strip()
@@ -62,13 +62,20 @@ class Model:
 
     def require_working(self) -> None:
         """Learn of a wrong key, name or temperature before the histories are sent, and not as wrong answers."""
-        if failure := self.ask([{"role": "user", "content": "Reply with the word OK."}]).failure:
+        greeting = [{"role": "user", "content": "Reply with the word OK."}]
+        failure = self.ask(greeting).failure
+        if failure and "temperature" in failure and self.temperature == 0:
+            note(f"{self.name} refuses a temperature of 0, so it runs at its own, and its replies may vary.")
+            self.temperature = None
+            failure = self.ask(greeting).failure
+        if failure:
             raise BenchError(failure)
 
     def ask(self, messages: list[Any]) -> Reply:
+        temperature = openai.omit if self.temperature is None else self.temperature
         try:
             completion = self._client.chat.completions.create(
-                model=self.name, messages=messages, temperature=self.temperature
+                model=self.name, messages=messages, temperature=temperature
             )
             text, usage = completion.choices[0].message.content or "", completion.usage
             tokens = Tokens(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Tokens()

@@ -33,6 +33,7 @@ class MinutebookAgent(BaseAgent):
     def __init__(self, client: Any, model_name: str = DEFAULT_MODEL, **later: Any) -> None:
         super().__init__(client, model_name)
         self.run = current_run()
+        self._options = {"temperature": 0}
         self.reset()
 
     def reset(self) -> None:
@@ -58,12 +59,20 @@ class MinutebookAgent(BaseAgent):
             evidence = await asyncio.to_thread(self.run.search, self._user, question)
             prompt = _PROMPT.format(evidence=as_context(evidence), question=question)
             try:
-                reply = await self.client.chat.completions.create(
-                    model=self.model_name, messages=[{"role": "user", "content": prompt}], temperature=0
-                )
+                reply = await self._ask([{"role": "user", "content": prompt}])
             except Exception as error:  # on resuming, the harness asks again wherever an answer starts with ERROR
                 return f"ERROR_API_CALL: {error}"
         return str(reply.choices[0].message.content or "").rpartition("</think>")[2].strip()
+
+    async def _ask(self, messages: list[dict[str, str]]) -> Any:
+        options = self._options
+        try:
+            return await self.client.chat.completions.create(model=self.model_name, messages=messages, **options)
+        except Exception as error:  # A reasoning model refuses a temperature.
+            if not (options and getattr(error, "status_code", None) == 400 and "temperature" in str(error)):
+                raise
+        self._options = {}
+        return await self._ask(messages)
 
 
 def agent_spec() -> Any:

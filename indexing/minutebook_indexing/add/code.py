@@ -1,7 +1,7 @@
 """A hash of the code that a function or class can reach, found by following the names that it uses.
 
 Comments, docstrings, layout, and definitions that it never names do not count. So editing a rule changes the hash,
-and editing a signal in the same file does not.
+and editing a signal in the same file does not. Nor does a statement whose first line ends with the `UNCOUNTED` comment.
 """
 
 import ast
@@ -24,6 +24,8 @@ LARGEST_FILE = 2**24
 """A file counts by its contents if a setting names it, or code does that lies up to two folders above it."""
 _FILE_NAME = re.compile(r"[\w ./~-]*\w\.(?!(?:py|log)$)[A-Za-z]\w{0,7}")
 WHOLE = "*"
+UNCOUNTED = b"# not in the recipe"
+"""For a line that changes no result, in a unit whose results would otherwise be paid for again."""
 # Asking the installer for these would add a third of a second to each start. None: no version changes a result.
 _DISTRIBUTIONS = {
     "numpy": None,
@@ -96,8 +98,11 @@ class _Source:
         self._imports: defaultdict[str, list[Name]] = defaultdict(list)
         self._loose: list[ast.stmt] = []
         """Those that may change any name, such as a loop that fills a table."""
-        tree, used = ast.parse(path.read_bytes()), set[str]()
+        tree, used = ast.parse(text := path.read_bytes()), set[str]()
+        uncounted = {number for number, line in enumerate(text.splitlines(), 1) if line.rstrip().endswith(UNCOUNTED)}
         for node in ast.walk(tree):  # once, since every start waits for it
+            if uncounted and isinstance(body := getattr(node, "body", None), list):
+                body[:] = [it for it in body if it.lineno not in uncounted]
             if isinstance(node, ast.Name):
                 used.add(node.id)
             elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):

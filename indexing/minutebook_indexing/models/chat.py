@@ -20,7 +20,7 @@ class ChatUnit(Unit):
     """A base for a unit that asks a hosted chat model. It sees to the key, the card, pacing and the count of tokens."""
 
     model: str = Field("gpt-4o-mini", min_length=1)
-    """The chat model."""
+    """The chat model. Unless it is given here, it is the profile's `chat_model`, if that is set."""
     base_url: str | None = None
     """The address of an OpenAI-compatible API. By default `OPENAI_BASE_URL`, or else OpenAI's own."""
     api_key_env: str = "OPENAI_API_KEY"
@@ -30,7 +30,7 @@ class ChatUnit(Unit):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Request options to add or replace, such as `{max_completion_tokens = 2000, reasoning_effort = "low"}`."""
     drop_options: tuple[str, ...] = ()
-    """Request options to leave out, for a model that refuses them, such as `["temperature", "max_tokens"]`."""
+    """Request options to leave out, for a model that refuses them, such as `["response_format"]`."""
 
     prompt: ClassVar[str] = ""
     """The system prompt, which a subclass sets. It goes on the registration sheet."""

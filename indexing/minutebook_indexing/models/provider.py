@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from prometheus_client import Counter
 
 from minutebook_indexing.errors import ConfigurationError, ModelBusy, ModelUnavailable
+from minutebook_indexing.models.dialects import Dialect, raise_if_unpaid, worded
 from minutebook_indexing.models.loading import Lazy
 from minutebook_indexing.models.pacing import LONGEST_PAUSE_SECONDS, Pacer
 
@@ -57,6 +58,7 @@ class Provider:
         self._api_key_env = api_key_env
         key, self.url = _read_key(model, api_key_env), _check_url(model, base_url)
         self._client = Lazy(lambda: _connect(self.url, key, timeout))
+        self._dialect = Dialect()  # not in the recipe
 
     def post(
         self,
@@ -72,6 +74,8 @@ class Provider:
         client = self._client.get()
         import openai
 
+        written, step = body, self._dialect.step  # not in the recipe
+        body = worded(written, step)  # not in the recipe
         for attempt in range(_ATTEMPTS if retry else 1):
             self._pacer.wait(tokens, patience=_PATIENCE_SECONDS if retry else 0, bulk=bulk)
             sent_at = time.monotonic()
@@ -81,6 +85,9 @@ class Provider:
                 self._count(answer, tokens)
                 return parse(answer)
             except openai.APIStatusError as error:
+                raise_if_unpaid(error, self._model, self.url)  # not in the recipe
+                if self._dialect.learn(error, body, step):  # not in the recipe
+                    return self.post(path, written, parse, tokens=tokens, bulk=bulk, retry=retry)
                 outage = self._explain(error)
                 if error.status_code < 500 and error.status_code not in _PASSING_STATUSES:
                     break

@@ -7,8 +7,9 @@ import regex
 from pydantic import BaseModel
 
 from minutebook_indexing.errors import ConfigurationError
+from minutebook_indexing.models.chat import ChatUnit
 from minutebook_indexing.profile.tables import NO_UNIT, MethodProfile
-from minutebook_indexing.profile.units import build, conforming
+from minutebook_indexing.profile.units import build, conforming, unit_class
 from minutebook_indexing.protocols import (
     Cutter,
     Embedder,
@@ -75,7 +76,10 @@ class Assembly:
         allowed = self.profile.generative_models
         for place, card in self.cards.items():
             if card.generative and allowed is not None and not is_one_of(card.name, allowed):
-                raise ConfigurationError(f"{place}: {card.name} is not in generative_models ({', '.join(allowed)})")
+                raise ConfigurationError(
+                    f"{place}: {card.name} is not in generative_models ({', '.join(allowed)}); "
+                    "name it there if the rule has changed"
+                )
         try:
             script_pattern(self.embedder.spec.scripts if self.embedder else ())
         except regex.error:
@@ -86,7 +90,10 @@ class Assembly:
         if place in self._made:
             self.units[place] = conforming(place, type(self._made[place]).__name__, self._made[place])
         elif (use := table.unit_name(place)) != NO_UNIT:
-            self.units[place] = build(place, use, table.unit_keys())
+            keys, kind = table.unit_keys(), unit_class(place, use)
+            if self.profile.chat_model and isinstance(kind, type) and issubclass(kind, ChatUnit):
+                keys = {"model": self.profile.chat_model} | keys
+            self.units[place] = build(place, use, keys)
         return self.units.get(place)
 
     def _build_each(self, kind: str, names: Iterable[str]) -> dict[str, Any]:

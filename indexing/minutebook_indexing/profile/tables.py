@@ -105,8 +105,10 @@ class MethodProfile(Unit):
     """What condenses the evidence of a search."""
     time_zone: str | None = None
     """Where messages were said whose time has no offset and whose Add names no zone: "Europe/Oslo". By default, UTC."""
+    chat_model: str | None = Field(None, min_length=1)
+    """The model of every chat unit whose table names none. By default each keeps its own, which is gpt-4o-mini."""
     generative_models: tuple[str, ...] | None = None
-    """If set, the server refuses to start with any other generative model."""
+    """If set, the server refuses to start with any other generative model, and `freeze` takes it for the rule."""
 
     @field_validator("time_zone")
     @classmethod

@@ -16,7 +16,7 @@ from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.repository import Repository
 from minutebook_server.freeze.sources import OUR_PACKAGES, SUFFIXES, home_of
 
-_METHOD_TABLES = set(MethodProfile.model_fields) - {"generative_models"}
+_METHOD_TABLES = set(MethodProfile.model_fields) - {"chat_model", "generative_models"}
 _ORIGINAL_BRANCHES = ("upstream/HEAD", "upstream/main")
 # These may be the fork's own. What differs from them is surely a change, but there may be more.
 _FALLBACK_BRANCHES = ("origin/HEAD", "origin/main", "HEAD")

@@ -36,8 +36,14 @@ class Finding(NamedTuple):
 def of_models(method: Method) -> Iterator[Finding]:
     generative = {place: card for place, card in method.cards.items() if card.generative}
     for place, card in generative.items():
-        if not is_one_of(card.name, [GENERATIVE_MODEL]):
-            detail = f"{place} runs {card.name}. The open-source division allows only {GENERATIVE_MODEL}."
+        if is_one_of(card.name, [GENERATIVE_MODEL]):
+            continue
+        detail = f"{place} runs {card.name}. The open-source division's rule, as this release knows it, allows only"
+        if method.profile.generative_models:  # which holds the model, or the method would not have been built
+            detail += f" {GENERATIVE_MODEL}. The profile's generative_models says that the rule has changed."
+            yield Finding(ADVICE, "changed_rule", detail)
+        else:
+            detail += f" {GENERATIVE_MODEL}. If the rule has changed, name the new model in generative_models."
             yield Finding(PROBLEM, "generative_model", detail)
     if not generative:
         detail = "There is no generative model, which is declared as N/A. Have the organisers confirm that in writing."

@@ -40,7 +40,7 @@ class Indexer:
     @classmethod
     def of(cls, settings: Settings, enrich: bool = False) -> Self:
         """No unit that it will not run is built, so none needs its key."""
-        tables = ("embedder", "cutter", "time_zone", "generative_models", *(["enrichers"] if enrich else []))
+        tables = ["embedder", "cutter", "time_zone", "chat_model", "generative_models", *["enrichers"] * enrich]
         return cls(Method(MethodProfile(**{name: getattr(settings, name) for name in tables})), settings.add_threads)
 
     def __call__(
