@@ -179,6 +179,15 @@ def test_secrets_are_left_out_and_may_be_replaced(monkeypatch):
     start()
 
 
+def test_no_secret_reaches_the_sheet_through_its_command_line():
+    add_own_signal()
+    lines = ["api_keys=hush-1", "database_url=postgresql://me:hush-2@db/db", 'keys.ana={key="hush-3", user="ana"}']
+    lines += ['signals.own={login="hush-4", api_key="hush-5", url="https://me:hush-6@own.example", weight=3}']
+    command = freeze(*(f"--set={line}" for line in lines))["run"]
+    assert "hush" not in Path("frozen.json").read_text() + Path("frozen.md").read_text()
+    assert """'--set=signals.own.url="https://own.example"' --set=signals.own.weight=3 --frozen""" in command
+
+
 def test_an_operator_may_move_and_tune_a_frozen_server(tmp_path_factory, monkeypatch):
     freeze()
     image = tmp_path_factory.mktemp("image")

@@ -15,7 +15,7 @@ from minutebook_indexing.method import Method
 from minutebook_server.commands.flags import add_profile_flag, settings_from
 from minutebook_server.freeze.findings import PROBLEM
 from minutebook_server.freeze.markdown import as_markdown
-from minutebook_server.freeze.sheet import gather
+from minutebook_server.freeze.sheet import gather, serve_command
 from minutebook_server.freeze.sources import Sources
 
 
@@ -45,11 +45,11 @@ def run(args: Namespace) -> int:
         if data.resolve().is_relative_to(home):
             raise ConfigurationError(f"The sheet would change the hash of {name}: give an --out outside {home}")
 
-    sheet = gather(settings, method, commit, (data, page), as_flags(args.set), args.baseline)
+    sheet = gather(settings, method, commit, (data, page), args.set, args.baseline)
     _write({data: json.dumps(sheet, indent=2) + "\n", page: as_markdown(sheet)}, args.force)
     for finding in sheet["findings"]:
         print(f"{finding['level']}: {finding['detail']}", file=sys.stderr)
-    print(f"Wrote {data} and {page}. To run this version:\n  {sheet['run']}")
+    print(f"Wrote {data} and {page}. To run this version:\n  {serve_command(settings, as_flags(args.set), data)}")
     return int(args.strict and any(finding["level"] == PROBLEM for finding in sheet["findings"]))
 
 

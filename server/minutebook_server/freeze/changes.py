@@ -33,10 +33,7 @@ class Changes:
 
 
 def find_changes(settings: Settings, facts: Facts, repository: Repository | None) -> Changes:
-    # A key that a running unit has and its facts lack is one that the unit declares secret.
-    units = tuple(name.removesuffix("use") for name in facts if name.endswith(".use"))
-    given = _method_of(settings.model_dump())
-    own = {name: value for name, value in given.items() if name in facts or not name.startswith(units)}
+    own = public_part(_method_of(settings.model_dump()), facts)
     differences = {name: list(_differences(_method_of(read_profile(name)), own)) for name in built_in_profiles()}
     nearest = min(differences, key=lambda name: (len(differences[name]), name != settings.profile))
     changes = Changes(nearest, differences[nearest])
@@ -52,6 +49,12 @@ def find_changes(settings: Settings, facts: Facts, repository: Repository | None
         touched = [path for path in repository.changed_since(base) if any(map(path.is_relative_to, homes))]
         changes.files = repository.names([path for path in touched if _really_differs(repository, base, path)])
     return changes
+
+
+def public_part(given: Facts, facts: Facts) -> Facts:
+    """A key that a running unit has and its facts lack is one that the unit declares secret."""
+    units = tuple(name.removesuffix("use") for name in facts if name.endswith(".use"))
+    return {name: value for name, value in given.items() if name in facts or not name.startswith(units)}
 
 
 def _fork_point(repository: Repository, *branches: str) -> str:

@@ -1,23 +1,26 @@
 """Gathers the registration sheet from the settings and the method that a server would really run."""
 
+import json
 import platform
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
+from minutebook_bench.changes import Setting, as_flags
 from minutebook_indexing.add.code import is_installed
 from minutebook_indexing.add.enrichers.captions import Captions
 from minutebook_indexing.add.enrichers.ocr import Ocr
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import METHOD_VERSION, Method
+from minutebook_indexing.profile.facts import Facts, flatten
 from minutebook_indexing.profile.files import built_in_profiles
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.freeze import findings
-from minutebook_server.freeze.changes import find_changes
+from minutebook_server.freeze.changes import find_changes, public_part
 from minutebook_server.freeze.identity import VERSION, fingerprint, sha256, shaping
 from minutebook_server.freeze.repository import Repository, find_repository
 from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of, installed
@@ -27,6 +30,7 @@ from minutebook_server.wire.search import MAX_TOP_K
 
 Sheet = dict[str, Any]
 CREDIT = f"Built on Minutebook {VERSION}, by the Minutebook contributors, under the MIT licence."
+_SECRET = ("api_keys", "keys", "database_url")
 
 
 def gather(
@@ -34,7 +38,7 @@ def gather(
     method: Method,
     commit: str,
     outputs: Collection[Path],
-    flags: Sequence[str] = (),
+    lines: Sequence[Setting] = (),
     baseline: bool = False,
 ) -> Sheet:
     """`outputs` are the sheet's own files, JSON first, which do not make a tree dirty. It holds no time or secret."""
@@ -51,7 +55,6 @@ def gather(
         *findings.of_settings(settings),
     ]
     found = [finding for finding in found if not baseline or finding.code in findings.OF_A_BASELINE]
-    serve = ["minutebook", "serve", "--profile", settings.profile, *flags, "--frozen", str(next(iter(outputs)))]
     generative = sorted({card.name for card in method.cards.values() if card.generative})
     return {
         "entry": settings.entry.model_dump(mode="json", exclude={"changes", "data", "original_commit"}),
@@ -62,7 +65,7 @@ def gather(
         "dirty": bool(uncommitted),
         "profile": Path(settings.profile).stem,
         "fingerprint": fingerprint(facts),
-        "run": shlex.join(serve),
+        "run": serve_command(settings, _public_flags(lines, facts), next(iter(outputs))),
         "needs_key": settings.has_keys or settings.require_key,
         "findings": [finding._asdict() for finding in sorted(found, key=lambda one: one.level != findings.PROBLEM)],
         "generative_model": ", ".join(generative) or "N/A",
@@ -80,6 +83,20 @@ def gather(
         "dependencies": {"Python": platform.python_version()} | installed({*_requirements(), *sources.versions()}),
         "shaping": facts,
     }
+
+
+def serve_command(settings: Settings, flags: Iterable[str], sheet: Path) -> str:
+    return shlex.join(["minutebook", "serve", "--profile", settings.profile, *flags, "--frozen", str(sheet)])
+
+
+def _public_flags(lines: Sequence[Setting], facts: Facts) -> Iterator[str]:
+    """The `--set` flags, less whatever the rest of the sheet leaves out."""
+    for line in lines:
+        public = public_part(flatten({name: it for name, it in line.table.items() if name not in _SECRET}), facts)
+        if public == flatten(line.table, whole=True):
+            yield from as_flags([line])
+        else:
+            yield from (f"--set={name}={json.dumps(value, ensure_ascii=False)}" for name, value in public.items())
 
 
 def _uncommitted(
