@@ -237,8 +237,13 @@ def test_another_process_never_shows_it_and_lets_go_of_it_unasked(server, user):
     memory = open_memory(database, cache, key_of(user), recipe)
     assert [it.text for it in memory.passages(range(len(memory.columns)))] == ["The kettle is blue."]
     sweeper.sweep()
-    database.close()
     assert (set(cache.epochs()), len(kept)) == ({key_of(user), key_of(spared)}, 0)
+
+    kept[b"image"] = "what was read in it"
+    server.post("/delete", {"user_id": spared})
+    sweeper.sweep()
+    database.close()
+    assert (set(cache.epochs()), len(kept)) == ({key_of(user)}, 0)
 
 
 def test_adds_searches_and_erasures_that_race_lose_nothing_else(guarded, user):

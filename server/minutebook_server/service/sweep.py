@@ -3,7 +3,7 @@
 from minutebook_indexing.models import retry_cache
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
-from minutebook_server.store.forgetting import count_erasures
+from minutebook_server.store.forgetting import count_deletions
 from minutebook_server.store.roster import epochs_of
 
 SWEEP_SECONDS = 3
@@ -12,7 +12,7 @@ SWEEP_SECONDS = 3
 class Sweeper:
     def __init__(self, database: Database, cache: UserCache) -> None:
         self._database, self._cache = database, cache
-        self._erasures = 0
+        self._deletions = 0
 
     def sweep(self) -> None:
         held = self._cache.epochs()
@@ -20,6 +20,6 @@ class Sweeper:
         for user in held:
             if held[user] != stored.get(user):
                 self._cache.drop(user)
-        if (erasures := count_erasures(self._database)) != self._erasures:
+        if (deletions := count_deletions(self._database)) != self._deletions:
             retry_cache.clear_all()  # It cannot tell whose each caption or vector is.
-            self._erasures = erasures
+            self._deletions = deletions

@@ -34,6 +34,7 @@ def record(connection: Connection, cause: str, counts: dict[str, int]) -> None:
     connection.execute(insert(deletions).values(id=uuid4(), deleted_at=func.now(), cause=cause, counts=counts))
 
 
-def count_erasures(database: Database) -> int:
+def count_deletions(database: Database) -> int:
+    """Erasures included."""
     with database.connect() as connection:
-        return connection.execute(select(func.count()).where(deletions.c.cause == ERASURE)).scalar_one()
+        return connection.execute(select(func.count()).select_from(deletions)).scalar_one()
