@@ -21,6 +21,7 @@ COMMANDS = {
     "users": ("minutebook_server.commands.users", "list the users"),
     "purge": ("minutebook_server.commands.purge", "delete users by id, id prefix or idle time"),
     "deletions": ("minutebook_server.commands.deletions", "print the record of deleted users"),
+    "scrub": ("minutebook_server.commands.scrub", "rid the database's files of what was deleted or erased"),
     "export": ("minutebook_server.commands.exporting", "write the users' memories to a JSON Lines file"),
     "import": ("minutebook_server.commands.importing", "read such a file"),
     "reindex": ("minutebook_server.commands.reindex", "rebuild the index for another embedder, or run new enrichers"),

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from minutebook_server.config.settings import Settings
 from minutebook_server.store.embedded import default_data_dir, embedded_postgres
+
+
+def own_folder(settings: Settings) -> Path | None:
+    """The embedded database's data folder, or None for an outside database."""
+    return None if settings.database_url else settings.data_dir or default_data_dir()
 
 
 @contextmanager

@@ -24,12 +24,14 @@ from minutebook_indexing.method import Method
 from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.guard import require_frozen
 from minutebook_server.metrics import SHARED_FOLDER
-from minutebook_server.process.database import own_database
+from minutebook_server.process.database import own_database, own_folder
 from minutebook_server.process.logs import start_logging
 from minutebook_server.service.indexer import Indexer
 from minutebook_server.service.retention import retention
+from minutebook_server.service.scrub import scrub_at_start
 from minutebook_server.service.upgrade import upgrade
 from minutebook_server.store.database import Database
+from minutebook_server.store.embedded import stopped_cleanly
 from minutebook_server.store.heartbeat import beating
 from minutebook_server.store.migrate import migrate
 from minutebook_server.web.access import check_exposure
@@ -55,11 +57,15 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         listener = stack.enter_context(_bind(settings.host, settings.port))
         method = _method(settings)
         method.probe()
+        data_dir = own_folder(settings)
+        was_clean = data_dir is not None and stopped_cleanly(data_dir)
         url = stack.enter_context(own_database(settings))
         # An upgrade waits for no service, and threads that only analyse slow each other down.
         frozen, indexer = settings.frozen is not None, Indexer(method, threads=1)
         migrate(url, frozen=frozen)
         with closing(Database(url, 2)) as database:
+            if data_dir:
+                scrub_at_start(database, data_dir, was_clean)
             upgrade(database, indexer, frozen, logger.info)
             stack.enter_context(beating(database, indexer.key))
         if settings.retention_days:

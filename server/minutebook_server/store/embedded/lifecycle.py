@@ -57,7 +57,17 @@ def embedded_postgres(data_dir: Path) -> Iterator[str]:
 
 def holds_database(data_dir: Path) -> bool:
     with _explained(data_dir):
-        return (_home(data_dir) / _CLUSTER).exists()
+        return cluster_folder(data_dir).exists()
+
+
+def cluster_folder(data_dir: Path) -> Path:
+    return _home(data_dir) / _CLUSTER
+
+
+def stopped_cleanly(data_dir: Path) -> bool:
+    """Whether the last server and its Postgres both cleared up. Ask before starting the next."""
+    with _explained(data_dir):
+        return not any((_home(data_dir) / it).exists() for it in (_RUNTIME_RECORD, f"{_CLUSTER}/postmaster.pid"))
 
 
 def running_url(data_dir: Path) -> str | None:
