@@ -88,12 +88,14 @@ def test_a_crash_loses_nothing_and_the_copy_that_it_leaves_goes_with_the_next_sc
         (pid,) = eventually(lambda: running.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'advisory'"))[0]
         running.sql("CHECKPOINT")
         assert psutil.Process(pid).parent() == postmaster(data_dir)
+        bystander = holder.info.backend_pid
         psutil.Process(pid).kill()
         thread.join()
+        eventually(lambda: not psutil.pid_exists(bystander))  # Postgres ends them all, and recovers.
     assert "nothing is lost" in ended[0]
     eventually(lambda: running.try_add("ana", ["It is back."]).status_code == 200)
     running.sql("DROP FUNCTION held CASCADE")
-    assert "zq5555" in running.search("bo", "mine")[0]["content"]
+    assert eventually(lambda: "zq5555" in running.try_search("bo", "mine").text)
 
     running.post("/delete", {"user_id": "bo"})
     output("scrub", "--data-dir", data_dir)

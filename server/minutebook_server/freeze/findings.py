@@ -38,12 +38,12 @@ def of_models(method: Method) -> Iterator[Finding]:
     for place, card in generative.items():
         if is_one_of(card.name, [GENERATIVE_MODEL]):
             continue
-        detail = f"{place} runs {card.name}. The open-source division's rule, as this release knows it, allows only"
+        detail = f"{place} runs {card.name}. At this release the open-source division allowed only {GENERATIVE_MODEL}."
         if method.profile.generative_models:  # which holds the model, or the method would not have been built
-            detail += f" {GENERATIVE_MODEL}. The profile's generative_models says that the rule has changed."
+            detail += " The profile's generative_models says that the rule has changed."
             yield Finding(ADVICE, "changed_rule", detail)
         else:
-            detail += f" {GENERATIVE_MODEL}. If the rule has changed, name the new model in generative_models."
+            detail += " If the rule has changed, name the new model in generative_models."
             yield Finding(PROBLEM, "generative_model", detail)
     if not generative:
         detail = "There is no generative model, which is declared as N/A. Have the organisers confirm that in writing."
