@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from minutebook_indexing import Cue, Memory, Passage, Query, Scores, Vectors, bm25, sentences, terms
+from minutebook_indexing import Cue, Memory, Passage, Query, Scores, Vectors, bm25, sentences, split_label, terms
 
 # A passage gets a point for each standard deviation by which it is more like the hit than the others are, and:
 WORDS = 4
@@ -32,7 +32,7 @@ LEAST_SPAN = 8
 FEW = 8
 """Fewer passages than this have no spread to measure by, and are compared by their words alone."""
 FEW_WORDS = 0.1
-"""There a version has this share of what is rare in the hit."""
+"""Where only words are compared, a version has this share of what is rare in the hit."""
 SHORT_TOKENS = 50
 """A longer passage that never says "I" or "we" is part of a document, and others like it are no versions of it."""
 
@@ -56,22 +56,18 @@ class Likeness:
     def versions_of(self, hit: int) -> list[int]:
         """Of the same speaker, in another message, the likeliest first."""
         columns, numbers = self._memory.columns, self._numbers
-        is_other = numbers != hit
         words = bm25(
-            self._memory.postings(self._pool[hit].remember(_term_lines).splitlines()), columns.length, k1=0.9, b=0.4
+            self._memory.postings(self._pool[hit].remember(_term_lines).splitlines()), columns.length, 0.9, 0.4
         )
-        points = WORDS * words[numbers] / max(words[hit], 1e-3)
-        is_fit = (columns.speaker[numbers] == columns.speaker[hit]) & (
-            columns.document[numbers] != columns.document[hit]
-        )
-        vector = self._centred[is_other.argmin()]
-        alike = self._centred @ vector if vector.any() else words[numbers]
-        if len(numbers) >= FEW and (spread := alike[is_other].std()) > 1e-3:
-            points += (alike - alike[is_other].mean()) / spread
-            is_fit &= points >= ALIKE
-        else:
-            is_fit &= points >= WORDS * FEW_WORDS
-            points += ALIKE
+        shares = words[numbers] / max(words[hit], 1e-3)
+        # A speaker's label is in each of their vectors, so only their own passages can be the measure.
+        others = (columns.speaker[numbers] == columns.speaker[hit]) & (numbers != hit)
+        vector = self._centred[(numbers == hit).argmax()]
+        alike = self._centred @ vector if vector.any() else shares
+        spread = alike[others].std() if others.sum() >= FEW else 0
+        points = WORDS * shares + ((alike - alike[others].mean()) / spread if spread > 1e-3 else ALIKE)
+        is_fit = others & (points >= ALIKE) & (columns.document[numbers] != columns.document[hit])
+        is_fit &= (shares >= FEW_WORDS) | (vector.any() and spread > 1e-3)
         points += RELEVANCE * self._relevance
         points += CHANGE * (columns.has(Cue.REVISES)[numbers] & (columns.order[numbers] > columns.order[hit]))
         found = dict(zip(numbers[is_fit].tolist(), points[is_fit].tolist(), strict=True))
@@ -105,7 +101,7 @@ class Likeness:
 
 
 def _term_lines(passage: Passage) -> str:
-    return "\n".join(dict.fromkeys(terms(passage.text)))
+    return "\n".join(dict.fromkeys(terms(split_label(passage.text)[1])))
 
 
 def _sentences_with_figures(passage: Passage) -> tuple[bool, list[str]]:

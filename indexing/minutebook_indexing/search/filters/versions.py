@@ -112,7 +112,8 @@ class Versions:
         for first, *others in (each for each in by_wording.values() if len(each) > 1):
             best, fact = first
             # "That sounds great" and "That sounds fun" repeat a wording too.
-            if fact.is_named or fact.is_rule or (best in hits and not asked.isdisjoint(terms(fact.wording))):
+            is_own = fact.is_state and fact.wording.startswith(("my ", "our "))
+            if fact.is_named or fact.is_rule or is_own or (best in hits and not asked.isdisjoint(terms(fact.wording))):
                 others = [it for it in others if fact.is_rule or not self._subjects.part_repeats(first, it)]
                 others.sort(key=lambda it: -self._columns.order[it[0]])
                 # A request brings many rules, and all their old forms would crowd out the rest.
