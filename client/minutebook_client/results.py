@@ -86,6 +86,8 @@ class Erasure:
     messages: tuple[StoredMessage, ...]
     """The first 100 of each Add or session. Their text is how they begin, and only a dry run gives it."""
     dry_run: bool
+    still_hidden: tuple[StoredMessage, ...] = ()
+    """These stay stored. A request to forget that the erasure touches had covered them, and they stay hidden."""
 
 
 def decode_evidence(item: Json) -> Evidence:
@@ -113,7 +115,9 @@ def decode_erasure(replies: Sequence[Json]) -> Erasure:
     each = {name: [reply["erased"][name] for reply in replies] for name in replies[0]["erased"]}
     counts = {name: max(counted) if name == "summaries" else sum(counted) for name, counted in each.items()}
     messages = tuple(decode_message(item) for reply in replies for item in reply["messages"])
-    return Erasure(counts, messages, replies[0]["dry_run"])
+    hidden = {item["id"]: decode_message(item) for reply in replies for item in reply.get("still_hidden", ())}
+    going = {message.id for message in messages}
+    return Erasure(counts, messages, replies[0]["dry_run"], tuple(it for it in hidden.values() if it.id not in going))
 
 
 def _decode_content(content: str | Iterable[Mapping[str, Any]]) -> tuple[str | Image, ...]:

@@ -13,6 +13,7 @@ from minutebook_indexing.add.spans import sliced
 from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
+from minutebook_indexing.data.marks import ERASURE
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Evidence, Image, Message, Note, Part, Summary, in_zone
 from minutebook_indexing.data.query import Embed, Query
@@ -87,7 +88,8 @@ class Method(Assembly):
     ) -> Iterator[Batch]:
         messages = [in_zone(message, self.zone) for message in messages]
         slicer = partial(sliced, cutter=self.cutter, max_tokens=self.profile.cutter.max_tokens, warn=warn)
-        return analyse(cut(write_id, session_id, messages, notes, slicer, before), messages)
+        marks, notes = ([it for it in notes if (it.enricher == ERASURE) == is_mark] for is_mark in (True, False))
+        return analyse(cut(write_id, session_id, messages, notes, slicer, before), messages, marks)
 
     # A Search
 

@@ -33,7 +33,7 @@ HISTORY = [
     ("file", [(f"document: {ROWS[:7990]}", "user")]),
     ("chat", [("Ana: I moved from Lisbon to Oslo yesterday.", "user")]),
     ("file", [(f"document: {ROWS[7990:]}", "user")]),
-    ("work", [("Please forget the port.", "user"), ("From now on, always answer in French.", "user")]),
+    ("work", [("The port is now 9090.", "user"), ("From now on, always answer in French.", "user")]),
     ("chat", [("Ben: 我的蜜蜂在波尔图。", "user"), ("Ana: The bees stung me.", "user")]),
 ]
 QUERIES = ["Where does Ana live?", "vault code", "What is the port?", "Person480 trade", "蜜蜂 bees"]
@@ -113,6 +113,39 @@ def test_so_it_is_after_any_messages_are_erased_in_any_order(guarded, places):
     tell(guarded, twin := f"{user}-twin", [before[place]["content"] for place in places])
     assert_alike(guarded, user, twin)
     assert listed(guarded, user) == [it for place, it in enumerate(before) if place not in places]
+
+
+def shown(server, user):
+    return "\n".join(item["content"] for item in server.search(user, "door code, cello, bins"))
+
+
+def test_what_an_erased_request_to_forget_covered_stays_hidden(guarded, user, new_database, start_server, tmp_path):
+    said = [message("My door code is 4417. The bins go out on Monday."), message("Got it: 4417.", "assistant")]
+    guarded.add(user, said, session_id="first")
+    guarded.add(user, ["Please forget my door code.", "I play the cello."], session_id="second")
+    secret, echo = (it["id"] for it in listed(guarded, user)[:2])
+    rehearsed = erase(guarded, user, session_id="second", dry_run=True)["still_hidden"]
+    assert [(it["id"], it["opening"]) for it in rehearsed] == [(secret, said[0]["content"]), (echo, "Got it: 4417.")]
+    assert [it["id"] for it in erase(guarded, user, session_id="second")["still_hidden"]] == [secret, echo]
+    assert [it["content"] for it in listed(guarded, user)] == [it["content"] for it in said]
+
+    output("export", tmp_path / "all.jsonl", "--database-url", guarded.database_url, "--user", user)
+    elsewhere = ["--database-url", new_database(), "--set", "cutter.max_tokens=16"]
+    output("import", tmp_path / "all.jsonl", *elsewhere, "--profile", "lexical")
+    for server in (guarded, start_server(*elsewhere)):
+        assert ("4417" in shown(server, user), "bins go out" in shown(server, user)) == (False, True)
+
+    assert "still_hidden" not in erase(guarded, user, id=secret)
+    erase(guarded, user, id=echo)
+    assert traces(guarded, user, "4417.") == set()
+
+
+def test_a_request_does_not_turn_on_another_message_when_its_own_is_erased(guarded, user):
+    said = ["I play the cello.", "My door code is 4417.", message("Got it: 4417.", "assistant"), "Oops, forget that."]
+    guarded.add(user, said)
+    _, secret, echo, _ = (it["id"] for it in listed(guarded, user))
+    assert [it["id"] for it in erase(guarded, user, id=secret)["still_hidden"]] == [echo]
+    assert ("cello" in shown(guarded, user), "4417" in shown(guarded, user)) == (True, False)
 
 
 @pytest.mark.parametrize("before", [BLOCK_PASSAGES - 1, BLOCK_PASSAGES, BLOCK_PASSAGES + 3])

@@ -131,7 +131,10 @@ def tool_server(memory: Callable[[], Memory], usual_top_k: Optional[int] = None,
         if not reply["messages"]:
             raise ToolError("No message has that id: it is mistaken, or already erased. Nothing was done.")
         outcome = "Nothing is erased yet. With dry_run false, this would go:" if dry_run else "Erased:"
-        return f"{outcome}\n{_line({'counts': reply['erased'], 'first_messages': reply['messages'][:20]})}"
+        shown = {"counts": reply["erased"], "first_messages": reply["messages"][:20]}
+        if hidden := [it["id"] for it in reply.get("still_hidden", ())]:  # without their text, which is to be forgotten
+            shown["ids_that_stay_stored_but_hidden_on_request"] = hidden
+        return f"{outcome}\n{_line(shown)}"
 
     return server
 

@@ -4,13 +4,13 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import groupby, repeat
 
 from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.add.describe import links_of, traits_of
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
-from minutebook_indexing.data.messages import Message
+from minutebook_indexing.data.messages import Message, Note
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.text.inflections import inflections
 from minutebook_indexing.text.numbers import number_terms
@@ -58,10 +58,11 @@ class Batch:
         self.entries.append(entry)
 
 
-def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Iterator[Batch]:
+def analyse(cuts: Iterable[Cut], messages: Sequence[Message], marks: Sequence[Note]) -> Iterator[Batch]:
     """All that needs no model. Nearly every Add is one batch."""
     images = {image.digest: image for message in messages for image in message.images}
     fingerprints: dict[bytes | None, bytes] = {digest: fingerprint(image) for digest, image in images.items()}
+    marked = {at: list(its) for (at,), its in groupby(sorted(marks, key=lambda it: it.sources), lambda it: it.sources)}
     batch = Batch()
     depth = 0
     for piece in cuts:
@@ -70,7 +71,10 @@ def analyse(cuts: Iterable[Cut], messages: Sequence[Message]) -> Iterator[Batch]
         found = terms(text := piece.passage.indexed_text)
         other_forms = {*number_terms(text), *(form for forms in inflections(text).values() for form in forms)}
         looks = fingerprints[piece.passage.image] if piece.kind == Kind.IMAGE else None
-        entry = Entry(piece.passage, piece.position, traits_of(piece, found), links_of(piece), looks, wants_vector)
+        own = marked.get(piece.position, ())
+        entry = Entry(
+            piece.passage, piece.position, traits_of(piece, found, own), links_of(piece, own), looks, wants_vector
+        )
         if len(batch.entries) >= BATCH_ENTRIES or len(batch.vocabulary) >= BATCH_TERMS:
             yield batch
             batch = Batch()

@@ -9,8 +9,10 @@ from functools import lru_cache
 import numpy as np
 
 from minutebook_indexing.add.cut import Cut
+from minutebook_indexing.data.marks import SETTLED, hidden_in
+from minutebook_indexing.data.messages import Note
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import CITES, REPLACES, SPEAKER_BYTES, TRAITS, hashed
+from minutebook_indexing.data.traits import CITES, FORGOTTEN, REPLACES, SPEAKER_BYTES, TRAITS, hashed
 from minutebook_indexing.meaning.forgetting import requests_to_forget
 from minutebook_indexing.text.cues import Cue, cues_in, personal
 from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
@@ -25,12 +27,13 @@ _terms_of = lru_cache(maxsize=256)(terms)
 _NUMBER = re.compile(r"(?:0x)?\d[\da-f]*")
 
 
-def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
-    """`found` has the passage's terms."""
+def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
+    """`found` has the passage's terms, and `marks` are its message's."""
     passage, role, quoted = cut.passage, cut.message.role.lower(), cut.quotation
     text = split_label(passage.text)[1] if cut.opens and not cut.continues else passage.text
     cues = cues_in(passage.lead + text)
-    if Cue.FORGETS in cues and (cut.kind != Kind.PROSE or quoted or not requests_to_forget(passage)):
+    may_ask = cut.kind == Kind.PROSE and not quoted and all(mark.producer != SETTLED for mark in marks)
+    if Cue.FORGETS in cues and not (may_ask and requests_to_forget(passage)):
         cues ^= Cue.FORGETS
     about: Period | None = None
     if cut.kind in (Kind.PROSE, Kind.NOTE):
@@ -68,6 +71,7 @@ def traits_of(cut: Cut, found: Sequence[str]) -> bytes:
     return np.array(record, TRAITS).tobytes()
 
 
-def links_of(cut: Cut) -> list[tuple[int, int]]:
-    """The messages that a note rests on."""
-    return [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]
+def links_of(cut: Cut, marks: Sequence[Note]) -> list[tuple[int, int]]:
+    """The messages that a note rests on, and the parts of a passage that stay hidden."""
+    cited = [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]
+    return cited + [(start << 32 | end, FORGOTTEN) for start, end in hidden_in(cut.passage, cut.kind, marks)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import LINK, REPLACES, TRAITS
+from minutebook_indexing.data.traits import FORGOTTEN, LINK, REPLACES, TRAITS
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
@@ -126,7 +126,7 @@ class Columns:
     @cached_property
     def links(self) -> Links:
         """Three arrays of one length: `notes` (passages), `messages` that each rests on, and if it `replaces` that."""
-        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links
+        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links[self._links["kind"] != FORGOTTEN]
         messages = np.zeros(0, np.intp)
         if len(stored):
             ids = self.traits["message_id"][self.opens]
@@ -138,6 +138,12 @@ class Columns:
         replaces = np.concatenate([np.zeros(len(notes), bool), stored["kind"] == REPLACES])
         order = np.argsort(messages, kind="stable")
         return Links(np.concatenate([notes, stored["passage"]])[order], messages[order], replaces[order])
+
+    @cached_property
+    def forgotten(self) -> list[tuple[int, int, int]]:
+        """The passage, start and end of each text that stays hidden though its request to forget was erased."""
+        marked = self._links[self._links["kind"] == FORGOTTEN]
+        return [(number, *divmod(target, 2**32)) for number, target, _ in marked.tolist()]
 
     @cached_property
     def order(self) -> Numbers:

@@ -35,8 +35,8 @@ FIELDS = {
 TRAITS = np.dtype([(name, kind) for name, (kind, _) in FIELDS.items()])
 LINK = np.dtype([("passage", "<i4"), ("target", "<u8"), ("kind", "u1")])
 """A passage has any number of these beside its record."""
-CITES, REPLACES = range(2)
-"""The kinds of link. Its target is a message's id."""
+CITES, REPLACES, FORGOTTEN = range(3)
+"""The kinds of link. The target of the first two is a message's id, and that of the last a start and an end."""
 
 
 def pack_links(passage: int, links: Iterable[tuple[int, int]]) -> bytes:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from uuid import UUID
 
-from minutebook_indexing.data.messages import ERASED, Message, message_id
+from minutebook_indexing.data.marks import HIDDEN
+from minutebook_indexing.data.messages import ERASED, Message, Note, message_id
+from minutebook_indexing.search.settle import marks_for
 from minutebook_server.errors import ApiError, Code, EpochChanged
 from minutebook_server.metrics import stage
 from minutebook_server.service.indexer import Pieces
@@ -17,6 +19,7 @@ from minutebook_server.store.erasing import Doomed
 from minutebook_server.store.history import StoredHistory
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.listing import Head
+from minutebook_server.store.snapshot import open_memory
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.erase import LISTED, EraseRequest
 
@@ -25,37 +28,60 @@ TRIES = 5
 ROUNDS = 50
 """Each round indexes the Adds that came during the last, so that none has to wait, and no model runs under the lock."""
 
+Marks = list[tuple[Head, Note]]
 
-def rehearse(service: Service, request: EraseRequest) -> tuple[Doomed, list[str]]:
-    """What would go, and how its first messages begin."""
+
+def rehearse(service: Service, request: EraseRequest) -> tuple[Doomed, list[str], list[str]]:
+    """What would go, how its first messages begin, and how the first of those that stay hidden do."""
     user = key_of(request.user_id)
+    _, _, messages, marks = _planned(service, request)
     with service.reading.transaction(snapshot=True) as connection:
-        messages = erasing.messages_named(connection, user, request.by, request.name)
-        return erasing.doomed_with(connection, user, messages), erasing.openings(connection, user, messages[:LISTED])
+        doomed = _with_hidden(erasing.doomed_with(connection, user, messages), marks)
+        going, hidden = (erasing.openings(connection, user, it[:LISTED]) for it in (messages, doomed.still_hidden))
+    return doomed, going, hidden
 
 
 def erase(service: Service, request: EraseRequest) -> Doomed:
     """Returns what went, once that is committed."""
-    user = key_of(request.user_id)
     for _ in range(TRIES):
-        with service.writing.transaction(snapshot=True) as connection:
-            index_record.require(connection, service.recipe)
-            epoch, requests = erasing.moment_of(connection, user)
-            messages = erasing.messages_named(connection, user, request.by, request.name)
-        if not (epoch and messages):
-            return Doomed()
         try:
+            epoch, requests, messages, marks = _planned(service, request)
+            if not (epoch and messages):
+                return Doomed()
             with stage("erase"):
-                return _Erasure(service, request.user_id, messages).run(epoch, requests)
+                return _with_hidden(_Erasure(service, request.user_id, messages, marks).run(epoch, requests), marks)
         except EpochChanged:
             continue
     raise EpochChanged
 
 
+def _planned(service: Service, request: EraseRequest) -> tuple[UUID | None, int, list[Head], Marks]:
+    """The user's epoch and count of Adds, the messages that are named, and the marks that must outlast them."""
+    user = key_of(request.user_id)
+    with service.reading.transaction(snapshot=True) as connection:
+        index_record.require(connection, service.recipe)
+        epoch, requests = erasing.moment_of(connection, user)
+        messages = erasing.messages_named(connection, user, request.by, request.name)
+    memory = open_memory(service.reading, service.cache, user, service.recipe) if messages else None
+    query = service.method.read_query([], (), {}, _unheard)
+    if not (memory and (marks := marks_for(query, memory, [it.id for it in messages]))):
+        return epoch, requests, messages, []
+    with service.reading.transaction(snapshot=True) as connection:
+        now, requests = erasing.moment_of(connection, user)
+        if not epoch == memory.epoch == now:
+            raise EpochChanged
+        return epoch, requests, messages, erasing.placed_marks(connection, user, marks)
+
+
+def _with_hidden(doomed: Doomed, marks: Marks) -> Doomed:
+    return replace(doomed, still_hidden=list({head: None for head, note in marks if note.producer == HIDDEN}))
+
+
 class _Erasure:
-    def __init__(self, service: Service, user_id: str, messages: Sequence[Head]) -> None:
+    def __init__(self, service: Service, user_id: str, messages: Sequence[Head], marks: Marks) -> None:
         self._service, self._user_id, self._user, self._messages = service, user_id, key_of(user_id), messages
-        self._ids, first = {message.id for message in messages}, messages[0].request
+        self._ids, self._marks = {message.id for message in messages}, marks
+        first = min([messages[0].request, *(head.request for head, _ in marks)])
         kept = old_index.passages_before(service.reading, self._user, first)
         self._draft = Draft(
             service.recipe, first, kept, old_index.vector_sum_before(service.reading, self._user, first)
@@ -74,6 +100,7 @@ class _Erasure:
                 if requests > self._draft.requests:
                     continue
                 erasing.remove(connection, user, doomed := erasing.doomed_with(connection, user, self._messages))
+                erasing.keep_marks(connection, user, self._marks)
                 self._draft.replace(connection, user)
                 forgetting.record(connection, forgetting.ERASURE, doomed.counts)
             service.cache.drop(user)
@@ -89,9 +116,10 @@ class _Erasure:
                 islice(writes_of(connection, self._user_id, first), requests - first), vectors, strict=False
             ):
                 it = _without(stored, self._ids)
+                notes = [*it.notes, *(note for head, note in self._marks if head.request == self._draft.requests)]
                 before = self._pieces.before(self._draft.requests, it)
                 self._draft.append(
-                    service.method.index(it.id, it.session_id, it.messages, it.notes, _unheard, known, before)
+                    service.method.index(it.id, it.session_id, it.messages, notes, _unheard, known, before)
                 )
 
     def _unfinished(self, session_id: str, number: int) -> list[Message]:

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
+from minutebook_indexing.data.marks import Mark
 from minutebook_indexing.data.messages import Note, message_id, storable
 from minutebook_server.store.database import run
 from minutebook_server.store.keys import id_bytes, key_of
@@ -29,6 +30,9 @@ _CONDITIONS = {
     "request_id": "request_key = %(name)s",
     "session_id": "session_id = %(name)s",
 }
+_OF_PASSAGES = (
+    "SELECT number, request, position FROM passages WHERE user_key = %(user)s AND number = ANY(%(numbers)b::int[])"
+)
 _PLACED = "(request, position) IN (SELECT * FROM unnest(%(requests)b::int[], %(positions)b::int[]))"
 _OPENINGS = f"""
     SELECT left(jsonb_path_query_first(parts, '$[*] ? (@.type() == "string")') #>> '{{}}', {OPENING_CHARS})
@@ -53,6 +57,12 @@ _EMPTIED = """
     UPDATE requests SET session_id = '' WHERE user_key = %(user)s AND number = ANY(%(requests)b::int[])
     AND NOT EXISTS (SELECT FROM messages WHERE user_key = %(user)s AND request = number)
 """
+_MARK = """
+    INSERT INTO notes (user_key, request, position, text, sources, producer, version, image, enricher)
+    VALUES (%(user)s, %(request)s, %(position)s, %(text)s, %(sources)s, %(producer)s, %(version)s, %(image)s,
+        %(enricher)s)
+"""
+_NEXT_NOTE = "SELECT coalesce(max(position) + 1, 0) FROM notes WHERE user_key = %(user)s AND request = %(request)s"
 _COUNT = "UPDATE users SET messages = messages - %(messages)s WHERE user_key = %(user)s"
 
 
@@ -70,6 +80,8 @@ class Doomed:
     notes: Sequence[_Note] = ()
     images: Sequence[bytes] = ()
     summaries: int = 0
+    still_hidden: Sequence[Head] = ()
+    """These stay. A request to forget that the erasure touches had covered them, and they are not shown again."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -88,6 +100,24 @@ def messages_named(connection: Connection, user: UUID, by: Named, name: str) -> 
     stored = {"id": storable(name), "request_id": key_of(name), "session_id": id_bytes(name)}[by]
     statement = f"{HEADS} AND ({_CONDITIONS[by]}) ORDER BY request, position"
     return list(map(head_of, run(connection, statement, {"user": user, "name": stored})))
+
+
+def placed_marks(connection: Connection, user: UUID, marks: Sequence[Mark]) -> list[tuple[Head, Note]]:
+    """Each as a note, with its message, in the order of arrival."""
+    rows = run(connection, _OF_PASSAGES, {"user": user, "numbers": [mark.number for mark in marks]})
+    places = {number: _Note(request, position, None) for number, request, position in rows}
+    found = map(head_of, run(connection, f"{HEADS} AND {_PLACED}", _placed(user, places.values())))
+    heads = {(head.request, head.position): head for head in found}
+    placed = [(head := heads[places[mark.number][:2]], mark.as_note(head.position)) for mark in marks]
+    return sorted(placed, key=lambda it: it[0][:2])
+
+
+def keep_marks(connection: Connection, user: UUID, marks: Iterable[tuple[Head, Note]]) -> None:
+    """Under the user's lock."""
+    for head, note in marks:
+        values = {"user": user, "request": head.request}
+        ((position,),) = run(connection, _NEXT_NOTE, values)
+        run(connection, _MARK, vars(note) | values | {"position": position, "sources": list(note.sources)})
 
 
 def openings(connection: Connection, user: UUID, messages: Sequence[Head]) -> list[str]:

@@ -259,6 +259,9 @@ class Erased(BaseModel):
     dry_run: bool
     erased: dict[str, int] = Field(description="How many messages, images, notes and summaries.")
     messages: list[ErasedMessage] = Field(description="The first 100.")
+    still_hidden: list[ErasedMessage] = Field(
+        default_factory=list, description="The first 100 that stay stored, and that a request to forget goes on hiding."
+    )
     warnings: list[str] = Field(default_factory=list, description="Present when nothing has that id.")
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 from minutebook_server.errors import Invalid
 from minutebook_server.store.erasing import Doomed, Named
+from minutebook_server.store.listing import Head
 from minutebook_server.wire.body import Fields, check_names, read_id, read_object, read_session
 from minutebook_server.wire.listing import write_head
 from minutebook_server.wire.policy import Flaw, Review
@@ -41,10 +42,17 @@ def read_erase(body: bytes, query_string: str, review: Review) -> EraseRequest:
     return EraseRequest(user_id, by, name, dry_run)
 
 
-def write_erased(request: EraseRequest, doomed: Doomed, openings: Sequence[str] = ()) -> Fields:
-    messages = list(map(write_head, doomed.messages[:LISTED]))
-    for message, opening in zip(messages, openings, strict=False):
-        message["opening"] = opening
+def write_erased(
+    request: EraseRequest, doomed: Doomed, openings: Sequence[str] = (), hidden_openings: Sequence[str] = ()
+) -> Fields:
+    messages, hidden = _listed(doomed.messages, openings), _listed(doomed.still_hidden, hidden_openings)
     answer = {"success": True, "user_id": request.user_id, "dry_run": request.dry_run, "erased": doomed.counts}
     missed = {"warnings": [f"no message of this user has that {request.by}: it is mistaken, or already erased"]}
-    return answer | {"messages": messages} | ({} if messages else missed)
+    return answer | {"messages": messages} | ({"still_hidden": hidden} if hidden else {}) | ({} if messages else missed)
+
+
+def _listed(heads: Sequence[Head], openings: Sequence[str]) -> list[Fields]:
+    messages = list(map(write_head, heads[:LISTED]))
+    for message, opening in zip(messages, openings, strict=False):
+        message["opening"] = opening
+    return messages

@@ -12,6 +12,7 @@ from minutebook_indexing import (
     Cue,
     Kind,
     Memory,
+    Numbers,
     Query,
     Scores,
     Together,
@@ -47,24 +48,36 @@ class Forgotten(Unit):
 
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> list[Withheld | Together]:
         if (verdicts := _verdicts.get(memory.columns)) is None:
-            verdicts = _verdicts[memory.columns] = list(_Forgetting(query, memory).verdicts())
+            asking = np.flatnonzero(memory.columns.has(Cue.FORGETS))
+            verdicts = _verdicts[memory.columns] = [*Forgetting(query, memory, asking).verdicts, *_marked(memory)]
         return verdicts
 
 
-class _Forgetting:
+def _marked(memory: Memory) -> Iterator[Withheld]:
+    """What was covered before an erasure took the request."""
+    spans = defaultdict(list)
+    for number, start, end in memory.columns.forgotten:
+        spans[number].append((start, end))
+    for (number, own), passage in zip(spans.items(), memory.passages(list(spans)), strict=True):
+        yield from taken_out(number, passage, own, REASON)
+
+
+class Forgetting:
     """First what each request covers, and then in one pass the sentences that repeat any of that."""
 
-    def __init__(self, query: Query, memory: Memory) -> None:
+    def __init__(self, query: Query, memory: Memory, asking: Numbers) -> None:
+        """`asking` has the passages whose requests count."""
         self._query, self._memory, self._columns = query, memory, memory.columns
         self._gone: dict[Sentence, int] = {}
         """Each with the request that covers it."""
         self._telling: set[int] = set()
         """The requests that give their secret away, and so cannot stand in its place."""
+        self.covered: defaultdict[int, list[int]] = defaultdict(list)
+        """For the passage of each sure request, those that it covers, echoes aside."""
+        self.verdicts = list(self._judge(asking)) if len(asking) else []
 
-    def verdicts(self) -> Iterator[Withheld | Together]:
+    def _judge(self, asking: Numbers) -> Iterator[Withheld | Together]:
         columns = self._columns
-        if not len(asking := np.flatnonzero(columns.has(Cue.FORGETS))):
-            return
         asking = asking[~columns.by_assistant[asking]]
         yield from self._cover(asking[columns.order[asking].argsort()].tolist())
         self._find_echoes()
@@ -104,6 +117,7 @@ class _Forgetting:
                         continue
                 last_asked[key] = int(columns.order[number])
                 self._gone |= dict.fromkeys(surely, number)
+                self.covered[number] += [it.number for it in surely] + (whole or [])
                 if whole:
                     is_gone[whole] = True
                     yield Withheld(whole, REASON, instead=[] if request.tells else [number])
