@@ -48,6 +48,7 @@ from minutebook_indexing.text.dates.named import named_dates
 from minutebook_indexing.text.dates.relative import annotate_dates
 from minutebook_indexing.text.gist import gist
 from minutebook_indexing.text.numbers import number_terms
+from minutebook_indexing.text.quoting import quoted
 from minutebook_indexing.text.slices import sentences, slices
 from minutebook_indexing.text.speakers import opening_label, split_label
 from minutebook_indexing.text.terms import terms
@@ -130,6 +131,7 @@ __all__ = [
     "named_dates",
     "number_terms",
     "opening_label",
+    "quoted",
     "requests_to_forget",
     "sentence_spans",
     "sentences",

@@ -140,7 +140,7 @@ def test_a_withheld_name_does_not_come_back_as_the_speaker():
 def test_one_line_can_be_taken_out_and_a_wrong_quote_takes_it_all():
     said = "Desk: by the window\nDoor: 4417\nDog: Miso"
     (item,) = texts(memory_with(Hides("Door", text="Door: 4417")).add(said), "Miso")
-    assert item.endswith("Desk: by the window\n[…]\nDog: Miso")
+    assert item.endswith("Desk: by the window\n> […]\n> Dog: Miso")
     assert texts(memory_with(Hides("Door", text="door: 4417")).add(said), "Miso") == []
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 
 from minutebook_indexing.data.messages import Evidence, Summary
+from minutebook_indexing.text.quoting import quoted
 
 SUMMARY_ITEMS = 8
 SUMMARY_SHARE = 4
@@ -26,7 +27,7 @@ def condensed(
     summaries = []
     for summary in summarise(list(sources.values())):
         if cited := [source for source in summary.sources if source in sources]:
-            text = f"[Summary by {model} of items {', '.join(cited)}] {summary.text}"
+            text = f"[Summary by {model} of items {', '.join(cited)}] {quoted(summary.text)}"
             name = f"summary-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
             best = evidence[0]
             summaries.append(Evidence(name, (text,), best.score, sources[cited[0]].session_id, None, best.signals))

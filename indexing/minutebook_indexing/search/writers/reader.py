@@ -1,6 +1,6 @@
 """Writes ranked passages out for a reader model, which sees nothing but an item's content."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -21,6 +21,7 @@ from minutebook_indexing import (
     group_passages,
     local_time,
     moment,
+    quoted,
     split_label,
 )
 
@@ -72,6 +73,10 @@ def body_of(passage: Passage, text: str, images: bool) -> Shown:
     return text
 
 
+class _Said(str):
+    """Stored text, among the marks that are written around it."""
+
+
 class _Layout:
     """Lays out the items of one search, having fetched all their passages at once."""
 
@@ -106,7 +111,7 @@ class _Layout:
         return self._parts(group)
 
     def _parts(self, group: Group) -> tuple[Shown, ...]:
-        pieces = list(self._pieces(group))
+        pieces = list(_with_quotes(self._pieces(group)))
         if all(isinstance(piece, str) for piece in pieces):
             return ("".join(map(str, pieces)).strip(),)
         parts: list[Shown] = []
@@ -132,19 +137,21 @@ class _Layout:
             context = [quote for quote in passage.context if not any(quote in before for before in written)]
             written += [*context, passage.lead + passage.text]
             if touches and self._continues[number] and not context:
-                yield self._annotated(number, "")
+                yield _Said(self._annotated(number, ""))
             else:
                 text = self._annotated(number, passage.lead)
                 yield "\n" if touches or last is None else "\n…\n"
-                if last is not None:
-                    yield self._time_since(last, number)
+                if last is not None and (time := self._time_since(last, number)):
+                    yield time
                 if not same_message:
                     yield self._who(number, context[0] if context else passage.lead + passage.text)
-                if context:
-                    text = "\n…\n".join([*context, text])
-                elif self._continues[number] and not same_message:
-                    text = f"…{text}"
-                yield body_of(passage, text, self._images)
+                if passage.producer or passage.image:
+                    yield body_of(passage, "", self._images)
+                for quote in context:
+                    yield from (_Said(quote), "\n…\n")
+                if self._continues[number] and not (same_message or context):
+                    yield "…"
+                yield _Said(text)
             if number in group.repeats:
                 yield self._repeats(number, group.repeats[number])
             last = number
@@ -164,7 +171,7 @@ class _Layout:
     def _who(self, number: int, opening: str) -> str:
         """A label may be a heading that looks like a name, so all but the user's words also get their role."""
         speaker, role = self.passages[number].speaker, _ROLES[self._role[number]]
-        label = "" if _is_labelled(opening, speaker) else f"{speaker}: "
+        label = "" if _is_labelled(opening, speaker) else f"{_inline(speaker)}: "
         if label and speaker[:1].isupper() and split_label(f"{opening[:LABEL_CHARS]} ")[0]:  # in a pasted transcript
             return f"{role or 'user'}: "
         return f"{role}: {label}" if role and speaker.lower() != role else label
@@ -199,7 +206,7 @@ class _Layout:
         if task is None or task in group.members:
             return ""
         title = split_label(self.passages[task].text)[1].strip().partition("\n")[0].strip()
-        return f", task: {title[:TASK_CHARS]}{'…' * (len(title) > TASK_CHARS)}" if title else ""
+        return f", task: {_inline(title[:TASK_CHARS])}{'…' * (len(title) > TASK_CHARS)}" if title else ""
 
     def _repeats(self, number: int, again: Sequence[int]) -> str:
         """The same words said at other times are shown once, with those times."""
@@ -209,6 +216,23 @@ class _Layout:
             return ""
         more = f" and {len(again) - SHOWN_REPEATS} more" if len(again) > SHOWN_REPEATS else ""
         return f" [also: {'; '.join(stamps)}{more}]"
+
+
+def _with_quotes(pieces: Iterable[Shown]) -> Iterator[Shown]:
+    """Passages that touch are one text, and a line may lie in two of them."""
+    before: Shown = ""
+    for is_said, run in groupby(pieces, key=lambda piece: isinstance(piece, _Said)):
+        if is_said:
+            # After a speaker, even one that the text itself begins with, it is on a line of ours.
+            yield quoted("".join(map(str, run)), opens_a_line=not isinstance(before, str) or before.endswith("\n"))
+        else:
+            *_, before = marks = list(run)
+            yield from marks
+
+
+def _inline(text: str) -> str:
+    """For text that stands inside a mark of ours, which it must not close or leave."""
+    return " ".join(text.split()).replace("[", "\\[").replace("]", "\\]")
 
 
 def _is_labelled(text: str, speaker: str) -> bool:
