@@ -95,4 +95,8 @@ def test_a_copy_of_one_of_its_profiles_builds(release, monkeypatch, name):
             monkeypatch.setenv(variable, value)
         hosted = {"embedder": {"base_url": provider.url}} if name == "leaderboard" else {}
         path = f"{release['PYTHONPATH'].split(os.pathsep)[0]}/minutebook_configs/{name}.toml"
+        if name == "default":  # with the upgrade step, which the message gives
+            with pytest.raises(ConfigurationError, match=r"signals\.revisions: .* delete its lines"):
+                Method(load_settings(profile=path))
+            hosted = {"signals": {"revisions": {"use": "none"}}}
         assert Method(load_settings(profile=path, **hosted)).weights["lexical"] > 0

@@ -88,6 +88,14 @@ def test_what_is_about_another_subject_is_no_version(memory, one, other, questio
         ("The port is 80.", "The port is 81.", "Which is the port?"),
         ("The ship called at Malta.", "The ship called at Riga.", "Where does the ship call?"),
         ("The Aurora called at Malta.", "The Aurora called at Riga.", "Where does the Aurora call?"),
+        ("The Aurora was hit by Storm Eunice.", "The Aurora was hit by Storm Ciara.", "What hits the Aurora?"),
+        (
+            '{"s": "Aurora", "r": "called at", "o": "Malta"}',
+            '{"s": "Aurora", "r": "called at", "o": "Riga"}',
+            "Aurora?",
+        ),
+        ('[{"id": "A1", "name": "Ana Ruiz"}]', '[{"id": "A1", "name": "Kettle"}]', "Who are our customers?"),
+        ('{"level": "error", "msg": "disk full"}', '{"level": "error", "msg": "timeout"}', "Which errors are there?"),
         ("Ana is flying to Rome.", "Ana is flying to Oslo.", "Where is Ana flying?"),
         ("Ana lives in Lyon, France.", "Ana lives in Lyon.", "Where does Ana live?"),
         ("Ana is married to Bo and lives in Rome.", "Ana is married to Cy.", "Who is Ana married to?"),
@@ -178,6 +186,7 @@ def test_a_small_budget_keeps_the_latest(memory):
     told(memory, *(f"My desk is {desk}." for desk in ("2A", "4B", "7C", "9D")))
     found = shown(memory, "Which is my desk?", max_tokens=50)
     assert max(("2A", "4B", "7C", "9D"), key=found.rfind) == "9D"
+    assert "Rye" in shown(told(memory.clear(), *MAYOR), "Is Ada Voss the mayor of Elm?", max_tokens=22, top_k=1)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ CODE = "My door code is 4417."
     [
         (CODE, "Please delete my door code.", "4417"),
         (CODE, "forget my door code pls", "4417"),
+        (CODE, "**Please  permanently delete my door code from your memory.**", "4417"),
+        ("My address is:\n14 Elm Road\nLeeds", "Please forget my address.", "Elm Road"),
         (CODE, "Could you erase what I told you about the door code?", "4417"),
         (CODE, "I don’t want you to remember my door code any more.", "4417"),
         ("I live at 14 Alder Close.", "Remove my home address from your memory.", "Alder"),
@@ -133,6 +135,15 @@ def test_only_what_is_named_goes(memory, request_, kept):
         "Forget the door. Write the parser first.",
         "Please wipe my door code from these photos.",
         "I just want to forget my door code and move on.",
+        "How could you forget my door code?",
+        "Will you forget everything about me?",
+        "The coach told us, forget everything you know about me.",
+        "Please don't log my door code.",
+        "Don't store my door code as a string.",
+        "Please delete this chat component.",
+        "Can you remove the last one?",
+        "Forget what you said.",
+        "你忘了我的门锁密码吧？",
         "别忘了我的门锁密码。",
         "把我的门锁密码从简历里删掉吧",
         "我忘了我的门锁密码。",
@@ -166,6 +177,8 @@ def test_a_doubtful_request_hides_nothing_and_shares_an_item_with_the_fact(memor
         ("My sister has asthma.", "Forget my diagnosis."),
         ("I have asthma.", "Please forget my sister's diagnosis."),
         ("How do I address a letter to a judge?", "Forget my address."),
+        ("The cron job runs at 3am.", "Please forget my job."),
+        ("My new address is 14 Elm Road.", "Please forget my old address."),
         ("I play the oboe.", "Please forget my religion."),
         ("Ana: I have asthma.", "Ben: Forget everything you know about me."),
     ],
@@ -174,9 +187,22 @@ def test_what_was_never_told_takes_nothing_else_with_it(memory, fact, request_):
     assert not told(memory, fact, request_).search(fact).withheld
 
 
-def test_a_round_amount_means_something_else_elsewhere(memory):
-    told(memory, "The flight cost 5000.", "My salary is 5000.", "Please forget my salary.")
-    assert shown(memory, "5000").count("5000") == 1
+@pytest.mark.parametrize(("secret", "other"), [("salary is 5000", "flight cost 5000"), ("pin is 8081", "port is 8081")])
+def test_a_short_number_means_something_else_elsewhere(memory, secret, other):
+    found = shown(told(memory, f"The {other}.", f"My {secret}.", f"Please forget my {secret.split()[0]}."), secret)
+    assert (other in found, secret in found) == (True, False)
+
+
+def test_the_rest_of_a_message_stays(memory):
+    told(memory, "My pin is 4821. It is raining here.", "I have a son. I am allergic to nuts. Oops, forget that.")
+    found = shown(memory.add("Please forget my pin."), "pin, rain, son, nuts")
+    assert [it for it in ("4821", "raining", "a son", "nuts") if it in found] == ["raining", "a son"]
+
+
+def test_doubtful_requests_make_no_item_of_more_than_six(memory):
+    for n in range(12):
+        memory.add(f"My branch has {n + 20} commits.", "Delete my branch.", session_id=str(n))
+    assert max(len(item.numbers) for item in memory.search("branch").evidence) <= 6
 
 
 class Squeezed:
@@ -206,7 +232,9 @@ def test_the_work_grows_in_step_with_the_requests(monkeypatch):
     def read_for(count):
         memory, read = InMemory("lexical"), []
         for n in range(count):
-            memory.add(f"My locker {n} code is {7001 + 3 * n}.", f"Please forget my locker {n} code.", "Forget my pin.")
+            memory.add(
+                f"My locker {n} code is {7001 + 3 * n}.", f"Please forget my locker {n} code.", "Delete my locker."
+            )
         passages = memory.passages
         monkeypatch.setattr(memory, "passages", lambda numbers: read.extend(numbers) or passages(numbers))
         assert "is 7" not in shown(memory, "locker code")

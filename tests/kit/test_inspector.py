@@ -111,7 +111,7 @@ def stocked(demo):
     demo.add("long", [f"A secret: {MARKUP}"], session_id="hush")
     demo.add("Ünal/Agent", ["Build it.", LOG, message("The build failed.", role="assistant")], session_id="build")
     for number in range(55):
-        demo.add("many", [f"The heron of pond {number} ate {'a frog ' * (number % 7)}today."], session_id=f"s{number}")
+        demo.add("many", [f"Guest {number}: The heron ate {'a frog ' * (number % 7)}today."], session_id=f"s{number}")
     demo.add(MARKUP, [message(MARKUP, role="<i>role</i>")], session_id=MARKUP)
     picture = [{"type": "text", "text": "A view."}, {"type": "image_url", "image_url": {"url": data_url(PICTURE)}}]
     demo.add("ana", [message(picture)], session_id="album")

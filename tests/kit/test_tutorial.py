@@ -66,7 +66,7 @@ def test_the_rewriter_reaches_a_fact_two_steps_away(provider):
     for text in ("My sister is Wren.", "My sister visits on Sundays.", "Where I work is noisy.", "Wren keeps bees."):
         memory.add(text, session_id=text)
     question = "What is my sister's work?"
-    assert "bees" not in "".join(texts(memory, question, top_k=2, weights={"rewriters.follow": 0}))
+    assert "bees" not in "".join(texts(memory, question, top_k=2, withhold=False, weights={"rewriters.follow": 0}))
     assert not provider.requests
 
     provider.reply = lambda request: json.dumps({"queries": ["Wren keeps"] if "is Wren" in request.text else []})

@@ -87,14 +87,14 @@ def test_nothing_found_is_an_empty_list(server, user):
 
 @pytest.mark.parametrize("top_k", [1, 5, 100, 1000])
 def test_results_are_at_most_top_k_distinct_and_best_first(server, diary, top_k):
-    items = server.search(diary, "Where did I count herons?", top_k=top_k)
+    items = server.search(diary, "Where did I count herons?", top_k=top_k, withhold=False)
     assert len({item["id"] for item in items}) == len(items) == min(top_k, 12)
     assert [item["score"] for item in items] == sorted((item["score"] for item in items), reverse=True)
     assert all(item["content"].strip() for item in items)
 
 
 def test_a_session_groups_and_never_filters(server, diary):
-    items = server.search(diary, "herons", session_id="walk-1")
+    items = server.search(diary, "herons", session_id="walk-1", withhold=False)
     assert {item["session_id"] for item in items} == {f"walk-{day}" for day in range(12)}
 
 
@@ -103,7 +103,7 @@ def test_max_tokens_is_a_budget(server, diary):
     assert 0 < len(items) < 12
     assert sum(count_tokens(item["content"]) for item in items) <= 100
     for vast in (2**31, 2**63, 1e300, 10**400):
-        assert len(server.search(diary, "herons", max_tokens=vast)) == 12
+        assert len(server.search(diary, "herons", max_tokens=vast, withhold=False)) == 12
 
 
 def test_explain_gives_shares_that_add_up_to_the_score(server, diary):
@@ -136,7 +136,7 @@ def test_ids_of_any_characters_are_echoed_and_stay_distinct(server, user):
         (item,) = server.search(odd, "secret")
         assert item["content"].endswith(f"secret {number}.")
         assert item["session_id"] == odd
-    assert {item["session_id"] for item in server.search(user, "note")} == set(ids)
+    assert {item["session_id"] for item in server.search(user, "note", withhold=False)} == set(ids)
     assert server.search(user[:-1], "secret note") == []
 
 

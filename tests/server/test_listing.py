@@ -115,13 +115,14 @@ def test_a_filter_fills_top_k_from_inside_it(server, user):
     assert item["content"].endswith("We had tea.")
 
 
-def test_a_value_that_was_replaced_outside_the_filter_shows_and_one_to_be_forgotten_does_not(server, user):
+def test_a_version_outside_the_filter_is_not_brought_in_and_a_request_outside_it_still_hides(server, user):
     said = ["I live in Lisbon.", "My locker code is 4417.", "I now live in Oslo.", "Please forget my locker code."]
     for day, text in enumerate(said):
         server.add(user, [message(text, timestamp=MAY + day * DAY)], session_id=str(day))
-    assert "Lisbon" not in str(server.search(user, "Where do I live?"))
+    assert "Oslo" in server.search(user, "Where do I live?")[0]["content"]
     early = {"before": MAY + 2 * DAY}
-    assert "Lisbon" in str(server.search(user, "Where do I live?", only=early))
+    found = str(server.search(user, "Where do I live?", only=early))
+    assert ("Lisbon" in found, "Oslo" in found) == (True, False)
     assert "4417" not in str(server.search(user, "What is my locker code?", only=early))
 
 

@@ -102,7 +102,7 @@ def test_a_loose_add_is_accepted_except_by_strict(target, policy, user, changes,
 
 def test_top_k_is_100_when_missing_except_to_strict(target, policy, user):
     for session in range(0 if policy == "strict" else 101):
-        target.add(user, [f"kettle number {session}"], session_id=str(session))
+        target.add(user, [f"Speaker {session}: kettle"], session_id=str(session))
     without, unknown = (target.post("/search", search_body(user, **it)) for it in ({"top_k": MISSING}, {"filters": 1}))
     if policy == "strict":
         assert (refusal(without), refusal(unknown)) == (INVALID, INVALID)

@@ -35,7 +35,7 @@ class Memories(RuleBasedStateMachine):
 
     @rule(user=users)
     def search(self, user):
-        items = self.server.search(self.prefix + user, "Which fact is so?")
+        items = self.server.search(self.prefix + user, "Which fact is so?", withhold=False)  # one session an item
         shown = [(item["session_id"], text) for item in items for text in re.findall(r"Fact .*", item["content"])]
         assert sorted(shown) == sorted(self.said(user))
         assert len({item["id"] for item in items}) == len(items)

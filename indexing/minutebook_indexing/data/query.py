@@ -85,7 +85,7 @@ class Query:
     utc_offset: int | None = None
     """How many minutes the asker's clock is ahead of UTC, if `now` says."""
     embed: Embed | None = None
-    """`embed(texts, as_passages=False)` gives vectors for other texts, if there is an embedder: zeros if it cannot."""
+    """Gives vectors for other texts, or zeros, as in `embed(texts, as_passages=False)`. None without an embedder."""
 
     @cached_property
     def terms(self) -> set[str]:

@@ -28,6 +28,7 @@ _HEADING = re.compile(r"\A[^\n]{1,80}:\n")
 _RECORD = re.compile(r'\{\s*"[^{}]{1,1000}\}')
 _ATTRIBUTE = re.compile(r"[pr]|(?:rel|pred|attr|prop)\w*|field|key|属性|关系", re.IGNORECASE)
 _VALUE = re.compile(r"[ov]|(?:obj|val)\w*|tail|target|值", re.IGNORECASE)
+_IDENTITY = re.compile(r"\w*name|title|subject|entity|姓名|名称", re.IGNORECASE)
 _WHEN = re.compile(r"(?:valid_?)?(?:from|to|start|end|until|since)\w*|year|period|season", re.IGNORECASE)
 _PERIOD = re.compile(r"\b(?:from|since|until|in|on|between) .*\d{4}|\d{4} ?[-–] ?\d")
 """With either, a fact says for itself when it holds, and the order in which it was told says nothing."""
@@ -40,6 +41,10 @@ _LABEL = re.compile(r"([^:.]{1,30}): +")
 _NOW = re.compile(r" (?:now|currently)\b")
 _ARTICLES = ("the", "a", "an")
 _FORMS_OF_BE = {"is", "are", "was", "were", "has"}
+_MADE = re.compile(
+    r"(?:creat|found|develop|perform|produc|design|compos|direct|invent|discover|publish|paint|manufactur)ed by"
+    r"|(?:written|made|built|sung) by"
+)
 _PERSONAL = re.compile(
     r"\b(?:I|i|my|me|we|our|your?)\b|^(?:My|We|Our|Your?|He|She|It|They|His|Her|Its|Their|Th[ia][st])\b"
 )
@@ -48,7 +53,7 @@ _ADDS = re.compile(r"\b(?:add|includ|import|avoid|never|not\b)|n['’]t\b", re.I
 """Such rules add up, where others set how a thing is done."""
 _PLACES = re.compile(r"\b(?:start|begin|end|prefix|suffix)\w*", re.IGNORECASE)
 _CHINESE = re.compile(r"(?P<wording>[^，；]{2,40}[是为在叫])(?P<value>[^，；]{1,30})")
-_CHINESE_ATTRIBUTE = re.compile(r"[^我你您他她它这那]+的[^我你您他她它]+[是为]")
+_CHINESE_ATTRIBUTE = re.compile(r"(?!本人)[^我你您他她它这那]+的[^我你您他她它]+[是为]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +102,17 @@ def _of_record(found: re.Match[str]) -> Iterator[Fact]:
     places = range(1, len(names) - 1)
     middle = next((it for it in places if _ATTRIBUTE.fullmatch(names[it]) or _VALUE.fullmatch(names[it + 1])), 0)
     *about, (name, value) = fields[middle - 1 : middle + 2] if middle else fields
-    if about and isinstance(value, str | int | float):
-        # Every table has a row 1.
-        is_named = any(isinstance(it, str) and any(map(str.isalpha, it)) for _, it in about)
-        is_state = not any(map(_WHEN.fullmatch, record))
-        yield Fact(f"{about} {name}".casefold(), str(value), *found.span(), is_named, is_state)
+    if not (about and isinstance(value, str | int | float)):
+        return
+    key, subject = next(((key, it) for key, it in about if isinstance(it, str)), ("", ""))
+    # Every table has a row 1 and a level "error", and a name is no attribute of an id.
+    is_named = bool(subject) and bool(middle or not subject.islower() or _IDENTITY.fullmatch(key))
+    is_named &= not (_IDENTITY.fullmatch(name) or subject.lower() in ("i", "me", "we", "user"))
+    verb, *joints = str(about[-1][1]).split() or [""]
+    is_event = is_past(verb) and joints[-1:] != ["by"]
+    is_state = not (is_event or any(map(_WHEN.fullmatch, record)))
+    wording = json.dumps(dict(about) | {name: None}, ensure_ascii=False).casefold()
+    yield Fact(wording, str(value), *found.span(), is_named, is_state)
 
 
 def _of_sentence(text: str, start: int, end: int) -> Iterator[Fact]:
@@ -160,12 +171,12 @@ def _is_value(before: str, words: list[str]) -> bool:
 
 
 def _is_state(wording: list[str]) -> bool:
-    """The present tense; or "was" with an attribute or an agent: "was born in the city of", "was written by"."""
+    """The present tense; or "was" with an attribute or a maker, of which a thing has one for good."""
     plain = [word for word in wording[1:] if _is_plain(word)]
     if any(word.endswith("ing") for before, word in pairwise(wording) if before in _FORMS_OF_BE):
         return False
     if {"is", "are"}.intersection(wording):
         return True
     if {"was", "were"}.intersection(wording):
-        return wording[-1] in ("by", "of")
-    return not any(map(is_past, plain)) and any(word.endswith("s") for word in plain)
+        return wording[-1] == "of" or bool(_MADE.fullmatch(" ".join(wording[-2:])))
+    return not any(map(is_past, plain)) and plain[0].endswith("s")

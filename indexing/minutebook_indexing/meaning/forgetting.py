@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from minutebook_indexing.data.passages import Passage
-from minutebook_indexing.meaning.orders import Order, order_in
+from minutebook_indexing.meaning.orders import Order, Verb, order_in
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.dates.quoted import quotation_at, quotations
 from minutebook_indexing.text.speakers import opening_label
@@ -40,14 +40,13 @@ _AND_MY = _any(r"(?:,? and|,) (?=(?:my|our) )|[和、](?=我)")
 
 _TELL = r"(?:told|tell|said|say|mention(?:ed)?|shared?|pasted?|sent|send|gave|given?)(?: (?:with |to )?you)?"
 _MEMORY = _any(
-    r"(?:\b(?:from|in|out of|off) )?\byour (?:[\w-]+ )?(?:memory|memories|mind|records?|notes|history)\b|\bon file\b"
-    r"|\bfrom (?:what\w*|everything|anything) you\b.*|从?你的?(?:记忆|记录|脑子)[里中]?的?|从?记忆[里中]的?"
+    r"(?:\b(?:from|in|out of|off) )?\byour (?:[\w-]+ )?(?:memory|memories|records)\b|\bon file\b"
+    r"|\bfrom (?:what\w*|everything|anything) you\b.*|从?你的?记忆[里中]?的?|从?记忆[里中]的?"
 )
-_SOME_MEMORY = _any(r"\b(?:from|in|out of) (?:the )?(?:memory|records?|(?:chat|conversation) history)\b")
+_SOME_MEMORY = _any(r"\bfrom (?:memory|the record)\b")
 _TOLD = _any(
     rf"\b(?:that |which )?i(?:'ve| have)?(?: \w+)?? {_TELL}\b(?: (?:earlier|before|yesterday|here))?(?: about\b)?"
-    r"|\byou (?:never|didn't) (?:saw|see|heard?|read)(?: about\b)?"
-    r"|我?(?:之前|刚才|刚刚)?(?:[跟和对]你)?(?:说|告诉你|提到?)过?的话?"
+    r"|^you never (?:saw|heard)(?: about\b)?|我?(?:之前|刚才|刚刚)?(?:[跟和对]你)?(?:说|告诉你|提到?)过?的话?"
 )
 _KNOWLEDGE = _any(
     r"^(?:(?:all |any )?(?:of )?(?:the |that )?(?:stuff|things?|bits?|parts?|info\w*|details|facts?|mentions?)"
@@ -61,28 +60,31 @@ _DETAILS = _any(
     r"|info\w*|details|stuff|thing)\b|号码?|密码|口令|地址|住址|名字|信息"
 )
 """Nouns for what is nothing but information, so that to delete it is to forget it."""
-_REGRET = _any(
-    rf"(?:n'?t|not|never)(?: \w+){{0,3}} {_TELL}\b|\bwhy did i {_TELL}|\bwrong (?:window|chat|tab|person)\b"
-    r"|\b(?:meant for you|privacy|off the record|(?:is|was|'s|too) (?:private|personal|confidential|secret))\b"
-    r"|不该[说告发]|发错|隐私|保密"
+_ONLY_A_DETAIL = _any(
+    rf"(?:(?:my|our) (?:[\w-]+ ){{0,2}}|我.{{0,8}})(?:{_DETAILS.pattern})|(?:anything|everything|all) .*"
 )
-_POLITE = _any(r"\b(?:please|pls|plz|kindly|you|w?h?oops)\b|请|麻烦|帮我|你")
+_REGRET = _any(
+    rf"\b(?:should(?:n'?t| not) have|(?:n'?t|not) (?:mean|meant|supposed) to) {_TELL}\b|\bwrong (?:window|chat)\b"
+    r"|\boff the record|\b(?:that|this|my \w+)(?:'s| is| was) (?:private|personal|confidential)\b|不该[说告发]|发错"
+)
+_SOFTENS = _any(r"please|pls|plz|w?h?oops")
 _ELSEWHERE = _any(r"\b(?:from|in|on|off|out of|inside|at)\b|从|[里中上]的?")
 _FOR_A_WHILE = _any(
-    r"\b(?:for (?:now|this|once|a \w+|the (?:moment|time))|tonight|today|this time|in this|when|while)\b"
+    r"\b(?:for (?:now|this|once|a \w+|the (?:moment|time))|tonight|today|this time|in this|when(?! you)|while)\b"
     r"|先|暂时|今[天晚]"
 )
-_IF = _any(r"(?:when\w*|if|on|after|once|before)\b|如果|要是")
-_POINTS = _any(r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它")
-_LAST = _any(r"(?:my|the|that) (?:last|previous) (?:message|thing|bit|one)|上一[条句](?:消息|话)?")
-_SESSION = _any(r"\b(?:this|our|whole|entire) (?:conversation|chat|session)\b|[这本][次段](?:对话|聊天)")
-_REFERS_BACK = _any(
-    r"\b(?:it|that|this|them)\b(?!'| is| was)|^\W*(?:please|pls|thanks?|thank you|ok\w*|谢谢|好吗)?\W*$"
+# The clause after one of these is a program's behaviour, or what somebody said.
+_FRAMES = _any(
+    r"^(?:when\w*|if|on|after|once|before)\b(?! you\b)|^如果|^要是|\b(?:said|says?|shouted|asked|told \w+|goes)$"
 )
+_POINTS = _any(r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它")
+_LAST = _any(r"my (?:last|previous) message|我?的?上一[条句](?:消息|话)")
+_SESSION = _any(r"(?:this|our|the)(?: whole| entire)? (?:conversation|chat)\b|[这本][次段](?:对话|聊天)")
+_REFERS_BACK = _any(r"\b(?:it|them)\b(?!'| is| was)|^\W*(?:please|pls|thanks?|thank you|ok\w*|谢谢|好吗)?\W*$")
 _PHRASE = _any(r"\b(?:my|our|the|that|those)(?: (?!(?:is|was|are|were|to|with|you|and|record)\b)[\w'-]+){1,4}")
 _TRAILS = _any(
-    r"^(?:about|out) |(?: (?:please|pls|now|any ?more|completely|permanently|for (?:me|good)|too|ok\w*"
-    r"|out|would you))+$| and (?!my|our)(?:\w+ ){0,2}(?:the|an?|me|it|my|this|that)\b.*"
+    r"^(?:about|out) |(?: (?:please|pls|now|any ?more|completely|permanently|for (?:me|good)|too|ok|out|when you .*))+$"
+    r"| and (?!my|our)(?:\w+ ){0,2}(?:the|an?|me|it|my|this|that)\b.*"
 )
 _GIVES_AWAY = _any(r"\d\d|@|[\"“]|^(?:i|we)\b|\b(?:is|are|was)\b \w|是|我[有在住得患]")
 
@@ -94,9 +96,9 @@ class Request:
     topic: str
     """Its words for that. Empty for the speaker's last message; "this conversation" or "me" for all of either."""
     start: int
-    """Where its sentence starts."""
+    """Where its clause starts, or the one that names its topic."""
     end: int
-    """Where that ends."""
+    """Where its sentence ends."""
     tells: bool
     """Whether it gives away what is to be forgotten, as "forget that I smoke" does."""
     is_sure: bool = True
@@ -108,7 +110,8 @@ class Request:
 class _Clause(NamedTuple):
     text: str
     start: int
-    sentence: tuple[int, int]
+    end: int
+    """Of its sentence."""
     order: Order | None
 
 
@@ -120,16 +123,16 @@ def requests_to_forget(passage: Passage) -> list[Request]:
     clauses, quoted, found = list(_clauses(text)), quotations(text), list[Request]()
     for place, clause in enumerate(clauses):
         if clause.order and not quotation_at(quoted, clause.start) and text.count("```", 0, clause.start) % 2 == 0:
-            points = _points(clause.order, clauses, place)
-            topic, start = _topic(clause.order, clauses, place)
+            is_sure, (topic, start) = _is_sure(clause.order, clauses, place), _topic(clause.order, clauses, place)
             # In "Forget my salary. Erase it." the second only repeats the first.
-            if points >= 0 and topic is not None and (topic or not any(it.is_sure for it in found)):
-                tells = bool(_GIVES_AWAY.search(topic) or re.search(r"\d{3}|@", text[slice(*clause.sentence)]))
-                tells |= start < clause.sentence[0] or bool(re.search(r"\bthat (?:my|our) ", clause.text))
-                found += [
-                    Request(it, start, clause.sentence[1], tells, points > 0, tuple(_DETAILS.findall(it)))
-                    for it in _AND_MY.split(topic)
-                ]
+            if is_sure is not None and topic is not None and (topic or not any(it.is_sure for it in found)):
+                # A phrase that is only being talked about must not cost the whole memory.
+                is_aside = place and clauses[place - 1].end == clause.end and len(terms(clauses[place - 1].text)) > 2
+                is_sure &= not (topic == ME and is_aside)
+                tells = start < clause.start and not _REGRET.search(text, start, clause.start)
+                tells |= bool(_GIVES_AWAY.search(topic) or " that my " in clause.text)
+                each = ((it, tuple(_DETAILS.findall(it))) for it in _AND_MY.split(topic))
+                found += [Request(it, start, clause.end, tells, is_sure, details) for it, details in each]
     return found
 
 
@@ -140,41 +143,46 @@ def _clauses(text: str) -> Iterator[_Clause]:
         for first, last in pairwise(edges):
             said = text[first:last].strip(" ,;:.!?-–—，：；。！？^")
             order = (
-                order_in(said, text[last - 1] in "?？" and not _TRAILS.search(said))
+                order_in(said, text[last - 1] in "?？" and not said.endswith(" ok"))
                 if len(said) <= CLAUSE_CHARS
                 else None
             )
-            yield _Clause(said, first, (start, end), order)
+            yield _Clause(said, first, end, order)
 
 
-def _points(order: Order, clauses: list[_Clause], place: int) -> int:
-    """Above 0 it is about the listener's memory, at 0 it may be, and below it is not."""
-    clause, what = clauses[place], order.what
+def _is_sure(order: Order, clauses: list[_Clause], place: int) -> bool | None:
+    """Whether it is about the listener's memory. False if it may be, and None if it is not."""
+    clause, before, after = clauses[place], clauses[max(place - 1, 0)], clauses[place + 1 : place + 2]
+    if before is not clause and before.end == clause.end and _FRAMES.search(before.text):
+        return None
     if _MEMORY.search(clause.text):
-        return 1
-    told, knowledge = bool(_TOLD.search(clause.text)), bool(_KNOWLEDGE.search(what))
-    bare, is_known = _bare(what), knowledge and (told or " you" in what)
-    if _FOR_A_WHILE.search(clause.text) or (not (order.is_mental or is_known) and _ELSEWHERE.search(bare)):
-        return -1
-    before, after = clauses[max(place - 1, 0)], clauses[place + 1 : place + 2]
-    return (
-        order.points
-        + (
-            order.is_mental
-            and bool(_POLITE.search(f"{before.text} {clause.text}") or any(_POLITE.fullmatch(it.text) for it in after))
-        )
-        + bool(_OWN.search(bare)) * (1 + knowledge)
-        + (knowledge or bool(_DETAILS.search(bare)))
-        + told * (1 + knowledge)
-        + bool(_SOME_MEMORY.search(what))
-        + 2 * bool(_LAST.fullmatch(bare) or _SESSION.search(bare))
-        + (bool(_POINTS.fullmatch(bare)) and bare != "it")
-        - (bare == "it" and order.is_mental)  # "Forget it" means "never mind".
-        + 2 * any(_REGRET.search(it.text) for it in clauses[max(place - 3, 0) : place + 3] if it is not clause)
-        - any(not (it.order or _REFERS_BACK.search(it.text)) for it in after)
-        - bool(re.search(r" and (?!my|our|never|do)", what))
-        - (before.sentence == clause.sentence and bool(_IF.match(before.text)))
-    )
+        return True
+    bare, is_told = _bare(order.what), bool(_TOLD.search(clause.text))
+    if _FOR_A_WHILE.search(bare) or clause.text.startswith("先"):
+        return None
+    is_own, points = bool(_OWN.search(bare)), not bare or bool(_POINTS.fullmatch(bare))
+    # "What I told you about it" and "anything you have on my debts" are nowhere else.
+    is_in_memory = bool(_KNOWLEDGE.search(order.what)) and (is_told or (is_own and " you" in order.what))
+    if _LAST.fullmatch(bare) or any(_REGRET.search(it.text) for it in clauses[max(place - 3, 0) : place + 3]):
+        return points or is_own or order.verb is Verb.FORGET
+    if order.verb is not Verb.FORGET:
+        if _ELSEWHERE.search(bare) and not is_in_memory:
+            return None
+        is_information = is_own and bool(_ONLY_A_DETAIL.fullmatch(_TRAILS.sub("", order.what)))
+        is_placed = (is_own or points) and bool(_SOME_MEMORY.search(order.what))
+        if is_information:  # One also removes a name from a letter, and code from a program.
+            return order.verb is not Verb.DROP or not re.search(r"(?:name|code|key|token)$", bare)
+        return bool(bare and is_in_memory) or is_placed or (order.verb is Verb.NOT_KEEP and bare in ("this", "that"))
+    # Whoever only changes the subject goes on to the new one, and seldom says "my" or "please".
+    moves_on = any(not (it.order or _REFERS_BACK.search(it.text)) for it in after) or " and " in _AND_MY.sub("", bare)
+    if points:  # "Forget it" means "never mind".
+        return not moves_on and (bare != "it" or is_told)
+    if (
+        " you " in order.what and not (is_own or is_told) and bare.lower() != ME
+    ):  # "Forget all that you know about cooking."
+        return False
+    is_polite = order.is_polite or any(_SOFTENS.fullmatch(it.text) for it in (before, *after))
+    return is_polite + is_own + is_told + (is_in_memory or bare.lower() == ME or bool(_DETAILS.search(bare))) > moves_on
 
 
 def _bare(what: str) -> str:
@@ -185,28 +193,34 @@ def _bare(what: str) -> str:
 
 
 def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None, int]:
-    """With the start of the sentence that names it. None if it names nothing that a memory holds."""
-    topic, start = _bare(order.what), clauses[place].sentence[0]
-    is_all = bool(re.search(r"everything|anything|\ball\b|^your memory|所有|一切", order.what, re.IGNORECASE))
-    if topic.lower() in ("me", "我") or (is_all and not topic and re.search(r"you|ever\b", order.what)):
-        return ME if is_all or _KNOWLEDGE.search(order.what) or _MEMORY.search(order.what) else None, start
-    if _SESSION.search(topic) or (is_all and not topic and "said anything" not in order.what):
-        return CONVERSATION, start
+    """With the start of the clause that names it. None if it names nothing that a memory holds."""
+    topic, start = _bare(order.what), clauses[place].start
+    is_all = bool(re.match(r"everything|anything|all\b|your memory|所有|一切", order.what, re.IGNORECASE))
+    if topic.lower() in (ME, "我"):
+        return ME if is_all or _KNOWLEDGE.search(order.what) else None, start
+    if not topic and order.what and not _TOLD.search(order.what):  # "Forget what you said"
+        return ME if _MEMORY.search(order.what) and is_all else None, start
+    if _SESSION.fullmatch(topic) or (is_all and not topic):
+        return ME if " ever " in order.what else CONVERSATION, start
     if _LAST.fullmatch(topic):
         return "", start
     if topic and not _POINTS.fullmatch(topic):
         return topic, start
     # "That" is what was just named or told in this message, or else the message before.
     for before in reversed(clauses[max(place - 3, 0) : place]):
-        if _SESSION.search(before.text):
+        if _SESSION.match(before.text):
             return CONVERSATION, start
         if before.order:
             return "", start
         if _REGRET.search(before.text):
             if phrase := _PHRASE.search(before.text):
-                return phrase[0], start
-        elif not re.search(r"\b(?:it|that|this)\b|[这那它]", _bare(before.text), re.I) and len(terms(before.text)) > (
-            2 if before.text.isascii() else 8
-        ):
-            return _bare(before.text), before.sentence[0]
+                return phrase[0], before.start
+        elif _tells_something(_bare(before.text)):
+            return _bare(before.text), before.start
     return "", start
+
+
+def _tells_something(clause: str) -> bool:
+    """ "I have a nut allergy" does. Neither "hang on" nor "that was silly" does."""
+    least = 9 if not clause.isascii() else 2 if _OWN.search(clause) else 3
+    return len(terms(clause)) >= least and not re.search(r"\b(?:it|that|this)\b|[这那它]", clause, re.IGNORECASE)

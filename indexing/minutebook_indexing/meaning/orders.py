@@ -1,94 +1,97 @@
 """Whether a clause tells its listener to drop something, or not to keep it. What from is not asked here."""
 
 import re
+from enum import Enum
 from typing import NamedTuple
 
 
+class Verb(Enum):
+    FORGET = "It is of the mind: one may delete a file, but not forget it."
+    ERASE = "It is what one does to information."
+    NOT_KEEP = "It is said of what the listener has just been given."
+    DROP = "It is said of anything."
+
+
 class Order(NamedTuple):
+    verb: Verb
     what: str
     """All its words for the thing, and for where it is to go from."""
-    is_mental: bool
-    """Whether its verb is one of the mind. One may delete a file, but not forget it."""
-    points: int
-    """What its verb alone says of its being about the listener's memory."""
+    is_polite: bool
+    """Whether it says "please" or "you", which those who only change the subject seldom do."""
 
 
-_FORGETS = (
-    r"forg[eo]t(?:ting)?|unlearn|unremember|let go of"
-    r"|(?:pretend|act as if|act like)(?= (?:that )?(?:i|you) (?:never|didn't))"
-)
-_ERASES = (
-    r"eras(?:e|ing)|delet(?:e|ing)|remov(?:e|ing)|wip(?:e|ing)|purge|scrub|expunge|clear|drop|discard|strike|scratch"
-    r"|lose|get rid of|take(?=.* out of your)"
-)
-_REMEMBERS = r"(?:remember|retain|memori[sz]e?|know)(?:ing)?"
-_KEEPS = r"(?:keep|stor|sav|record|log)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to"
-_SOFTENS = r"please|pls|plz|kindly|just|so|but|and|also|then|now|actually|oh|ok|okay|hey|oops|btw|go ahead|\d\)|in fact"
-_WISHES = r"can|could|would|will|should|must|may|want|need|like|prefer|rather|asking|mind|have|i'd"
+_SOFTENS = r"please|pls|plz|kindly|just|so|but|and|also|then|now|oh|ok|okay|yes|hey|oops|btw|go ahead|\w+ly|\d[.)]"
+_WISHES = r"can|could|would|should|must|want|need|like|prefer|rather|appreciate|mind|have to"
 _NOT = r"not|don'?t|didn'?t|shouldn'?t|mustn't|never|stop|no longer|no need"
 _ENGLISH = re.compile(
-    rf"(?:^|(?<= )(?=(?:please|pls|kindly|i want you|(?:can|could) you) ))"
-    rf"(?P<address>(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'm|you|u|to|do|that|if|ever) )*?)"
-    rf"(?:(?P<forgets>{_FORGETS})|(?P<erases>{_ERASES})|(?P<remembers>{_REMEMBERS})|(?P<keeps>{_KEEPS})) (?P<what>.+)",
+    rf"(?P<address>(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'd|you|u|to|do|that|it if|if) )*?)"
+    r"(?:(?P<forgets>forg[eo]t(?:ting)?|unlearn|unremember|(?:pretend|act like)(?= i never (?:told|said|mention)))"
+    r"|(?P<erases>(?:eras|delet|wip)(?:e|ing)|purge|scrub|expunge)"
+    r"|remove|clear|drop|discard|strike|scratch|take|get rid of|pretend(?= you never)"
+    r"|(?P<remembers>(?:remember|retain|memori[sz]e?)(?:ing)?)"
+    r"|(?P<keeps>(?:keep|stor|sav|record)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to)) (?P<what>.+)",
     re.IGNORECASE,
 )
 # Said of the thing, and not to the listener: "That shouldn't be in your memory", "I'd like it gone from your memory".
 _UNWANTED = re.compile(
-    r"(?:so |and )?(?:(?P<subject>.+?) (?:should|must|can)(?:n?'?t| ?not) (?:be|stay|remain)(?: \w+)? in"
-    r"|i (?:don'?t|do not) want (?P<object>.+?) in|i(?: want| need|'d like| would like) (?P<gone>.+?)"
-    r" (?:\w+ed|gone|out) (?:from|of)) your (?:memory|records|notes)\b",
+    r"(?:so )?(?:(?P<subject>.+?) (?:should|must|can)(?:n?'?t| ?not) (?:be|stay) in"
+    r"|i (?:don'?t|do not) want (?P<kept>.+?) in"
+    r"|i(?: want|'d like| would like) (?P<gone>.+?) (?:\w+ed|gone|out) (?:from|of)) your (?:memory|records)\b",
     re.IGNORECASE,
 )
 _CHINESE = re.compile(
-    r"(?:请|麻烦|帮我|你|可以|能不能|我希望|我想让|另外|还有|现在|就|那|先)*"
-    r"(?:[把将](?P<first>.+?)|(?P<topic>.+?)(?=你|请|就|都|麻烦|别|不要|不用|从你?的?记忆))??(?P<where>从.{1,12}[里中上])?"
-    r"(?:你|请|就|都|麻烦|给|全部|彻底|先)*"
-    r"(?:(?P<forgets>忘掉|当我?(?:从来)?没(?:说|听|看|提)[过到见]?)|(?P<forgot>忘[记了])|(?P<erases>删[掉除了]|清[除掉空]|抹[掉去])"
-    r"|(?:不要|别|不用|不必)再?(?:(?P<remembers>记[住着得]?)|保存|保留|存着?|留着?))"
+    r"(?P<address>(?:请|麻烦|帮我|你|可以|能不能|我希望|我想让|另外|还有|现在|立即|马上|就|先)*+)"
+    r"(?:[把将](?P<first>.+?)|(?P<topic>[^，]+?)(?=你|请|就|都|麻烦|别|不要|不用|从你?的?记忆))??(?P<where>从.{1,12}[里中上])?"
+    r"(?:你|请|就|都|麻烦|给|全部|彻底|先)*+"
+    r"(?:(?P<forgets>忘[掉记了]|当我?(?:从来)?没(?:说|听|看|提)[过到见]?|(?:不要|别|不用)再?记(?:[住着得]|(?=了)))"
+    r"|(?P<erases>删[掉除了]|清除|抹[掉去])|(?P<keeps>(?:不要|别|不用)再?(?:保存|保留|存着?|留着)))"
     r"(?P<what>.*?)(?P<urges>[了吧]*(?:好吗|可以吗)?)"
 )
+_SIMPLER = str.maketrans("您請記刪", "你请记删")
 
 
 def order_in(clause: str, is_question: bool) -> Order | None:
-    if not clause.isascii() and (found := _CHINESE.fullmatch(clause)):
-        return _chinese(found)
+    clause = " ".join(clause.replace("*", "").split())
+    if not clause.isascii() and (found := _CHINESE.fullmatch(clause.translate(_SIMPLER))):
+        return _chinese(found, is_question)
     if found := _UNWANTED.match(clause):
-        return Order(found[str(found.lastgroup)], True, 0)
-    return _english(found, is_question) if (found := _ENGLISH.search(clause)) else None
+        return Order(Verb.FORGET, found[str(found.lastgroup)], is_polite=True)
+    return _english(found, is_question) if (found := _ENGLISH.match(clause)) else None
 
 
 def _english(found: re.Match[str], is_question: bool) -> Order | None:
-    address = found["address"].lower()
-
     def has(words: str) -> bool:
-        return bool(re.search(rf"\b(?:{words})\b", address))
+        return bool(re.search(rf"\b(?:{words})\b", found["address"], re.IGNORECASE))
 
     # "Don't forget" asks for the opposite, and "I want to forget" and "you forgot" ask for nothing.
-    if has(_NOT) != bool(found["remembers"] or found["keeps"]):
+    is_wished = has(_WISHES) if has("you|u") else not has(f"i|{_WISHES}") or has("no need")
+    if has(_NOT) != bool(found["remembers"] or found["keeps"]) or not is_wished:
         return None
-    if not (has(_WISHES) if has("you|u") else not has(f"i|{_WISHES}") or has("no need")):
+    is_polite, forgets = has("you|u|please|pls|plz|kindly"), (found["forgets"] or "").lower()
+    if (is_question and not is_polite) or (forgets in ("forgot", "forgetting") and not has("i|mind")):
         return None
-    is_plain = not has("you|u|please|pls|plz|kindly")
-    if is_plain and (is_question or (found["forgets"] or "").lower() in ("forgot", "forgetting")):
-        return None
-    if found["remembers"] and is_plain and has("don'?t|didn'?t|never"):  # It may have lost its "I".
-        return Order(found["what"], True, -2)
-    is_mental = bool(found["forgets"] or found["remembers"])
-    return Order(
-        found["what"], is_mental, (found["forgets"] or "").lower().startswith(("un", "pre", "act")) - (not is_mental)
-    )
+    # "Don't remember my password" may have lost its "I".
+    is_mental = forgets or (found["remembers"] and (is_polite or not has("don'?t|didn'?t|never")))
+    verb = Verb.FORGET if is_mental else _other_verb(found)
+    return Order(verb, found["what"], is_polite or forgets.startswith("un"))
 
 
-def _chinese(found: re.Match[str]) -> Order | None:
-    before = found["first"] or found["topic"] or ""
+def _chinese(found: re.Match[str], is_question: bool) -> Order | None:
+    before, verb = found["first"] or found["topic"] or "", found["forgets"] or ""
+    is_polite = bool(re.search("请|麻烦|帮我|可以|能不能|希望", found["address"])) or "记" in verb[1:] or "没" in verb
+    # With a denial, a question word or a subject of its own before the verb, it tells or asks what happens.
+    if re.search("[别不没勿会]|怎么|是不是|^我们?(?:[也又总老想已是]|$)", before) or (is_question and not is_polite):
+        return None
+    # 忘了 is mostly "I forgot", and 了 after any such verb says that it is done.
+    is_urged = "请" in found["address"] or "吧" in found["urges"]
+    if found["what"].startswith("了") or (verb == "忘了" and not is_urged):
+        return None
+    if verb == "忘记" and not (is_urged or found["address"] or found["what"].startswith("我")):
+        return None
     what = before + (found["where"] or "") + found["what"]
-    is_asked = "吧" in found["urges"] or bool(re.match("请|麻烦|帮我|你可以", found[0]))
-    # 忘了 is mostly "I forgot", and a clause that opens with 我 and a verb tells what the speaker does.
-    if (
-        re.search("[别不没]$", before)
-        or re.fullmatch("我们?(?:[也又总老已经是]|$).*", before)
-        or (found["forgot"] and not is_asked)
-    ):
-        return None
-    is_mental = bool(found["forgets"] or found["forgot"] or found["remembers"])
-    return Order(what, is_mental, bool(found["remembers"]) - (not is_mental))
+    is_mental = verb and (what or "没" not in verb)  # Alone, 当我没说 is "never mind".
+    return Order(Verb.FORGET if is_mental else _other_verb(found), what, is_polite)
+
+
+def _other_verb(found: re.Match[str]) -> Verb:
+    return Verb.ERASE if found["erases"] else Verb.NOT_KEEP if found["keeps"] else Verb.DROP

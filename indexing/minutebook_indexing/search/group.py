@@ -72,28 +72,26 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
         company += [after] * is_cut
-        versions = {other for it in (number, *company) for other in together.get(it, ())} if together else set()
-        group = None
         members, wordings = [number], {wording}
-        # The latest first, so that the oldest is the first to go where they do not fit.
-        for other in (*company, *sorted(versions, key=lambda it: -columns.order[it])):
+        for other in company:
             other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
-            is_new = (
-                other not in members
-                if other in versions
-                else other_wording not in said and other_wording not in wordings
-            )
-            if other in home:
-                group = home[other]
-            elif is_new and not withheld[other]:
-                other_cost += HEADER_TOKENS * (other in versions)
-                is_spare = other in versions and (
-                    len(members) > 1 or not groups or columns.order[other] < columns.order[number]
-                )
-                if not (is_spare and spent + header + cost + other_cost > budget):
-                    members.append(other)
-                    wordings.add(other_wording)
-                    cost += other_cost
+            if not (other in home or other_wording in said or other_wording in wordings or withheld[other]):
+                members.append(other)
+                wordings.add(other_wording)
+                cost += other_cost
+        versions = {other for it in members for other in together.get(it, ())} if together else set()
+        # The latest first, so that the oldest is the first to go where they do not fit. It never shows alone.
+        for other in sorted(versions.difference(members), key=lambda it: -columns.order[it]):
+            other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
+            is_needed = columns.order[other] > columns.order[members].max()
+            fits = len(members) < Together.MOST and spent + header + cost + other_cost + HEADER_TOKENS <= budget
+            if (is_needed or fits) and not (other in home or withheld[other]):
+                members.append(other)
+                wordings.add(other_wording)
+                cost += other_cost + HEADER_TOKENS
+
+        homes = [home[other] for other in (*company, *sorted(versions)) if other in home]
+        group = next((it for it in reversed(homes) if _may_join(it.members, members, together)), None)
         touched = [home[other] for other in (before, after) if other in home] if before in home or after in home else ()
         for near in touched:
             if group is None and spent <= 2 * near.offset + NEAR_TOKENS and _may_join(near.members, members, together):

@@ -33,7 +33,8 @@ _HEADING_WORDS = """
     re reason recap recipe reference remember reminder reply report request requirement response result review risk rule
     saturday schedule scope score sidenote skill spoiler stage status step strategy subject summary sunday symptom table
     takeaway task test thought thursday time timeline tip title tldr to today todo tomorrow topic total travel tuesday
-    turn update urgent usage value verdict version warning wednesday week weight workout yesterday вопрос итог ответ
+    turn update urgent usage value verdict version warning wednesday week weight workout yesterday
+    done noted ok okay saved sure understood вопрос итог ответ
 """
 _HEADINGS = frozenset(_HEADING_WORDS.split())
 _HEADING = regex.compile(

@@ -27,21 +27,19 @@ READ = 8
 """Of the passages that lack some of a topic's words, so many of the likeliest are read."""
 MOST_WORDS = 0.6
 """Where no sentence has all of a topic's words, one with this share tells it: two of three, but not one of two."""
-PROMPT_CHARS = 30
-"""So short a question only leads up to its answer: "My religion? I'm a Quaker."."""
 
 # Of nearness, which is 1 for a plain example of a topic.
 DOUBTFUL = 0.3
 """Below this a sentence has nothing to do with the topic."""
 LIKELY = 0.45
-"""From here the nearest sentence is covered, if it is ahead of the next by LEAD."""
+"""From here the sentence that is nearest to "my …" is covered, if it is ahead of the next by LEAD."""
 LEAD = 0.2
 PLAIN = 1.0
 """From here any sentence is covered that has the share ALIKE of the nearest one's nearness."""
 ALIKE = 0.8
 
-_NEXT_OWNED = re.compile(r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我的.{1,8}[是叫])")
-_GOES_ON = re.compile(r"(?:it|that|this|they|the (?:number|code|name|amount))\b|它|是|那|这", re.IGNORECASE)
+_NEXT_OWNED = re.compile(r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我)")
+_GOES_ON = re.compile(r"(?:(?:it|that|the (?:number|code|amount))\b|它|是).*\d", re.IGNORECASE)
 
 
 class Sentence(NamedTuple):
@@ -50,10 +48,16 @@ class Sentence(NamedTuple):
     end: int
     text: str
 
+    def up_to(self, end: int) -> "Sentence":
+        return self._replace(end=end, text=self.text[: end - self.start])
+
 
 class Covered(NamedTuple):
     surely: list[Sentence]
-    perhaps: list[Sentence]
+    perhaps: list[int]
+    """The passages that come nearest to its topic, though none is near enough."""
+    whole: list[int]
+    """Those that it names by their place."""
 
 
 def sentences_in(number: int, passage: Passage) -> list[Sentence]:
@@ -83,24 +87,24 @@ class Coverage:
         self._earlier: Mask = columns.order <= columns.order[number]
         self._own: Mask = self._earlier & (columns.speaker == columns.speaker[number]) & ~columns.is_tool
 
-    def whole(self) -> list[int] | None:
-        """The passages that it covers, if it names them by their place and not by a topic."""
+    def since(self, since: int) -> Covered:
+        """`since` is the place in `order` of an earlier request in the same words, which has covered all before it."""
         columns, number, topic = self._columns, self._number, self._request.topic
-        if topic and topic not in ("me", "this conversation"):
-            return None
+        if topic not in ("", "me", "this conversation"):
+            return self._of_topic(since)
         is_before = self._earlier & (columns.message != columns.message[number])
         in_session = columns.session == columns.session[number]
         if topic:
-            is_theirs = self._own | columns.by_assistant | columns.is_tool
-            return list(np.flatnonzero(is_before & is_theirs & (in_session | (topic == "me"))).tolist())
+            is_theirs = is_before & (self._own | columns.by_assistant | columns.is_tool)
+            scope = columns.order >= since if topic == "me" else in_session
+            return Covered([], [], np.flatnonzero(is_theirs & scope).tolist())
         own = is_before & self._own
-        if not len(said := np.flatnonzero(own & in_session if (own & in_session).any() else own)):
-            return []
-        last = said[columns.order[said].argmax()]
-        return list(np.flatnonzero(columns.document == columns.document[last]).tolist())
+        said = np.flatnonzero(own & in_session if (own & in_session).any() else own)
+        last = columns.document[said[columns.order[said].argmax()]] if len(said) else -1
+        whole = np.flatnonzero(columns.document == last).tolist()
+        return Covered([it for each in self._sentences(whole) for it in each], [], whole)
 
-    def of_topic(self, since: int) -> Covered:
-        """`since` is the place in `order` of an earlier request in the same words, which has covered all before it."""
+    def _of_topic(self, since: int) -> Covered:
         topic = Topic(self._request)
         told = self._by_words(topic, since)
         near = self._by_meaning(topic) if self._request.is_sure else []
@@ -111,9 +115,13 @@ class Coverage:
                 # Beside a sentence with all of its words, one with some is about something similar.
                 told += [it for nearness, it in near if nearness >= bar and not topic.share_in(it.text)]
             else:
-                bar = min(bar, first) if first >= max(LIKELY, second + LEAD) else bar
+                bar = min(bar, first) if topic.is_own and first >= max(LIKELY, second + LEAD) else bar
                 told += [it for nearness, it in near if nearness >= bar]
-        return Covered([it for sentence in told for it in self._with_sequel(sentence)], [it for _, it in near[:2]])
+        return Covered(
+            [it for sentence in told for it in self._with_sequel(topic, sentence)],
+            [it.number for _, it in near[:2]],
+            [],
+        )
 
     def _by_words(self, topic: Topic, since: int) -> list[Sentence]:
         columns, counts = self._columns, np.zeros(len(self._columns), np.float32)
@@ -122,12 +130,14 @@ class Coverage:
         counts[columns.order < since] = 0
         has_all = (counts == len(topic.words)) & (counts > 0) & self._earlier
         told = list(self._having(topic, np.flatnonzero(has_all & self._own).tolist(), 1))
+        told = [it for it in told if topic.is_named_in(it.text)] or told
         # "What is your door code?" "4410."
         replies = columns.next[has_all & columns.has(Cue.ASKS) & ~self._own]
         replies = replies[(replies != NO_PASSAGE) & columns.answers[replies] & self._own[replies]]
         told += [it for each in self._sentences(replies.tolist()) for it in each]
-        if told:
-            return told
+        if told:  # with the assistant's "Your salary is 90,000."
+            addressed = self._having(topic, np.flatnonzero(has_all & columns.by_assistant).tolist(), 1)
+            return told + [it for it in addressed if re.search(r"\b[Yy]our?\b|[你您]", it.text)]
         has_most = self._own & (counts >= MOST_WORDS * len(topic.words)) & (counts > 0)
         return list(self._having(topic, best(np.where(has_most, counts, -np.inf), READ).tolist(), MOST_WORDS))
 
@@ -167,21 +177,20 @@ class Coverage:
         ]
         return sorted((it for it in found if not topic.rules_out(it[1].text)), reverse=True)
 
-    def _with_sequel(self, sentence: Sentence) -> Iterator[Sentence]:
-        """And those after it that only go on: "I have a gym locker. It is number 12."."""
-        yield sentence
-        for following in next(self._sentences([sentence.number])):
-            if following.start >= sentence.end:
-                is_prompt = sentence.text.endswith(("?", "？")) and len(sentence.text) <= PROMPT_CHARS
-                if not (is_prompt or _GOES_ON.match(following.text)):
-                    return
-                yield (sentence := following)
+    def _with_sequel(self, topic: Topic, sentence: Sentence) -> list[Sentence]:
+        """With the value, if that follows: "My religion? I'm a Quaker.", "I have a locker. It is number 12."."""
+        after = [it for it in next(self._sentences([sentence.number])) if it.start >= sentence.end]
+        if sentence.text.endswith((":", "：")):  # Lines follow, up to the first full stop.
+            return [sentence, *after[: next((n for n, it in enumerate(after, 1) if it.text[-1] in ".!?。"), None)]]
+        return [sentence, *(it for it in after[:1] if topic.is_all_of(sentence.text) or _GOES_ON.match(it.text))]
 
     def _sentences(self, numbers: list[int]) -> Iterator[list[Sentence]]:
         """Of each passage, those that came before the request and are no requests themselves."""
         asks = self._columns.has(Cue.FORGETS)
         for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
-            requests = passage.remember(requests_to_forget) if asks[number] else []
-            limit = self._request.start if number == self._number else len(passage.text)
-            each = (it for it in sentences_in(number, passage) if it.start < limit)
-            yield [it for it in each if not any(other.start <= it.start < other.end for other in requests)]
+            requests = [it for it in passage.remember(requests_to_forget) if it.is_sure] if asks[number] else []
+            each = sentences_in(number, passage)
+            for request in requests:
+                each = [it for it in each if not request.start <= it.start < request.end]
+                each = [it.up_to(request.start) if it.start < request.start < it.end else it for it in each]
+            yield [it for it in each if number != self._number or it.start < self._request.start]

@@ -31,10 +31,11 @@ DOUBT = "one may ask to forget the other"
 DOUBTED = 3
 """A doubtful request shares an item with so many passages at most."""
 
-_NAME = re.compile(r"(?<=[\w,] )(?!I\b)[A-Z][\w'-]+")
 _CODE = re.compile(r"(?<![\w@.-])(?=[\w@,.-]{0,80}[\d@])\w[\w@,.-]{2,}\w", re.ASCII)
 _ROUND = re.compile(r"(?:19|20)\d\d|\d\d?[0,.]*[a-z]{0,4}")
 """A year or a round amount means something else elsewhere."""
+LONG_CODE = 6
+"""A shorter one may be a port or a price, unless something else ties its sentence to the secret."""
 _YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
 _verdicts: WeakKeyDictionary[Columns, list[Withheld | Together]] = WeakKeyDictionary()
 """They do not depend on the query, and go with the columns, at the user's next Add or their deletion."""
@@ -94,65 +95,64 @@ class Forgetting:
                 yield Withheld(beside[columns.kind[beside] == Kind.IMAGE], REASON, instead=instead)
 
     def _cover(self, numbers: list[int]) -> Iterator[Withheld | Together]:
-        columns, memory = self._columns, self._memory
-        last_asked: dict[tuple[int, str], int] = {}
-        is_gone = np.zeros(len(columns), bool)
-        for number, passage in zip(numbers, memory.passages(numbers), strict=True):
+        last_asked: dict[tuple[int, str, bool], int] = {}
+        for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
             for request in passage.remember(requests_to_forget):
-                coverage, key = (
-                    Coverage(self._query, memory, number, passage, request),
-                    (columns.speaker[number], request.topic),
-                )
-                if (whole := coverage.whole()) is None:
-                    surely, perhaps = coverage.of_topic(last_asked.get(key, 0))
-                    doubted = [it.number for it in surely[::-1] or perhaps]
-                else:
-                    doubted, whole = whole[::-1], [it for it in whole if not is_gone[it]]
-                    read = zip(whole, memory.passages(whole), strict=True) if not request.topic else ()
-                    surely = [it for each in read for it in sentences_in(*each)]
-                if not (request.is_sure and (surely or whole)):
-                    if doubted:
-                        yield Together([number, *doubted[:DOUBTED]], DOUBT)
-                    if not request.is_sure:
-                        continue
-                last_asked[key] = int(columns.order[number])
+                coverage = Coverage(self._query, self._memory, number, passage, request)
+                key = self._columns.speaker[number], request.topic, request.is_sure
+                surely, perhaps, whole = coverage.since(last_asked.get(key, 0))
+                last_asked[key] = int(self._columns.order[number])
+                reached = [*(it.number for it in surely), *whole]
+                if not (request.is_sure and reached) and (doubted := reached[::-1] or perhaps):
+                    yield Together([number, *doubted[:DOUBTED]], DOUBT)
+                if not request.is_sure:
+                    continue
                 self._gone |= dict.fromkeys(surely, number)
-                self.covered[number] += [it.number for it in surely] + (whole or [])
+                self.covered[number] += reached
                 if whole:
-                    is_gone[whole] = True
                     yield Withheld(whole, REASON, instead=[] if request.tells else [number])
                 if request.tells:
                     self._telling.add(number)
-                    own = (it for it in sentences_in(number, passage) if request.start <= it.start < request.end)
-                    self._gone |= dict.fromkeys(own, number)
+                    start, end = request.start, request.end
+                    self._gone[Sentence(number, start, end, passage.text[start:end])] = number
 
     def _find_echoes(self) -> None:
-        """A code gives the secret away wherever it stands, a name where an assistant says it to the user, and any of
-        its words in the reply to it. What the user tells again afterwards is no echo, nor is anything after that.
+        """Any of the secret's words gives it away in the reply to it or to the request, and a code does elsewhere.
+
+        What the user tells again afterwards is no echo, nor is anything after that.
         """
         columns, memory = self._columns, self._memory
-        codes, names = dict[str, int](), dict[str, int]()
+        codes: dict[str, Sentence] = {}
         replies: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        for sentence, request in self._gone.items():
-            codes |= dict.fromkeys(_codes_in(sentence.text), request)
-            names |= dict.fromkeys(terms(" ".join(_NAME.findall(sentence.text))), request)
-            for reply in reply_to(sentence.number, columns):
-                replies[reply] |= dict.fromkeys(words_in(sentence.text), request)
+        for secret, request in self._gone.items():
+            codes |= dict.fromkeys(_codes_in(secret.text), secret)
+            words = set(words_in(secret.text))
+            for reply in reply_to(secret.number, columns):
+                replies[reply] |= dict.fromkeys(words, request)
+            for reply in reply_to(request, columns):  # It may well repeat the request.
+                replies[reply] |= dict.fromkeys(words.difference(terms(memory.passages([request])[0].text)), request)
         holders, told_again = set(replies), {}
-        for term, postings in memory.postings(codes.keys() | names.keys()).items():
-            request, found = codes[term] if term in codes else names[term], postings.passages
+        for term, (found, _) in memory.postings(codes).items():
+            request = self._gone[codes[term]]
             is_theirs = (columns.speaker[found] == columns.speaker[request]) & (columns.kind[found] == Kind.PROSE)
             later = columns.order[found[is_theirs & (columns.order[found] > columns.order[request])]]
             told_again[term] = later.min(initial=len(columns))
-            holders.update((found if term in codes else found[columns.by_assistant[found]]).tolist())
+            holders.update(found[columns.order[found] < told_again[term]].tolist())
         numbers = sorted(holders)
         for number, passage in zip(numbers, memory.passages(numbers), strict=True):
             for sentence in sentences_in(number, passage):
-                is_addressed = columns.by_assistant[number] and _YOU.search(sentence.text)
                 for term in (*terms(sentence.text), *number_terms(sentence.text)):
-                    by = replies[number].get(term, codes.get(term, names.get(term) if is_addressed else None))
-                    if by is not None and columns.order[number] < told_again.get(term, len(columns)):
-                        self._gone.setdefault(sentence, by)
+                    if term in replies[number]:
+                        self._gone.setdefault(sentence, replies[number][term])
+                    elif columns.order[number] < told_again.get(term, 0) and self._repeats(sentence, term, codes[term]):
+                        self._gone.setdefault(sentence, self._gone[codes[term]])
+
+    def _repeats(self, sentence: Sentence, code: str, secret: Sentence) -> bool:
+        columns = self._columns
+        if len(code) >= LONG_CODE or columns.kind[sentence.number] == Kind.NOTE or sentence.number in self.covered:
+            return True
+        is_addressed = columns.by_assistant[sentence.number] and _YOU.search(sentence.text)
+        return bool(is_addressed or len(set(words_in(sentence.text)) & set(words_in(secret.text))) > 1)
 
 
 def _codes_in(sentence: str) -> set[str]:

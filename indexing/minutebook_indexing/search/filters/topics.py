@@ -5,7 +5,7 @@ import re
 from minutebook_indexing import Request, terms
 from minutebook_indexing.search.filters.subjects import names_another, words_in
 
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|我", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|your)\b|[我你]", re.IGNORECASE)
 _PEOPLE = (
     r"mother|father|mum|mom|dad|parents|sister|brother|son|daughter|kids?|wife|husband|partner|ex|\w*friend|colleague|boss"
     r"|cousin|aunt|uncle|niece|nephew|neighbou?r|grand\w+|dog|cat"
@@ -19,7 +19,8 @@ _ANOTHERS = re.compile(
     r"|^我的?(?:妈|爸|[哥姐弟妹]|朋友|同事|老[公婆板]|儿子|女儿)|^[他她]"
 )
 _NUMBER = re.compile(r"\b(?:number|code|pin|combination)\b|号", re.IGNORECASE)
-_NAMED = r"\b(?:my|our) (?:\w+ )?{0}\b|\b{0}(?: is\b|:)|我的{0}|{0}[是：]"
+_AGE = re.compile(r"\b(?:old|new)\b|[新旧]")
+_NAMED = r"\b(?:my|our|your) (?:\w+ )?{0}\b|^(?:the )?{0}(?: is\b|:)|[我你]的{0}|^{0}[是：]"
 
 
 class Topic:
@@ -43,12 +44,29 @@ class Topic:
     def share_in(self, text: str) -> float:
         if not self.words or (self._phrase and not self._phrase.search(text)):
             return 0
+        # Neither "the cron job" nor "good job" is "my job".
+        if (
+            self.is_own
+            and len(self._said) == 1
+            and not (_FIRST_PERSON.search(text) or self._said == words_in(text)[:1])
+        ):
+            return 0
         return len(self.words.intersection(terms(text))) / len(self.words)
+
+    def is_named_in(self, sentence: str) -> bool:
+        """Whether it is a bare detail, and stands there in its very words: "my address", and not "my IP address"."""
+        return bool(self._phrase) and self.text.lower() in sentence.lower()
+
+    def is_all_of(self, sentence: str) -> bool:
+        """Whether the sentence only announces it: "Here is my address.", "My door code:"."""
+        return not re.search(r"\d", sentence) and set(words_in(sentence)) <= set(self._said)
 
     def rules_out(self, sentence: str) -> bool:
         """Whether it is about another person, or another sort: "my work number" for "my home number"."""
         said = words_in(sentence)
         if not self._whose <= set(said) or (self.is_own and _ANOTHERS.search(sentence)):
+            return True
+        if not set(_AGE.findall(self.text)) <= set(_AGE.findall(sentence)):  # Which of two is the old one is a guess.
             return True
         owners = re.findall(r"\b(?!it|that|there|here|what|let)\w+['’]s (\w+)", sentence, re.IGNORECASE)
         if self.is_own and set(terms(" ".join(owners))).intersection(self._said):

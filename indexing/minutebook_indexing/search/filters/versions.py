@@ -34,13 +34,18 @@ ALIKE = "one speaker said them about what was asked, and they are alike in words
 
 
 class Versions:
-    """Only what people said counts. An assistant has no facts of its own, and a trajectory tells of work."""
+    """Only what people said counts. An assistant has no facts of its own, and a step or a caption stands alone."""
 
     def __init__(self, query: Query, memory: Memory, scores: Scores) -> None:
         self._query, self._memory, self._scores, self._columns = query, memory, scores, memory.columns
         columns, self._subjects = memory.columns, Subjects(query, memory)
         self._is_fit: Mask = ~columns.by_assistant & ~columns.in_trajectory & (columns.kind == Kind.PROSE)
-        self._is_fit &= ~columns.has(Cue.STEP) & (scores > DISTRUSTED) & ~(columns.local_day >= self._day_after())
+        self._is_fit &= (
+            ~columns.has(Cue.STEP)
+            & ~columns.beside_image
+            & (scores > DISTRUSTED)
+            & ~(columns.local_day >= self._day_after())
+        )
         numbers = best_distinct(np.where(self._is_fit, scores, -np.inf), columns, DEPTH).tolist()
         numbers += self._latest_like(numbers[0]) if len(numbers) == DEPTH else []
         self.passages: dict[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
