@@ -45,7 +45,7 @@ _MEMORY = _any(
 )
 _SOME_MEMORY = _any(r"\bfrom (?:memory|the record)\b")
 _TOLD = _any(
-    rf"\b(?:that |which )?i(?:'ve| have)?(?: \w+)?? {_TELL}\b(?: (?:earlier|before|yesterday|here))?(?: about\b)?"
+    rf"\b(?:that |which )?i(?:'?ve| have)?(?: \w+)?? {_TELL}\b(?: (?:earlier|before|yesterday|here))?(?: about\b)?"
     r"|^you never (?:saw|heard)(?: about\b)?|我?(?:之前|刚才|刚刚)?(?:[跟和对]你)?(?:说|告诉你|提到?)过?的话?"
 )
 _KNOWLEDGE = _any(
@@ -65,6 +65,7 @@ _ONLY_A_DETAIL = _any(
 )
 _REGRET = _any(
     rf"\b(?:should(?:n'?t| not) have|(?:n'?t|not) (?:mean|meant|supposed) to) {_TELL}\b|\bwrong (?:window|chat)\b"
+    r"|\bregret (?:telling|sharing|saying)\b"
     r"|\boff the record|\b(?:that|this|my \w+)(?:'s| is| was) (?:private|personal|confidential)\b|不该[说告发]|发错"
 )
 _SOFTENS = _any(r"please|pls|plz|w?h?oops")
@@ -77,14 +78,16 @@ _FOR_A_WHILE = _any(
 _FRAMES = _any(
     r"^(?:when\w*|if|on|after|once|before)\b(?! you\b)|^如果|^要是|\b(?:said|says?|shouted|asked|told \w+|goes)$"
 )
-_POINTS = _any(r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它")
+_POINTS = _any(
+    r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|anything|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它"
+)
 _LAST = _any(r"my (?:last|previous) message|我?的?上一[条句](?:消息|话)")
 _SESSION = _any(r"(?:this|our|the)(?: whole| entire)? (?:conversation|chat)\b|[这本][次段](?:对话|聊天)")
 _REFERS_BACK = _any(r"\b(?:it|them)\b(?!'| is| was)|^\W*(?:please|pls|thanks?|thank you|ok\w*|谢谢|好吗)?\W*$")
 _PHRASE = _any(r"\b(?:my|our|the|that|those)(?: (?!(?:is|was|are|were|to|with|you|and|record)\b)[\w'-]+){1,4}")
 _TRAILS = _any(
-    r"^(?:about|out) |(?: (?:please|pls|now|any ?more|completely|permanently|for (?:me|good)|too|ok|out|when you .*))+$"
-    r"| and (?!my|our)(?:\w+ ){0,2}(?:the|an?|me|it|my|this|that)\b.*"
+    r"^(?:about|out) |(?:(?:^| )(?:please|pls|thanks|now|any ?more|completely|permanently|for ?(?:ever|me|good)|too|ok"
+    r"|out|when you .*))+$| and (?!my|our)(?:\w+ ){0,2}(?:the|an?|me|it|my|this|that)\b.*"
 )
 _GIVES_AWAY = _any(r"\d\d|@|[\"“]|^(?:i|we)\b|\b(?:is|are|was)\b \w|是|我[有在住得患]")
 
@@ -142,12 +145,8 @@ def _clauses(text: str) -> Iterator[_Clause]:
         edges = [start, *(joint.end() for joint in _JOINT.finditer(text, start, end)), end]
         for first, last in pairwise(edges):
             said = text[first:last].strip(" ,;:.!?-–—，：；。！？^")
-            order = (
-                order_in(said, text[last - 1] in "?？" and not said.endswith(" ok"))
-                if len(said) <= CLAUSE_CHARS
-                else None
-            )
-            yield _Clause(said, first, end, order)
+            is_question = text[last - 1] in "?？" and not said.endswith(" ok")
+            yield _Clause(said, first, end, order_in(said, is_question) if len(said) <= CLAUSE_CHARS else None)
 
 
 def _is_sure(order: Order, clauses: list[_Clause], place: int) -> bool | None:
@@ -177,10 +176,8 @@ def _is_sure(order: Order, clauses: list[_Clause], place: int) -> bool | None:
     moves_on = any(not (it.order or _REFERS_BACK.search(it.text)) for it in after) or " and " in _AND_MY.sub("", bare)
     if points:  # "Forget it" means "never mind".
         return not moves_on and (bare != "it" or is_told)
-    if (
-        " you " in order.what and not (is_own or is_told) and bare.lower() != ME
-    ):  # "Forget all that you know about cooking."
-        return False
+    if " you " in order.what and not (is_own or is_told or bare.lower() == ME):
+        return False  # "Forget all that you know about cooking."
     is_polite = order.is_polite or any(_SOFTENS.fullmatch(it.text) for it in (before, *after))
     return is_polite + is_own + is_told + (is_in_memory or bare.lower() == ME or bool(_DETAILS.search(bare))) > moves_on
 
@@ -189,7 +186,7 @@ def _bare(what: str) -> str:
     """The thing itself: "my debts" of "what I told you about my debts"."""
     for words in (_MEMORY, _SOME_MEMORY, _TRAILS, _KNOWLEDGE, _TOLD, _TRAILS):
         what = " ".join(words.sub(" ", what).split())
-    return re.sub(r"^that (?=\w+ \w+ \w|i\b|i')", "", what, flags=re.IGNORECASE)
+    return re.sub(r"^that (?=\w+ \w+ \w|i\b|i')|\b(?:whole|entire) (?!conv|chat)", "", what, flags=re.IGNORECASE)
 
 
 def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None, int]:

@@ -24,19 +24,22 @@ _SOFTENS = r"please|pls|plz|kindly|just|so|but|and|also|then|now|oh|ok|okay|yes|
 _WISHES = r"can|could|would|should|must|want|need|like|prefer|rather|appreciate|mind|have to"
 _NOT = r"not|don'?t|didn'?t|shouldn'?t|mustn't|never|stop|no longer|no need"
 _ENGLISH = re.compile(
-    rf"(?P<address>(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'd|you|u|to|do|that|it if|if) )*?)"
+    rf"(?P<address>(?:(?:{_SOFTENS}) )*(?P<wish>i\b[\w' ]{{0,30}} (?:(?:ask|asking) you to|(?:if|that) you(?:'d)?) )?"
+    rf"(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'd|you|u|to|do) )*?)"
     r"(?:(?P<forgets>forg[eo]t(?:ting)?|unlearn|unremember|(?:pretend|act like)(?= i never (?:told|said|mention)))"
-    r"|(?P<erases>(?:eras|delet|wip)(?:e|ing)|purge|scrub|expunge)"
-    r"|remove|clear|drop|discard|strike|scratch|take|get rid of|pretend(?= you never)"
+    r"|(?P<erases>(?:eras|delet|wip|purg)(?:ed?|ing)|scrub|expunge|redact)"
+    r"|removed?|clear|drop(?:ped)?|discard|strike|scratch|flush|take|get rid of|pretend(?= you never)"
     r"|(?P<remembers>(?:remember|retain|memori[sz]e?)(?:ing)?)"
     r"|(?P<keeps>(?:keep|stor|sav|record)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to)) (?P<what>.+)",
     re.IGNORECASE,
 )
-# Said of the thing, and not to the listener: "That shouldn't be in your memory", "I'd like it gone from your memory".
-_UNWANTED = re.compile(
-    r"(?:so )?(?:(?P<subject>.+?) (?:should|must|can)(?:n?'?t| ?not) (?:be|stay) in"
-    r"|i (?:don'?t|do not) want (?P<kept>.+?) in"
-    r"|i(?: want|'d like| would like) (?P<gone>.+?) (?:\w+ed|gone|out) (?:from|of)) your (?:memory|records)\b",
+# Said of the thing, and not to the listener: "I want it forgotten", "That shouldn't be in your memory".
+_PASSIVE = re.compile(
+    rf"(?:(?:{_SOFTENS}) )*"
+    r"(?:i(?:'d| would)? (?P<unwanted>don'?t |do not )?(?:want|need|like) (?P<object>.+?)(?: to be)?"
+    r"|(?P<subject>.+?) (?:should|must|can|needs to|has to)(?P<denied>n?'?t| ?not)? (?:be|stay|remain))"
+    r" (?:(?P<forgets>forgotten)|(?P<erases>(?:eras|delet|wip|remov)ed|gone|out)|(?P<remembers>remembered)"
+    r"|(?P<keeps>stored|saved|kept|(?=in your)))(?P<where> ?(?:from|of|in) your \w+)?(?: please| any ?more)?",
     re.IGNORECASE,
 )
 _CHINESE = re.compile(
@@ -54,8 +57,8 @@ def order_in(clause: str, is_question: bool) -> Order | None:
     clause = " ".join(clause.replace("*", "").split())
     if not clause.isascii() and (found := _CHINESE.fullmatch(clause.translate(_SIMPLER))):
         return _chinese(found, is_question)
-    if found := _UNWANTED.match(clause):
-        return Order(Verb.FORGET, found[str(found.lastgroup)], is_polite=True)
+    if found := _PASSIVE.fullmatch(clause):
+        return _passive(found, is_question)
     return _english(found, is_question) if (found := _ENGLISH.match(clause)) else None
 
 
@@ -64,16 +67,26 @@ def _english(found: re.Match[str], is_question: bool) -> Order | None:
         return bool(re.search(rf"\b(?:{words})\b", found["address"], re.IGNORECASE))
 
     # "Don't forget" asks for the opposite, and "I want to forget" and "you forgot" ask for nothing.
-    is_wished = has(_WISHES) if has("you|u") else not has(f"i|{_WISHES}") or has("no need")
+    is_wished = found["wish"] or has(_WISHES) if has("you|u") else not has(f"i|{_WISHES}") or has("no need")
     if has(_NOT) != bool(found["remembers"] or found["keeps"]) or not is_wished:
         return None
     is_polite, forgets = has("you|u|please|pls|plz|kindly"), (found["forgets"] or "").lower()
-    if (is_question and not is_polite) or (forgets in ("forgot", "forgetting") and not has("i|mind")):
+    verb_said = found[0][found.end("address") : found.start("what")].lower()
+    is_inflected = verb_said.endswith(("ed ", "forgot ", "ing ")) and not has("i|mind|stop")
+    if (is_question and not is_polite) or is_inflected:
         return None
     # "Don't remember my password" may have lost its "I".
     is_mental = forgets or (found["remembers"] and (is_polite or not has("don'?t|didn'?t|never")))
     verb = Verb.FORGET if is_mental else _other_verb(found)
     return Order(verb, found["what"], is_polite or forgets.startswith("un"))
+
+
+def _passive(found: re.Match[str], is_question: bool) -> Order | None:
+    is_kept = found["remembers"] is not None or found["keeps"] is not None
+    if is_question or is_kept != bool(found["unwanted"] or found["denied"]):
+        return None
+    verb = Verb.FORGET if found["forgets"] or found["remembers"] else _other_verb(found)
+    return Order(verb, f"{found['object'] or found['subject']} {found['where'] or ''}".strip(), is_polite=True)
 
 
 def _chinese(found: re.Match[str], is_question: bool) -> Order | None:

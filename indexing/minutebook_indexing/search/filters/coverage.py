@@ -32,7 +32,7 @@ MOST_WORDS = 0.6
 DOUBTFUL = 0.3
 """Below this a sentence has nothing to do with the topic."""
 LIKELY = 0.45
-"""From here the sentence that is nearest to "my …" is covered, if it is ahead of the next by LEAD."""
+"""From here the nearest sentence is covered, if it is ahead of the next by LEAD."""
 LEAD = 0.2
 PLAIN = 1.0
 """From here any sentence is covered that has the share ALIKE of the nearest one's nearness."""
@@ -115,7 +115,8 @@ class Coverage:
                 # Beside a sentence with all of its words, one with some is about something similar.
                 told += [it for nearness, it in near if nearness >= bar and not topic.share_in(it.text)]
             else:
-                bar = min(bar, first) if topic.is_own and first >= max(LIKELY, second + LEAD) else bar
+                is_likely = first >= max(LIKELY, second + LEAD) and topic.may_be_told_in(near[0][1].text)
+                bar = min(bar, first) if is_likely else bar
                 told += [it for nearness, it in near if nearness >= bar]
         return Covered(
             [it for sentence in told for it in self._with_sequel(topic, sentence)],

@@ -6,6 +6,7 @@ from minutebook_indexing import Request, terms
 from minutebook_indexing.search.filters.subjects import names_another, words_in
 
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|your)\b|[我你]", re.IGNORECASE)
+_OF_ONESELF = re.compile(r"\b(?:i|me|we)\b|^(?:\w+: )?(?:my|our)\b|\d|我", re.IGNORECASE)
 _PEOPLE = (
     r"mother|father|mum|mom|dad|parents|sister|brother|son|daughter|kids?|wife|husband|partner|ex|\w*friend|colleague|boss"
     r"|cousin|aunt|uncle|niece|nephew|neighbou?r|grand\w+|dog|cat"
@@ -52,6 +53,10 @@ class Topic:
         ):
             return 0
         return len(self.words.intersection(terms(text))) / len(self.words)
+
+    def may_be_told_in(self, sentence: str) -> bool:
+        """Whether more than the meaning speaks for it: one of its words, or a speaker who tells of themselves."""
+        return bool(self.share_in(sentence) or (self.is_own and _OF_ONESELF.search(sentence)))
 
     def is_named_in(self, sentence: str) -> bool:
         """Whether it is a bare detail, and stands there in its very words: "my address", and not "my IP address"."""
