@@ -32,6 +32,7 @@ CODE = "My door code is 4417."
         ("heres my api key: zq81-demo-77", "shouldnt have pasted that api key, pls wipe it", "zq81"),
         (["A: What is your door code?", "4417"], "Forget my door code.", "4417"),
         ("我的门锁密码是4417。", "请忘掉我的门锁密码。", "4417"),
+        ("The db password is tern-4417.", "delete the db password I gave you", "4417"),
         ("我的工资是每月23000元。", "把我的工资信息删掉吧", "23000"),
     ],
 )
@@ -47,6 +48,10 @@ def test_the_request_is_shown_in_place_of_what_it_names(memory, said, request_, 
     "request_",
     [
         "oops, forget that",
+        "No. Can you just forget I told you that?",
+        "On second thought, don't save that.",
+        "Please don't remember that, it's too early.",
+        "Keep that out of your memory.",
         "Oh no, didn't mean to paste that. Please delete it from your memory.",
         "刚才那句当我没说，别记着。",
     ],
@@ -61,6 +66,8 @@ def test_that_means_what_was_last_said(memory, request_):
     [
         (CODE, "Forget that my door code is 4417.", "4417"),
         ("I'm interviewing at Acme.", "I'd rather you didn't remember that I'm interviewing at Acme.", "Acme"),
+        ("The GitHub token is zq81-77.", "Rotated the GitHub token. Clear the old one from your memory.", "zq81"),
+        ("我的工资是每月23000元。", "之前说的工资的事，你别记了", "23000"),
     ],
 )
 def test_a_request_that_gives_the_value_away_is_not_shown(memory, said, request_, secret):

@@ -61,7 +61,7 @@ _DETAILS = _any(
 )
 """Nouns for what is nothing but information, so that to delete it is to forget it."""
 _ONLY_A_DETAIL = _any(
-    rf"(?:(?:my|our) (?:[\w-]+ ){{0,2}}|我.{{0,8}})(?:{_DETAILS.pattern})|(?:anything|everything|all) .*"
+    rf"(?:(?:my|our|the) (?:[\w-]+ ){{0,2}}|我.{{0,8}})(?:{_DETAILS.pattern})|(?:anything|everything|all) .*"
 )
 _REGRET = _any(
     rf"\b(?:should(?:n'?t| not) have|(?:n'?t|not) (?:mean|meant|supposed) to) {_TELL}\b|\bwrong (?:window|chat)\b"
@@ -76,10 +76,12 @@ _FOR_A_WHILE = _any(
 )
 # The clause after one of these is a program's behaviour, or what somebody said.
 _FRAMES = _any(
-    r"^(?:when\w*|if|on|after|once|before)\b(?! you\b)|^如果|^要是|\b(?:said|says?|shouted|asked|told \w+|goes)$"
+    r"^(?:when\w*|if|on|after|once|before)\b(?! you\b| second th)|^如果|^要是"
+    r"|\b(?:said|says?|shouted|asked|told \w+|goes)$"
 )
 _POINTS = _any(
-    r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|anything|(?:the )?above)|(?:刚才)?[这那][个些条句]?话?|刚才|它"
+    r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|anything|(?:the )?above)|th\w+ (?:\w+ )?ones?"
+    r"|(?:刚才)?[这那][个些条句]?话?|刚才|它"
 )
 _LAST = _any(r"my (?:last|previous) message|我?的?上一[条句](?:消息|话)")
 _SESSION = _any(r"(?:this|our|the)(?: whole| entire)? (?:conversation|chat)\b|[这本][次段](?:对话|聊天)")
@@ -167,15 +169,17 @@ def _is_sure(order: Order, clauses: list[_Clause], place: int) -> bool | None:
     if order.verb is not Verb.FORGET:
         if _ELSEWHERE.search(bare) and not is_in_memory:
             return None
-        is_information = is_own and bool(_ONLY_A_DETAIL.fullmatch(_TRAILS.sub("", order.what)))
-        is_placed = (is_own or points) and bool(_SOME_MEMORY.search(order.what))
-        if is_information:  # One also removes a name from a letter, and code from a program.
-            return order.verb is not Verb.DROP or not re.search(r"(?:name|code|key|token)$", bare)
-        return bool(bare and is_in_memory) or is_placed or (order.verb is Verb.NOT_KEEP and bare in ("this", "that"))
+        is_placed = bool(_SOME_MEMORY.search(order.what))
+        if (bare and is_in_memory) or (is_placed and (is_own or points)):
+            return True
+        thing = _TRAILS.sub("", order.what) if is_own and not is_told else bare if is_told or is_placed else ""
+        if _ONLY_A_DETAIL.fullmatch(thing):  # One also removes a name from a letter, and code from a program.
+            return (is_own and order.verb is not Verb.DROP) or not re.search(r"(?:name|code|key|token)$", bare)
+        return order.verb is Verb.NOT_KEEP and bare in ("this", "that")
     # Whoever only changes the subject goes on to the new one, and seldom says "my" or "please".
     moves_on = any(not (it.order or _REFERS_BACK.search(it.text)) for it in after) or " and " in _AND_MY.sub("", bare)
-    if points:  # "Forget it" means "never mind".
-        return not moves_on and (bare != "it" or is_told)
+    if points:  # "Forget it" means "never mind", which "don't remember it" does not.
+        return not re.search("(?i)forg|忘|没", clause.text) or (not moves_on and (bare != "it" or is_told))
     if " you " in order.what and not (is_own or is_told or bare.lower() == ME):
         return False  # "Forget all that you know about cooking."
     is_polite = order.is_polite or any(_SOFTENS.fullmatch(it.text) for it in (before, *after))
@@ -212,12 +216,13 @@ def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None
         if _REGRET.search(before.text):
             if phrase := _PHRASE.search(before.text):
                 return phrase[0], before.start
-        elif _tells_something(_bare(before.text)):
+        elif _tells_something(before.text):
             return _bare(before.text), before.start
     return "", start
 
 
 def _tells_something(clause: str) -> bool:
-    """ "I have a nut allergy" does. Neither "hang on" nor "that was silly" does."""
-    least = 9 if not clause.isascii() else 2 if _OWN.search(clause) else 3
-    return len(terms(clause)) >= least and not re.search(r"\b(?:it|that|this)\b|[这那它]", clause, re.IGNORECASE)
+    """ "I have a nut allergy" does, and 之前说的工资. Neither "hang on" nor "that was silly" does."""
+    bare = _bare(clause)
+    least = 1 if _TOLD.match(clause) else 9 if not bare.isascii() else 2 if _OWN.search(bare) else 3
+    return len(terms(bare)) >= least and not re.search(r"\b(?:it|that|this)\b|[这那它]", bare, re.IGNORECASE)

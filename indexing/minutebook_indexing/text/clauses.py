@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-_ENDS = re.compile(r"""(?<![.!?])(?P<stop>[.!?]+)["')”’]?(?=\s)|[。！？；]+[”」]?|(?=\n)""")
+_ENDS = re.compile(r"""(?<![.!?])(?!(?<=No)\. \d)(?P<stop>[.!?]+)["')”’]?(?=\s)|[。！？；]+[”」]?|(?=\n)""")
 _ABBREVIATION = re.compile(
-    r"(?:(?<![\w'’])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Lt|Jr|Sr|No|vs|Inc|Ltd|Co|Corp|Bros|approx|etc)|\w\.[A-Za-z]) ?$"
+    r"(?:(?<![\w'’])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Lt|Jr|Sr|vs|Inc|Ltd|Co|Corp|Bros|approx|etc)|\w\.[A-Za-z]) ?$"
 )
 _NEW_SUBJECT = re.compile(r"\s+(?:I|We|My|Our|The|It|Please)\b")
 _VERB = re.compile(r" (?:is|was|are|were|has|had) ")
