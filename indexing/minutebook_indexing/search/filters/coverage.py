@@ -31,7 +31,7 @@ MOST_WORDS = 0.6
 # Of nearness, which is 1 for a plain example of a topic.
 DOUBTFUL = 0.3
 """Below this a sentence has nothing to do with the topic."""
-LIKELY = 0.45
+LIKELY = 0.5
 """From here the nearest sentence is covered, if it is ahead of the next by LEAD."""
 LEAD = 0.2
 PLAIN = 1.0
