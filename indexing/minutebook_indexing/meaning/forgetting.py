@@ -35,15 +35,17 @@ _ANOTHER_VOICE = _any(
     r"|novel|story|chapter|poem|translate|proofread|rewrite)\b[^.:\n]{0,40}:\s|(?:发来|写道|转发|小说|翻译)[^。：\n]{0,16}："
 )
 # A comma in "my name, my age and my address" joins no clauses.
-_JOINT = _any(r"[,;:](?! (?:and )?my (?:\w+ ?){1,3}(?:,| and my|\W*$)) | [-–—] |[—，：]| (?=(?:so|but|because) )")
+_JOINT = _any(
+    r"[,;:](?! (?:and )?my (?:\w+ ?){1,3}(?:,| and my|\W*$)) | [-–—] |[—，：]| (?=(?:so|but|because|and don'?t) )"
+)
 _AND_MY = _any(r"(?:,? and|,) (?=(?:my|our) )|[和、](?=我)")
 
 _TELL = r"(?:told|tell|said|say|mention(?:ed)?|shared?|pasted?|sent|send|gave|given?)(?: (?:with |to )?you)?"
 _MEMORY = _any(
-    r"(?:\b(?:from|in|out of|off) )?\byour (?:[\w-]+ )?(?:memory|memories|records)\b|\bon file\b"
+    r"(?:\b(?:from|in|(?:in)?to|out of|off) )?\byour (?:[\w-]+ )?(?:memory|memories|records)\b|\bon file\b"
     r"|\bfrom (?:what\w*|everything|anything) you\b.*|从?你的?记忆[里中]?的?|从?记忆[里中]的?"
 )
-_SOME_MEMORY = _any(r"\bfrom (?:memory|the record)\b")
+_SOME_MEMORY = _any(r"\b(?:from|off) (?:memory|the record)\b")
 _TOLD = _any(
     rf"\b(?:that |which )?i(?:'?ve| have)?(?: \w+)?? {_TELL}\b(?: (?:earlier|before|yesterday|here))?(?: about\b)?"
     r"|^you never (?:saw|heard)(?: about\b)?|我?(?:之前|刚才|刚刚)?(?:[跟和对]你)?(?:说|告诉你|提到?)过?的话?"
@@ -64,8 +66,8 @@ _ONLY_A_DETAIL = _any(
     rf"(?:(?:my|our|the) (?:[\w-]+ ){{0,2}}|我.{{0,8}})(?:{_DETAILS.pattern})|(?:anything|everything|all) .*"
 )
 _REGRET = _any(
-    rf"\b(?:should(?:n'?t| not) have|(?:n'?t|not) (?:mean|meant|supposed) to) {_TELL}\b|\bwrong (?:window|chat)\b"
-    r"|\bregret (?:telling|sharing|saying)\b"
+    rf"(?:should(?:n'?t| not| never) have|(?:n'?t|not) (?:mean|meant|supposed) to) {_TELL}\b"
+    r"|\bwrong (?:window|chat)\b|\bregret (?:telling|sharing|saying)\b"
     r"|\boff the record|\b(?:that|this|my \w+)(?:'s| is| was) (?:private|personal|confidential)\b|不该[说告发]|发错"
 )
 _SOFTENS = _any(r"please|pls|plz|w?h?oops")
@@ -77,13 +79,13 @@ _FOR_A_WHILE = _any(
 # The clause after one of these is a program's behaviour, or what somebody said.
 _FRAMES = _any(
     r"^(?:when\w*|if|on|after|once|before)\b(?! you\b| second th)|^如果|^要是"
-    r"|\b(?:said|says?|shouted|asked|told \w+|goes)$"
+    r"|\b(?:said|says?|shouted|asked|told (?!you)\w+|goes)$"
 )
 _POINTS = _any(
-    r"(?:(?:any|all) (?:of )?)?(?:that|this|it|them|anything|(?:the )?above)|th\w+ (?:\w+ )?ones?"
+    r"(?:(?:any|all) (?:of )?)?(?:that|this|(?:it|them)\b.*|anything|(?:the )?above)|th\w+ (?:\w+ )?ones?"
     r"|(?:刚才)?[这那][个些条句]?话?|刚才|它"
 )
-_LAST = _any(r"my (?:last|previous) message|我?的?上一[条句](?:消息|话)")
+_LAST = _any(r"(?:my|that) (?:last|previous) message|我?的?上一[条句](?:消息|话)")
 _SESSION = _any(r"(?:this|our|the)(?: whole| entire)? (?:conversation|chat)\b|[这本][次段](?:对话|聊天)")
 _REFERS_BACK = _any(r"\b(?:it|them)\b(?!'| is| was)|^\W*(?:please|pls|thanks?|thank you|ok\w*|谢谢|好吗)?\W*$")
 _PHRASE = _any(r"\b(?:my|our|the|that|those)(?: (?!(?:is|was|are|were|to|with|you|and|record)\b)[\w'-]+){1,4}")
@@ -199,8 +201,11 @@ def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None
     is_all = bool(re.match(r"everything|anything|all\b|your memory|所有|一切", order.what, re.IGNORECASE))
     if topic.lower() in (ME, "我"):
         return ME if is_all or _KNOWLEDGE.search(order.what) else None, start
-    if not topic and order.what and not _TOLD.search(order.what):  # "Forget what you said"
-        return ME if _MEMORY.search(order.what) and is_all else None, start
+    if not topic and order.what and not _TOLD.search(order.what):
+        if not _MEMORY.search(order.what):  # "Forget what you said"
+            return None, start
+        if is_all:
+            return ME, start
     if _SESSION.fullmatch(topic) or (is_all and not topic):
         return ME if " ever " in order.what else CONVERSATION, start
     if _LAST.fullmatch(topic):
@@ -213,9 +218,12 @@ def _topic(order: Order, clauses: list[_Clause], place: int) -> tuple[str | None
             return CONVERSATION, start
         if before.order:
             return "", start
+        phrases = _PHRASE.findall(before.text)
+        if phrase := next(filter(_DETAILS.search, phrases), None):
+            return phrase, before.start
         if _REGRET.search(before.text):
-            if phrase := _PHRASE.search(before.text):
-                return phrase[0], before.start
+            if phrases:
+                return phrases[-1], before.start
         elif _tells_something(before.text):
             return _bare(before.text), before.start
     return "", start

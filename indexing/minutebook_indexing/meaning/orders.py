@@ -20,18 +20,22 @@ class Order(NamedTuple):
     """Whether it says "please" or "you", which those who only change the subject seldom do."""
 
 
-_SOFTENS = r"please|pls|plz|kindly|just|so|but|and|also|then|now|oh|ok|okay|yes|hey|oops|btw|go ahead|\w+ly|\d[.)]"
+_SOFTENS = (
+    r"please|pls|plz|kindly|just|so|but|and|also|then|now|oh|ok|okay|yes|hey|oops|btw|anyway|go ahead|\w+ly|\d[.)]"
+)
 _WISHES = r"can|could|would|should|must|want|need|like|prefer|rather|appreciate|mind|have to"
 _NOT = r"not|don'?t|didn'?t|shouldn'?t|mustn't|never|stop|no longer|no need"
 _ENGLISH = re.compile(
-    rf"(?P<address>(?:(?:{_SOFTENS}) )*(?P<wish>i\b[\w' ]{{0,30}} (?:(?:ask|asking) you to|(?:if|that) you(?:'d)?) )?"
+    rf"(?P<address>(?:\w+ (?=please ))?(?:(?:{_SOFTENS}) )*"
+    r"(?P<wish>i\b[\w' ]{0,30} (?:(?:ask|asking) you to|(?:if|that) you(?:'d)?) )?"
     rf"(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'd|you|u|to|do) )*?)"
     r"(?:(?P<forgets>forg[eo]t(?:ting)?|unlearn|unremember|(?:pretend|act like)(?= i never (?:told|said|mention)))"
     r"|(?P<erases>(?:eras|delet|wip|purg)(?:ed?|ing)|scrub|expunge|redact)"
     r"|removed?|clear|drop(?:ped)?|discard|strike|scratch|flush|take|get rid of|pretend(?= you never)"
     r"|(?:keep|leave)(?= .+ (?:out of|off) (?:your|the record))"
     r"|(?P<remembers>(?:remember|retain|memori[sz]e?)(?:ing)?)"
-    r"|(?P<keeps>(?:keep|stor|sav|record)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to)) (?P<what>.+)",
+    r"|(?P<keeps>(?:keep|stor|sav|record)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to"
+    r"|(?:add|put|commit)(?= .+ your memory))) (?P<what>.+)",
     re.IGNORECASE,
 )
 # Said of the thing, and not to the listener: "I want it forgotten", "That shouldn't be in your memory".
@@ -47,7 +51,7 @@ _CHINESE = re.compile(
     r"(?P<address>(?:请|麻烦|帮我|你|可以|能不能|我希望|我想让|另外|还有|现在|立即|马上|就|先)*+)"
     r"(?:[把将](?P<first>.+?)|(?P<topic>[^，]+?)(?=你|请|就|都|麻烦|别|不要|不用|从你?的?记忆))??(?P<where>从.{1,12}[里中上])?"
     r"(?:你|请|就|都|麻烦|给|全部|彻底|先)*+"
-    r"(?:(?P<forgets>忘[掉记了]|当我?(?:从来)?没(?:说|听|看|提)[过到见]?|(?:不要|别|不用)再?记(?:[住着得]|下来?|(?=了)))"
+    r"(?:(?P<forgets>忘[掉记了]|当我?(?:从来)?没(?:说|听|看|提)[过到见]?|(?:不要|别|不用)再?记(?:[住着得]|下来?|(?=了|$)))"
     r"|(?P<erases>删[掉除了]|清除|抹[掉去])|(?P<keeps>(?:不要|别|不用)再?(?:保存|保留|存着?|留着)))"
     r"(?P<what>.*?)(?P<urges>[了吧]*(?:好吗|可以吗)?)"
 )

@@ -72,8 +72,8 @@ PATTERNS = {
         r"|(?:^|[，。：！请])(?:以后|今后|往后|从现在[起开]|从今|接下来的?[所每回]|每次(?:回|我问))|请?(?:总是|始终|一律|永远)[用不都以]"
     ),
     Cue.FORGETS: (
-        r"\b(?:forg[eo]t|un(?:learn|remember)|i never|eras|delet|remov|wip[ei]|purg|scrub|expunge|clear\b|drop"
-        r"|discard|strike|scratch|flush|redact|rid of|your (?:memory|records))"
+        r"\b(?:forg[eo]t|un(?:learn|remember)|(?:i|you) never|eras|delet|remov|wip[ei]|purg|scrub|expunge|clear\b|drop"
+        r"|discard|strike|scratch|flush|redact|rid of|your (?:memory|records)|off the record)"
         r"|(?:n'?t|\bnot|\bstop|\bnever|\bno) (?:\w+ ){0,6}"
         r"(?:remember|retain|memori|keep|kept|stor|sav|record|h[oa]\w+ on)"
         r"|忘|[删刪]|清除|抹[掉去]|当我?(?:从来)?没|(?:不要|别|不用)再?[记記保存留]"

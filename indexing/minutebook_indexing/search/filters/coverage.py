@@ -38,7 +38,9 @@ PLAIN = 1.0
 """From here any sentence is covered that has the share ALIKE of the nearest one's nearness."""
 ALIKE = 0.8
 
-_NEXT_OWNED = re.compile(r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我)")
+_JOINT = re.compile(
+    r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我)|(?:, |，)(?=[^,，]{4,80}[?？]$)"
+)
 _GOES_ON = re.compile(r"(?:(?:it|that|the (?:number|code|amount))\b|它|是).*\d", re.IGNORECASE)
 
 
@@ -61,14 +63,14 @@ class Covered(NamedTuple):
 
 
 def sentences_in(number: int, passage: Passage) -> list[Sentence]:
-    """One that tells of two things is two: "My dog is Biscuit" and "my number is 0770"."""
+    """One that tells of two things is two, and so is one that tells and then asks: "I weigh 80, is that bad?"."""
     return [Sentence(number, *span, passage.text[slice(*span)]) for span in passage.remember(_spans)]
 
 
 def _spans(passage: Passage) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for start, end in sentence_spans(passage.text):
-        joins = [it.span() for it in _NEXT_OWNED.finditer(passage.text, start, end)]
+        joins = [it.span() for it in _JOINT.finditer(passage.text, start, end)]
         spans += zip([start, *(it[1] for it in joins)], [*(it[0] for it in joins), end], strict=True)
     return spans
 
