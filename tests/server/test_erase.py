@@ -140,6 +140,16 @@ def test_what_an_erased_request_to_forget_covered_stays_hidden(guarded, user, ne
     assert traces(guarded, user, "4417.") == set()
 
 
+def test_so_do_its_repeats_until_the_user_tells_it_again(guarded, user):
+    guarded.add(user, ["Notes.\nMy door code is 482913.\nThe bins go out on Monday.\nMy door code is 482913."])
+    guarded.add(user, ["Please forget my door code."], session_id="second")
+    erase(guarded, user, session_id="second")
+    guarded.add(user, [message("Your door code is 482913.", "assistant")], session_id="third")
+    assert ("482913" in shown(guarded, user), "bins go out" in shown(guarded, user)) == (False, True)
+    guarded.add(user, ["You may keep it after all: the door opens with 482913."], session_id="fourth")
+    assert shown(guarded, user).count("482913") == 1
+
+
 def test_a_request_does_not_turn_on_another_message_when_its_own_is_erased(guarded, user):
     said = ["I play the cello.", "My door code is 4417.", message("Got it: 4417.", "assistant"), "Oops, forget that."]
     guarded.add(user, said)

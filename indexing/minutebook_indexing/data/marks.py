@@ -4,6 +4,7 @@ Without marks, erasing a request would show its secret again, and erasing a secr
 message before. They are stored as notes, and so outlast a reindex and an export, but they become no passages.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ def hidden_in(passage: Passage, kind: Kind, marks: Sequence[Note]) -> Iterator[t
     for mark in (it for it in marks if it.producer == HIDDEN):
         if kind == Kind.IMAGE or mark.image:
             yield from [(0, 0)] * (kind == Kind.IMAGE and passage.image == mark.image)
-        elif (start := passage.text.find(mark.text)) >= 0:
-            yield start, start + len(mark.text)
+        elif mark.text in passage.text:
+            yield from (found.span() for found in re.finditer(re.escape(mark.text), passage.text))
         else:
             yield from (span for span in sentence_spans(passage.text) if passage.text[slice(*span)] in mark.text)

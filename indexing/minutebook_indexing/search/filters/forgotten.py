@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -50,23 +50,21 @@ class Forgotten(Unit):
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> list[Withheld | Together]:
         if (verdicts := _verdicts.get(memory.columns)) is None:
             asking = np.flatnonzero(memory.columns.has(Cue.FORGETS))
-            verdicts = _verdicts[memory.columns] = [*Forgetting(query, memory, asking).verdicts, *_marked(memory)]
+            verdicts = _verdicts[memory.columns] = Forgetting(query, memory, asking, _marked(memory)).verdicts
         return verdicts
 
 
-def _marked(memory: Memory) -> Iterator[Withheld]:
+def _marked(memory: Memory) -> list[Sentence]:
     """What was covered before an erasure took the request."""
-    spans = defaultdict(list)
-    for number, start, end in memory.columns.forgotten:
-        spans[number].append((start, end))
-    for (number, own), passage in zip(spans.items(), memory.passages(list(spans)), strict=True):
-        yield from taken_out(number, passage, own, REASON)
+    marks = memory.columns.forgotten
+    passages = memory.passages([number for number, _, _ in marks])
+    return [Sentence(*mark, passage.text[slice(*mark[1:])]) for mark, passage in zip(marks, passages, strict=True)]
 
 
 class Forgetting:
     """First what each request covers, and then in one pass the sentences that repeat any of that."""
 
-    def __init__(self, query: Query, memory: Memory, asking: Numbers) -> None:
+    def __init__(self, query: Query, memory: Memory, asking: Numbers, marked: Sequence[Sentence] = ()) -> None:
         """`asking` has the passages whose requests count."""
         self._query, self._memory, self._columns = query, memory, memory.columns
         self._gone: dict[Sentence, int] = {}
@@ -75,13 +73,13 @@ class Forgetting:
         """The requests that give their secret away, and so cannot stand in its place."""
         self.covered: defaultdict[int, list[int]] = defaultdict(list)
         """For the passage of each sure request, those that it covers, echoes aside."""
-        self.verdicts = list(self._judge(asking)) if len(asking) else []
+        self.verdicts = list(self._judge(asking, marked)) if len(asking) or marked else []
 
-    def _judge(self, asking: Numbers) -> Iterator[Withheld | Together]:
+    def _judge(self, asking: Numbers, marked: Sequence[Sentence]) -> Iterator[Withheld | Together]:
         columns = self._columns
         asking = asking[~columns.by_assistant[asking]]
         yield from self._cover(asking[columns.order[asking].argsort()].tolist())
-        self._find_echoes()
+        self._find_echoes(marked)
         by_passage = defaultdict(list)
         for sentence in self._gone:
             by_passage[sentence.number].append(sentence)
@@ -116,7 +114,7 @@ class Forgetting:
                     start, end = request.start, request.end
                     self._gone[Sentence(number, start, end, passage.text[start:end])] = number
 
-    def _find_echoes(self) -> None:
+    def _find_echoes(self, marked: Sequence[Sentence]) -> None:
         """Any of the secret's words gives it away in the reply to it or to the request, and a code does elsewhere.
 
         What the user tells again afterwards is no echo, nor is anything after that.
@@ -131,10 +129,14 @@ class Forgetting:
                 replies[reply] |= dict.fromkeys(words, request)
             for reply in reply_to(request, columns):  # It may well repeat the request.
                 replies[reply] |= dict.fromkeys(words.difference(terms(memory.passages([request])[0].text)), request)
+        for secret in marked:  # It takes the place of its request, which is gone.
+            self._telling.add(self._gone.setdefault(secret, secret.number))
+            codes = dict.fromkeys(_codes_in(secret.text), secret) | codes
         holders, told_again = set(replies), {}
         for term, (found, _) in memory.postings(codes).items():
             request = self._gone[codes[term]]
-            is_theirs = (columns.speaker[found] == columns.speaker[request]) & (columns.kind[found] == Kind.PROSE)
+            is_theirs = (columns.speaker[found] == columns.speaker[request]) | columns.by_assistant[request]
+            is_theirs &= ~columns.by_assistant[found] & (columns.kind[found] == Kind.PROSE)
             later = columns.order[found[is_theirs & (columns.order[found] > columns.order[request])]]
             told_again[term] = later.min(initial=len(columns))
             holders.update(found[columns.order[found] < told_again[term]].tolist())
