@@ -14,7 +14,7 @@ from minutebook_indexing.data.messages import Image, Message, Note, message_id, 
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
 from minutebook_indexing.text.slices import slices
-from minutebook_indexing.text.speakers import LABEL_CHARS, split_label
+from minutebook_indexing.text.speakers import LABEL_CHARS, speaker_of, split_label
 
 Slicer = Callable[[str], list[Slice]]
 
@@ -74,7 +74,7 @@ def cut(
 
     kept = {place: messages[place] for place in places_kept(messages)}
     for index, (message, first, joined) in zip(kept, _with_runs(before, [*kept.values()], slicer), strict=True):
-        speaker = split_label(first.text)[0] or message.role[:ROLE_CHARS]
+        speaker = speaker_of(first.text, message.role[:ROLE_CHARS])
         pieces: list[Image | Note | str] = []
         for part in message.parts:
             pieces += [part, *following.pop((index, part.digest), [])] if isinstance(part, Image) else [part]

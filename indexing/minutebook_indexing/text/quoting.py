@@ -13,7 +13,7 @@ _UNSEEN = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}*]")
 _LINE = re.compile(
     r"\[(?:\w{0,9},? ?\d|undated)[^\]]{0,200}\]|…|\.\.\.\s*$|(?:user|assistant|system|tool) ?:", re.IGNORECASE
 )
-_INLINE = re.compile(r"\[(?=\s*(?:derived|machine-read|summary|also:|image\]))", re.IGNORECASE)
+_INLINE = regex.compile(rf"(?i)[\[［](?=(?:\s|{_UNSEEN.pattern})*+(?:derived|machine-read|summary|also:|image[\]］]))")
 
 
 def quoted(text: str, opens_a_line: bool = False) -> str:
@@ -21,7 +21,7 @@ def quoted(text: str, opens_a_line: bool = False) -> str:
 
     If one line could pass, all are quoted, so that code keeps its shape. The first is, only if it `opens_a_line`.
     """
-    text = _INLINE.sub(r"\\[", text)
+    text = _INLINE.sub(r"\\\g<0>", text)
     first, *others = text.splitlines(keepends=True) or [""]
     if not any(map(_could_pass, [first] * opens_a_line + others)):
         return text

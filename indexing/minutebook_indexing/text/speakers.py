@@ -59,6 +59,12 @@ def split_label(text: str) -> tuple[str, str]:
     return match[1], text[match.end() :]
 
 
+def speaker_of(text: str, role: str) -> str:
+    """Only the role `user` can carry another role's turn, as in a pasted transcript. A model cannot speak for it."""
+    label = split_label(text)[0]
+    return role if not label or (label.lower() in ROLES and role.lower() not in ("user", label.lower())) else label
+
+
 @lru_cache(maxsize=4096)
 def _is_heading(label: str) -> bool:
     first, *_, last = [*label.casefold().split()] * 2

@@ -171,6 +171,7 @@ class _Layout:
     def _who(self, number: int, opening: str) -> str:
         """A label may be a heading that looks like a name, so all but the user's words also get their role."""
         speaker, role = self.passages[number].speaker, _ROLES[self._role[number]]
+        role = role or "user" * (speaker.lower() in ("system", "tool"))  # Some send the assistant's turns as "user".
         label = "" if _is_labelled(opening, speaker) else f"{_inline(speaker)}: "
         if label and speaker[:1].isupper() and split_label(f"{opening[:LABEL_CHARS]} ")[0]:  # in a pasted transcript
             return f"{role or 'user'}: "
