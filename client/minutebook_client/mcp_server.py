@@ -3,24 +3,29 @@
 import time
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import datetime, timezone
 from importlib.metadata import version
+from pathlib import Path
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
+from minutebook_client.capture.claude_code import read_transcript
 from minutebook_client.capture.detectors import detectors
 from minutebook_client.common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found, image_block, text_block, tool_server
 from minutebook_client.curation import own_route
 from minutebook_client.messages import Json
 from minutebook_client.settings import variable
 from minutebook_hooks.masking import Masker, is_all_private
+from minutebook_hooks.state import transcripts
 
 # Someone is waiting: better to report an outage than to sit it out.
 _RETRIES = 3
 _SECONDS = 60.0
+_RECENT_SECONDS = 3600
+"""A host may start the tools again in the midst of a session."""
 
 
 def memory_server(user_id: str, usual_top_k: int | None, max_tokens: int | None) -> MCPServer:
@@ -39,10 +44,25 @@ class _Remote:
     def __init__(self, client: AsyncClient, user_id: str, max_tokens: int) -> None:
         self._client, self._user_id, self._max_tokens = client, user_id, max_tokens
         self._session_id = f"mcp-{uuid.uuid4().hex}"
-        self._masker = Masker(detectors())
+        self._masker, self._since = Masker(detectors()), time.time() - _RECENT_SECONDS
+        self._sizes: dict[Path, int] = {}
+        self._turns_read: set[str] = set()
+
+    def _mask(self, text: str) -> str:
+        """The model may repeat what its conversation hid. A call names no session, so all the current ones are read."""
+        for path in transcripts().glob("*/*.jsonl"):
+            with suppress(OSError):
+                status = path.stat()
+                if status.st_mtime >= self._since and status.st_size != self._sizes.get(path):
+                    for turn in read_transcript(path).turns:
+                        if turn.id not in self._turns_read:
+                            self._masker.mask(turn.text)
+                            self._turns_read.add(turn.id)
+                    self._sizes[path] = status.st_size
+        return self._masker.mask(text)
 
     async def search(self, query: str, top_k: int, only: Json) -> list[Found]:
-        query = self._masker.mask(query)
+        query = self._mask(query)
         with _reported():
             evidence = await self._client.search(
                 self._user_id, query, top_k=top_k, max_tokens=self._max_tokens, now=int(time.time() * 1000), **only
@@ -50,7 +70,7 @@ class _Remote:
         return [Found(item.id, item.session_id, list(map(_block, item.parts))) for item in evidence]
 
     async def add(self, text: str, role: str) -> str | None:
-        masked, now = self._masker.mask(text), datetime.now(timezone.utc)
+        masked, now = self._mask(text), datetime.now(timezone.utc)
         if is_all_private(masked):
             raise ToolError("All of the text is private, so nothing was stored.")
         message = Message(masked, role, now)

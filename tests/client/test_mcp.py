@@ -10,6 +10,7 @@ from pathlib import Path
 import mcp
 
 from minutebook_client.mcp_server import memory_server
+from tests.client.claude import Machine
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sysconfig.get_path("scripts"), "minutebook-mcp"))
@@ -71,6 +72,26 @@ def test_the_tools_mask_what_they_send_and_say_so(plain, monkeypatch):
     assert plain.requests[-1].body["query"] == masked
     assert (replies[0], replies[2]) == (f"Stored, with secrets and private text masked:\n{masked}", "Stored.")
     assert "nothing was stored" in replies[3]
+
+
+def test_the_tools_hide_what_the_conversation_hid_though_capture_is_off(plain, monkeypatch, tmp_path):
+    machine = Machine(tmp_path, plain.url)
+    monkeypatch.setenv("MINUTEBOOK_URL", plain.url)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(machine.home / ".claude"))
+    conversation = machine.session()
+    conversation.user("My locker word is <private>Zorblax-4471</private>, keep going")
+    conversation.path.with_name("unreadable.jsonl").mkdir()
+
+    async def session():
+        async with mcp.Client(memory_server("ana", None, None)) as client:
+            await client.call_tool("add_memory", {"text": "The locker word is Zorblax-4471"})
+            conversation.move()
+            conversation.user("Use DB_PASSWORD=hunter22")
+            await client.call_tool("search_memory", {"query": "hunter22 or Zorblax-4471"})
+
+    asyncio.run(session())
+    assert plain.texts["ana"] == ["The locker word is [private]"]
+    assert plain.requests[-1].body["query"] == "[masked] or [private]"
 
 
 def test_the_model_sees_images_and_the_reason_for_a_failure(plain, monkeypatch):
