@@ -7,12 +7,8 @@ python=
 [ -e "$state/on" ] && IFS= read -r python <"$state/python"
 
 if [ ! -x "$python" ]; then
-    # A session that is kept out is noted even so, as pauses.py would, or a later import would store it.
-    case $MINUTEBOOK_HOOKS in "" | [Oo][Nn]) ;; *)
-        session=$(LC_ALL=C sed -n 's/.*"session_id": *"\([0-9A-Za-z_-]*\)".*/\1/p')
-        (umask 077 && mkdir -p "$state/pauses" && echo 0 >"$state/pauses/$session")
-        ;;
-    esac
+    case $MINUTEBOOK_HOOKS in "" | [Oo][Nn]) keeps_out= ;; *) keeps_out=yes ;; esac
+    if [ "$keeps_out" ] || [ -d "$state/pauses" ]; then (. "$CLAUDE_PLUGIN_ROOT/hooks/pauses.sh"); fi
     [ -e "$state/on" ] || exit 0
     # uv's cache was cleaned. The next hook finds a new environment, and catches up from the transcript.
     sh "$CLAUDE_PLUGIN_ROOT/hooks/capture.sh" status </dev/null >/dev/null 2>&1 &

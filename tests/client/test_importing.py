@@ -1,16 +1,20 @@
 """`minutebook-capture import-...` against a real server. It runs in this process, since test_hooks.py starts it."""
 
 import json
+import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
 
 from minutebook_client.capture import command
 from minutebook_hooks.projects import user_of
-from tests.client.claude import Machine, stored
+from tests.client.claude import SCRIPTS, Machine, stored
 
 MAY = 1683554160
+TICK = 0.002 if sys.platform == "linux" else 1
+"""Seconds after which `date` tells another time."""
 
 
 @pytest.fixture
@@ -92,6 +96,15 @@ def test_what_is_pasted_or_typed_into_a_dialog_is_the_users(minutebook, machine,
     ]
 
 
+def test_a_paste_keeps_what_looks_like_claude_codes_own_notices(minutebook, machine, run):
+    text = "config <system-reminder>abc</system-reminder> end"
+    machine.session().user(
+        f"<system-reminder>{pasted('a')}</system-reminder>{pasted(text)}<ide_selection>b</ide_selection>"
+    )
+    run("import-claude-code")
+    assert stored(minutebook.client, user_of(machine.project)) == [f"user: {text}"]
+
+
 @pytest.mark.parametrize(
     "prompt",
     [
@@ -127,6 +140,76 @@ def test_a_session_that_was_kept_out_is_imported_only_on_request(minutebook, mac
         assert stored(minutebook.client, user_of(machine.project)) == ["user: Log in with [masked] now."]
     assert "Left out" not in run("import-claude-code", "--include-kept-out").out
     assert "user: Off the record, DB_PASSWORD=[masked]" in stored(minutebook.client, user_of(machine.project))
+
+
+@pytest.fixture(params=["shell", "python"])
+def hook(request, machine):
+    """Runs a session's hook. While the switch is off, the plugin keeps the record without Python."""
+
+    def hook(session, name, **fields):
+        if request.param == "shell":
+            return session.hook(name, **fields)
+        event = {"session_id": session.id, "transcript_path": str(session.path), "hook_event_name": name} | fields
+        env = machine.env | session.env
+        return subprocess.check_output([SCRIPTS / "minutebook-hook"], input=json.dumps(event).encode(), env=env)
+
+    return hook
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_resume_under_off_keeps_out_only_its_own_turns(minutebook, machine, run, hook, is_killed):
+    session = machine.session()
+    for source, hooks in (("startup", ""), ("resume", "off"), ("resume", "on")):
+        session.env = {"MINUTEBOOK_HOOKS": hooks}
+        hook(session, "SessionStart", source=source)
+        time.sleep(TICK)
+        hook(session, "UserPromptSubmit", prompt='"hook_event_name": "SessionEnd"')
+        session.user(f"Hooks: {hooks}.")
+        session.assistant("Yes.")
+        if not is_killed:
+            hook(session, "Stop")
+            hook(session, "SessionEnd")
+        time.sleep(TICK)
+    assert "Left out 2 message(s)" in run("import-claude-code").out
+    said = ["user: Hooks: .", "assistant: Yes.", "user: Hooks: on.", "assistant: Yes."]
+    assert stored(minutebook.client, user_of(machine.project)) == said
+
+
+def test_a_pause_is_not_cut_short_where_date_knows_only_seconds(machine, run):
+    (date := machine.home / "date").write_text("#!/bin/sh\necho 1715176560N")
+    date.chmod(0o700)
+    session = machine.session(MINUTEBOOK_HOOKS="off", PATH=f"{machine.home}:{machine.env['PATH']}")
+    session.hook("SessionStart", source="resume")
+    for at in ("55:59.999", "56:00.000", "56:00.999", "56:01.000"):
+        session.user("Hello.", at=f"2024-05-08T13:{at}Z")
+    session.hook("SessionEnd")
+    assert "Left out 2 message(s)" in run("import-claude-code", "--dry-run").out
+
+
+@pytest.mark.parametrize("new_ids", [False, True])
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_forks_copies_stay_out_when_their_source_is_deleted(minutebook, machine, run, hook, is_killed, new_ids):
+    session, other = machine.session(MINUTEBOOK_HOOKS="off"), machine.session()
+    hook(session, "SessionStart", source="startup")
+    other.user("Meanwhile, in another terminal.")
+    time.sleep(TICK)
+    session.user("Off the record.")
+    late = session.reply("Written after the last hook.")
+    if not is_killed:
+        hook(session, "SessionEnd")
+    session.write(late)
+    fork = (between := session.fork(new_ids)).fork(new_ids)
+    hook(fork, "SessionStart", source="fork")
+    time.sleep(TICK)
+    fork.user("On the record.")
+    session.path.unlink()
+    between.path.unlink()
+
+    run("import-claude-code")
+    # Nothing says where the pause of a killed session ended.
+    said = ["user: Meanwhile, in another terminal.", *["user: On the record."] * (not is_killed)]
+    assert stored(minutebook.client, user_of(machine.project)) == said
+    assert "Off the record" not in machine.kept_on_disk()
 
 
 def test_sessions_go_to_their_projects_oldest_first_and_once(minutebook, machine, run):

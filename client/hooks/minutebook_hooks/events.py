@@ -50,6 +50,8 @@ def _note_period(event: Json) -> None:
     watches.adopt(session_id, _transcript(event))
     if state.keeps_out():
         pauses.begin(session_id, watches.end(session_id, _now(event)) or _since(event))
+    if event["hook_event_name"] != "UserPromptSubmit":  # which has no time to spare
+        pauses.note_times()
     if is_last or not state.keeps_out():
         pauses.end(session_id)
     if is_last:

@@ -33,6 +33,8 @@ class Transcript:
     turns: list[Turn] = field(default_factory=list)
     folder: str | None = None
     """Where the session began."""
+    times: set[str] = field(default_factory=set)
+    """Those of its turns, as they are written, less the Z."""
     unreadable: list[int] = field(default_factory=list)
     """The numbers of lines that are damaged, or still being written."""
 
@@ -46,16 +48,17 @@ def read_transcript(path: Path) -> Transcript:
                 transcript.folder = transcript.folder or line.get("cwd")
                 if turn := reader.turn_of(line):
                     turns.setdefault(turn.id, turn)  # a compaction may write a line again
+                    transcript.times.add(line["timestamp"].rstrip("Z"))
             except (AttributeError, LookupError, TypeError, ValueError):
                 transcript.unreadable.append(number)
     transcript.turns = list(turns.values())
     return transcript
 
 
-def said_while_off(turns: Sequence[Turn]) -> set[str]:
-    """The ids of those that the switch or MINUTEBOOK_HOOKS kept out."""
-    everywhere = pauses.periods(pauses.EVERYWHERE)
-    off = {session_id: everywhere + pauses.periods(session_id) for session_id in {it.session_id for it in turns}}
+def said_while_off(turns: Sequence[Turn], sources: Sequence[str] = ()) -> set[str]:
+    """The ids of those that the switch or MINUTEBOOK_HOOKS kept out. The pauses of `sources` hold for all of them."""
+    shared = [period for name in (pauses.EVERYWHERE, *sources) for period in pauses.periods(name)]
+    off = {session_id: shared + pauses.periods(session_id) for session_id in {it.session_id for it in turns}}
     return {it.id for it in turns if any(since <= (it.time or 0) <= until for since, until in off[it.session_id])}
 
 

@@ -44,9 +44,12 @@ def from_claude_code(paths: Sequence[Path], project: Path | None, user_id: str |
     for file in transcripts().glob("*/*.jsonl"):
         if file not in files and pauses.periods(file.stem):
             kept_out |= said_while_off(read_transcript(file).turns)
+    deleted = pauses.times_of_deleted()
     for file in tqdm(sorted(files), "Reading", unit=" files", leave=False, disable=None):
         transcript = read_transcript(file)
-        kept_out |= said_while_off(transcript.turns)
+        # Where its source is gone, a fork is known by a time that they share, and takes over the source's pauses.
+        sources = [session_id for session_id, times in deleted.items() if times & transcript.times]
+        kept_out |= said_while_off(transcript.turns, sources)
         if lines := transcript.unreadable:
             _warn(f"{file}: {len(lines)} line(s) are damaged or unfinished, from line {lines[0]}, and are left out.")
         folder = transcript.folder or "."
