@@ -17,6 +17,7 @@ from minutebook_indexing.in_memory import InMemory
 from minutebook_indexing.meaning.facts import Fact, facts_in
 from minutebook_indexing.meaning.forgetting import Request, requests_to_forget
 from minutebook_indexing.models.chat import ChatUnit
+from minutebook_indexing.models.provider import Misconfigured, Rejected
 from minutebook_indexing.protocols import (
     Cutter,
     Embedder,
@@ -87,6 +88,7 @@ __all__ = [
     "Mask",
     "Memory",
     "Message",
+    "Misconfigured",
     "ModelBusy",
     "ModelCard",
     "ModelUnavailable",
@@ -97,6 +99,7 @@ __all__ = [
     "Query",
     "Ranking",
     "ReaderWriter",
+    "Rejected",
     "Request",
     "Reranker",
     "Rewriter",

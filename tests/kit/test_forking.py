@@ -131,10 +131,8 @@ def test_the_tutorials_enricher_stores_facts_beside_the_messages(fork, provider,
 def test_the_tutorials_enricher_tells_an_outage_from_a_refusal(fork, provider, user):
     provider.fail(500)
     assert fork.try_add(user, ["Lost."]).status_code == 503
-    provider.fail(429)
-    assert fork.try_add(user, ["Lost."]).status_code == 429
     provider.fail(404)
-    assert "NotFoundError" in fork.add(f"{user}-2", ["Kept."])["warnings"][0]
+    assert "Misconfigured" in fork.add(f"{user}-2", ["Kept."])["warnings"][0]
     assert "no facts were extracted" in fork.add(user, [FILTERED])["warnings"][0]
     assert [item["content"] for item in fork.search(user, "lost")] == [FILTERED]
 

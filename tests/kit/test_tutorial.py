@@ -7,13 +7,13 @@ import runpy
 import pytest
 
 import minutebook_indexing
-from minutebook_indexing import InMemory, Message, StoredImage
+from minutebook_indexing import InMemory, Message, ModelBusy, StoredImage
 from tests.history import texts
 from tests.kit.pages import FILES, tutorial_in
 from tests.pictures import landscape, saved
 from tests.standin import StandIn
 
-LONGEST = {"phrases.py": 29, "discreet.py": 39, "follow.py": 39, "tagged.py": 39, "rows.py": 39, "facts.py": 60}
+LONGEST = {"phrases.py": 29, "discreet.py": 39, "follow.py": 39, "tagged.py": 39, "rows.py": 39, "facts.py": 39}
 TABLE = "Our suppliers:\n\n| supplier | price | lead time |\n|---|---|---|\n{}\nPrices exclude tax."
 ROWS = [f"| {name} | {10 + n} EUR | {n + 2} weeks |" for n, name in enumerate(["Alder", "Birch", "Cedar", "Damson"])]
 
@@ -110,3 +110,12 @@ def test_the_cutter_shows_a_row_with_its_header(line_end):
     (item,) = texts(memory, "What is the lead time of Cedar?", max_tokens=32)
     assert item.splitlines() == ["[message 1]", "user: | supplier | price | lead time |", "…", ROWS[2]]
     assert texts(memory, "Cedar") == [f"[message 1]\nuser: {text}"]
+
+
+def test_the_enricher_follows_the_profiles_chat_model_and_passes_a_rate_limit_on(provider):
+    provider.reply = lambda request: json.dumps({"facts": [{"text": "Wren keeps bees.", "sources": [0]}]})
+    memory = InMemory("facts.toml", chat_model="gpt-6-luna").add("She has three hives now.")
+    assert "[Derived from the conversation by gpt-6-luna] Wren keeps bees." in texts(memory, "bees")[0]
+    provider.fail(429)
+    with pytest.raises(ModelBusy):
+        memory.add("And a fourth.")
