@@ -177,6 +177,8 @@ def _is_sure(order: Order, clauses: list[_Clause], place: int) -> bool | None:
         thing = _TRAILS.sub("", order.what) if is_own and not is_told else bare if is_told or is_placed else ""
         if _ONLY_A_DETAIL.fullmatch(thing):  # One also removes a name from a letter, and code from a program.
             return (is_own and order.verb is not Verb.DROP) or not re.search(r"(?:name|code|key|token)$", bare)
+        if order.verb is Verb.DROP and not (is_own or points or is_told):  # "Clear skies today"
+            return None
         return order.verb is Verb.NOT_KEEP and bare in ("this", "that")
     # Whoever only changes the subject goes on to the new one, and seldom says "my" or "please".
     moves_on = any(not (it.order or _REFERS_BACK.search(it.text)) for it in after) or " and " in _AND_MY.sub("", bare)

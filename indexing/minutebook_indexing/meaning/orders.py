@@ -31,8 +31,8 @@ _ENGLISH = re.compile(
     rf"(?:(?:{_SOFTENS}|{_WISHES}|{_NOT}|i|i'd|you|u|to|do) )*?)"
     r"(?:(?P<forgets>forg[eo]t(?:ting)?|unlearn|unremember|(?:pretend|act like)(?= i never (?:told|said|mention)))"
     r"|(?P<erases>(?:eras|delet|wip|purg)(?:ed?|ing)|scrub|expunge|redact)"
-    r"|removed?|clear|drop(?:ped)?|discard|strike|scratch|flush|take|get rid of|pretend(?= you never)"
-    r"|(?:keep|leave)(?= .+ (?:out of|off) (?:your|the record))"
+    r"|removed?|clear|drop(?:ped)?|discard|strike|scratch|flush|get rid of|pretend(?= you never)"
+    r"|(?:keep|leave|take)(?= .+ (?:out of|off|from) (?:your|the record))"
     r"|(?P<remembers>(?:remember|retain|memori[sz]e?)(?:ing)?)"
     r"|(?P<keeps>(?:keep|stor|sav|record)(?:e|ing)?|h(?:old|ang)(?:ing)? on ?to"
     r"|(?:add|put|commit)(?= .+ your memory))) (?P<what>.+)",

@@ -132,7 +132,10 @@ class Coverage:
             counts[postings.passages] += 1
         counts[columns.order < since] = 0
         has_all = (counts == len(topic.words)) & (counts > 0) & self._earlier
-        told = list(self._having(topic, np.flatnonzero(has_all & self._own).tolist(), 1))
+        holders = np.flatnonzero(has_all & self._own).tolist()
+        told = list(self._having(topic, holders if self._request.is_sure else holders[-READ:], 1))
+        if told and not self._request.is_sure:  # It only shares an item with the latest.
+            return told
         told = [it for it in told if topic.is_named_in(it.text)] or told
         # "What is your door code?" "4410."
         replies = columns.next[has_all & columns.has(Cue.ASKS) & ~self._own]
