@@ -17,7 +17,7 @@ from minutebook_server.commands import freeze as command
 from minutebook_server.config.settings import load_settings
 from minutebook_server.freeze import sources
 from minutebook_server.freeze.guard import require_frozen
-from tests.kit.pages import profile_in, run_command, save_tutorial
+from tests.docs.pages import profile_in, run_command, save_tutorial
 
 PACKAGES = ("minutebook_indexing", "minutebook_server", "minutebook_configs")
 RANKING = Path("minutebook_indexing/__init__.py")

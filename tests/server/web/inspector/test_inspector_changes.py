@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.kit.browser import NARROW, ask, enter, press, sessions_found, tab_on, visit
+from tests.server.web.inspector.browser import NARROW, ask, enter, press, sessions_found, tab_on, visit
 from tests.servers import cluster, eventually, message, postmaster
 
 KEYS = {

@@ -4,7 +4,7 @@ import minutebook_indexing
 from minutebook_indexing import reference as units
 from minutebook_server.config.reference import reference
 from minutebook_server.config.settings import Settings
-from tests.kit.pages import DOCS
+from tests.docs.pages import DOCS
 
 
 def test_the_settings_reference_is_current():

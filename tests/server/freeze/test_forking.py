@@ -13,7 +13,7 @@ from minutebook_indexing.profile.units import build
 from minutebook_indexing.search.rank import add_share
 from minutebook_server.commands import freeze, serve
 from minutebook_server.process import serving
-from tests.kit.pages import TUTORIAL, run_command, save_tutorial
+from tests.docs.pages import TUTORIAL, run_command, save_tutorial
 from tests.standin import FILTERED, OPENAI_KEY, StandIn
 
 OWN_UNITS = """
