@@ -2,9 +2,11 @@
 
 from importlib.util import find_spec
 
+from minutebook_server.terminal import CommandFailed
 
-class BenchError(Exception):
-    """A measurement cannot go on. The text names the cause and the mend, and holds no key."""
+
+class BenchError(CommandFailed):
+    """A measurement cannot go on."""
 
 
 def require(package: str, purpose: str) -> None:

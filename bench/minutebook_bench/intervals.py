@@ -2,8 +2,10 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+from minutebook_server.terminal import table
 
 _Z = 1.96
 
@@ -59,3 +61,11 @@ def change(differences: Sequence[float]) -> Estimate:
     mean = statistics.fmean(differences)
     margin = _Z * statistics.stdev(differences) / math.sqrt(len(differences)) if len(differences) > 1 else math.inf
     return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
+
+
+def shifts_table(title: str, shifts: Mapping[str, Shift]) -> str:
+    rows = [
+        [name, f"{it.before:.3f}", f"{it.after:.3f}", it.change.signed(), it.better, it.worse]
+        for name, it in shifts.items()
+    ]
+    return table([title, "before", "after", "change (95% interval)", "better", "worse"], rows)

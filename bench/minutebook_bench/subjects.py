@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from minutebook_bench import changes
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
 from minutebook_bench.target import Json, Target, key_arguments, key_from, positive
-from minutebook_bench.terminal import note, printable
-from minutebook_bench.throwaway import throwaway_server
+from minutebook_server.config import overrides
+from minutebook_server.process.throwaway import throwaway_server
+from minutebook_server.terminal import note, printable
 
 
 class Memory(Protocol):
@@ -46,10 +46,10 @@ def subject_arguments(parser: argparse.ArgumentParser) -> None:
 def trial_arguments(parser: argparse.ArgumentParser) -> None:
     """How a profile's server is run."""
     parser.add_argument("--store", type=Path, metavar="DIR", help="keep what is added here, and reuse what is there")
-    changes.set_argument(parser)
+    overrides.set_argument(parser)
     parser.add_argument(
         "--weight",
-        type=changes.weights,
+        type=overrides.weights,
         action="append",
         default=[],
         metavar="NAME=NUMBER",
@@ -89,13 +89,13 @@ def from_profile(profile: str, args: argparse.Namespace) -> Iterator[Subject]:
     note(f"Starting a throwaway server with the profile {profile}")
     key = secrets.token_hex()  # some profiles refuse to start without one
     store = args.store.expanduser() if args.store and not getattr(args, "streaming", False) else None
-    with throwaway_server(profile, key, changes.as_flags(args.set), store) as url, Target(url, key) as target:
+    with throwaway_server(profile, key, overrides.as_flags(args.set), store) as url, Target(url, key) as target:
         name = ", ".join([Path(profile).stem, *(one.typed for one in args.set)])
         yield _weighted(Subject(name, target, target.info(), keeps=bool(store)), args)
 
 
 def _weighted(subject: Subject, args: argparse.Namespace) -> Subject:
-    if not (weights := changes.merged(args.weight)):
+    if not (weights := overrides.merged(args.weight)):
         return subject
     own = weights_of(subject, "--weight")
     if unknown := sorted(weights.keys() - own.keys()):

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import httpx
 
-from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
+from minutebook_common import retrying
 
 Json = dict[str, Any]
 

@@ -10,11 +10,11 @@ from typing import cast
 
 import httpx
 
-from minutebook_client.common.retrying import REQUEST_SECONDS, RETRIES
 from minutebook_client.curation import erase_named, list_messages, list_sessions
 from minutebook_client.messages import AnyMessage, Content, Json
 from minutebook_client.protocol import Call, Outcome, Protocol, T, given
 from minutebook_client.results import Erasure, Evidence, Page, Receipt, Session, StoredMessage
+from minutebook_common.retrying import REQUEST_SECONDS, RETRIES
 
 
 class Client:

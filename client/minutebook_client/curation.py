@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from minutebook_client.common.retrying import SEARCH_RETRIED
 from minutebook_client.errors import ContractError, StatusError
 from minutebook_client.messages import Json
 from minutebook_client.protocol import Call, Protocol, T, given, part_id
@@ -17,6 +16,7 @@ from minutebook_client.results import (
     decode_message,
     decode_session,
 )
+from minutebook_common.retrying import SEARCH_RETRIED
 
 
 def list_sessions(

@@ -14,10 +14,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
 from minutebook_client.capture.claude_code import read_transcript
 from minutebook_client.capture.detectors import detectors
-from minutebook_client.common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found, image_block, text_block, tool_server
 from minutebook_client.curation import own_route
 from minutebook_client.messages import Json
 from minutebook_client.settings import variable
+from minutebook_common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found, image_block, text_block, tool_server
 from minutebook_hooks.masking import Masker, is_all_private
 from minutebook_hooks.state import transcripts
 

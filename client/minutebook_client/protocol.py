@@ -15,11 +15,11 @@ from typing import Any, TypeVar, Union
 
 import httpx
 
-from minutebook_client.common.retrying import ADD_RETRIED, SEARCH_RETRIED, pause
 from minutebook_client.errors import ContractError, MinutebookError, StatusError, UnreachableError
 from minutebook_client.messages import AnyMessage, Content, Json, Message, encode_content, encode_message, split_history
 from minutebook_client.results import Evidence, Receipt, decode_evidence, within_budget
 from minutebook_client.settings import DEFAULT_URL, LOOPBACK, base_url, key_header, variable
+from minutebook_common.retrying import ADD_RETRIED, SEARCH_RETRIED, pause
 
 T = TypeVar("T")
 Outcome = Union[httpx.Response, httpx.RequestError]

@@ -14,9 +14,9 @@ from enum import Enum
 from typing import Any, Literal, Union
 
 from minutebook_client import Client, Evidence, MinutebookError, Receipt, StatusError
-from minutebook_client.common.launching import NotStarted, launched
 from minutebook_client.messages import AnyMessage, Content, Json
 from minutebook_client.protocol import given
+from minutebook_common.launching import NotStarted, launched
 
 __all__ = ["ANY_USER", "LoggedRequest", "Sandbox", "Server", "throwaway_server"]
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from minutebook_bench.errors import BenchError
+from minutebook_server.terminal import CommandFailed
 
 # A command is imported only when it is called, so its one-line help stands here.
 COMMANDS = {
@@ -35,7 +35,7 @@ BENCHES = {
     "tune": ("minutebook_bench.tune.command", "fit a profile's weights, and see whether the gain carries over"),
     "load": ("minutebook_bench.load.command", "success and latency under a scored run's traffic"),
     "ocr": ("minutebook_bench.ocr.command", "how well text in images is found"),
-    "speed": ("minutebook_server.commands.speed.command", "this server's speed and size, against their limits"),
+    "speed": ("minutebook_bench.speed.command", "this server's speed and size, against their limits"),
 }
 
 
@@ -57,9 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     try:
         return args.run(args) or 0
-    except (ConfigurationError, ModelUnavailable, ApiError, BenchError) as error:
+    except (ConfigurationError, ModelUnavailable, ApiError, CommandFailed) as error:
         print(f"minutebook: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        return 2 if isinstance(error, BenchError) else 1
+        return 2 if isinstance(error, CommandFailed) else 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:  # as from `| head`. Python would flush once more on its way out.

@@ -12,8 +12,8 @@ from minutebook_bench.check import access, command, images, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
 from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.check.prose import Prose
-from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
+from minutebook_common import retrying
 from tests.bench import broken
 from tests.bench.broken import FAIL, KEY, WARN
 from tests.bench.minimal import Minimal, Reply

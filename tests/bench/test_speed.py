@@ -1,6 +1,6 @@
 """The comparison of two servers, at a size that proves only that it runs. Speed is not for a test to judge."""
 
-from minutebook_server.commands.speed import command, overhead
+from minutebook_bench.speed import command, overhead
 from tests.bench.recording import history, run_command, write_jsonl
 
 

@@ -17,9 +17,9 @@ import openai
 import pytest
 
 from minutebook_client import Message, MinutebookError, StatusError
-from minutebook_client.common import mcp_tools
 from minutebook_client.harnesses import command, provenance
 from minutebook_client.harnesses.run import begun, current_run
+from minutebook_common import mcp_tools
 from tests.client import harnesses
 from tests.standin import OPENAI_KEY, StandIn
 

@@ -8,8 +8,8 @@ import pytest
 
 import minutebook_indexing
 from minutebook_indexing import InMemory, Message, ModelBusy, StoredImage
-from tests.history import texts
 from tests.docs.pages import FILES, tutorial_in
+from tests.history import texts
 from tests.pictures import landscape, saved
 from tests.standin import StandIn
 

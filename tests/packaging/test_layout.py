@@ -1,6 +1,7 @@
 """Imports run one way, so that a newcomer can read each package from the top down."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 
 import pytest
@@ -12,7 +13,7 @@ LAYERS = {
     INDEXING: (
         "reference __init__ in_memory method profile add search models protocols meaning data text errors telemetry"
     ),
-    SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors"),
+    SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors terminal"),
 }
 
 
@@ -40,3 +41,20 @@ def test_no_modules_import_each_other_in_a_circle(folder):
         for module, found in imports(folder)
     }
     assert set(graph) <= set(TopologicalSorter(graph).static_order())
+
+
+@pytest.mark.parametrize(
+    ("folder", "allowed"),
+    [
+        (INDEXING, ""),
+        (SERVER, "indexing common"),
+        ("bench/minutebook_bench", "server indexing common"),
+        ("client/minutebook_common", ""),
+        ("client/minutebook_client", "common hooks"),
+        ("client/hooks/minutebook_hooks", "client"),
+    ],
+)
+def test_a_package_imports_only_those_below_it(folder, allowed):
+    texts = (path.read_text("utf-8") for path in (ROOT / folder).rglob("*.py"))
+    imported = {name for text in texts for name in re.findall(r"^ *(?:from|import) minutebook_(\w+)", text, re.M)}
+    assert imported - {folder.rpartition("_")[2]} <= set(allowed.split())

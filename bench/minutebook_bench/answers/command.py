@@ -25,8 +25,8 @@ from minutebook_bench.subjects import Subject, label_of, named_subjects, subject
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_bench.target import Json
-from minutebook_bench.terminal import note
 from minutebook_bench.words import budget
+from minutebook_server.terminal import note
 
 _MODEL = "gpt-4o-mini"
 _OPENAI = "https://api.openai.com/v1"

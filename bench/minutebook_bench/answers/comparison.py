@@ -9,9 +9,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.intervals import Shift, shift
+from minutebook_bench.intervals import Shift, shift, shifts_table
 from minutebook_bench.target import Json
-from minutebook_bench.terminal import printable, shifts_table, table
+from minutebook_server.terminal import printable, table
 
 _WORSE_SHOWN = 20
 

@@ -13,7 +13,7 @@ from minutebook_bench.replay import Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite
 from minutebook_bench.target import Json, RequestFailed
-from minutebook_bench.terminal import note
+from minutebook_server.terminal import note
 
 Verdict = Literal["correct", "wrong", "declined", "no context", "failed"]
 

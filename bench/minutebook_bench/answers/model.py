@@ -9,7 +9,7 @@ import openai
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.target import Json, tidy_url
-from minutebook_bench.terminal import note, printable
+from minutebook_server.terminal import note, printable
 
 # Statuses that blame one request. Any other failure would befall the next one too.
 REFUSED = (400, 413, 422)

@@ -8,7 +8,7 @@ from minutebook_bench.answers.exam import Graded, Verdict
 from minutebook_bench.answers.model import Tokens
 from minutebook_bench.intervals import Estimate, share
 from minutebook_bench.target import Json
-from minutebook_bench.terminal import printable, table
+from minutebook_server.terminal import printable, table
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.report import as_json, as_junit, as_text, summary
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.target import key_arguments, key_from
-from minutebook_bench.terminal import note
+from minutebook_server.terminal import note
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

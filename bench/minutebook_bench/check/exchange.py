@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from minutebook_bench.target import Json, text_of
-from minutebook_bench.terminal import printable
+from minutebook_server.terminal import printable
 
 _SHOWN_HEADERS = ("Retry-After", "Location")
 _STRING_LIMIT, _LIST_LIMIT, _LINE_LIMIT = 120, 4, 900

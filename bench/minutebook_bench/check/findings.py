@@ -7,7 +7,7 @@ from typing import Literal
 from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
 from minutebook_bench.check.exchange import without_key
 from minutebook_bench.check.probe import Probe
-from minutebook_bench.terminal import printable
+from minutebook_server.terminal import printable
 
 Status = Literal["pass", "warn", "fail"]
 

@@ -13,8 +13,8 @@ from minutebook_bench.check.breaches import Breach
 from minutebook_bench.check.endpoints import Endpoint, Endpoints
 from minutebook_bench.check.exchange import Exchange
 from minutebook_bench.check.prose import Fact, Prose
-from minutebook_bench.common import retrying
 from minutebook_bench.target import TOP_K, Json, key_header
+from minutebook_common import retrying
 
 TIMESTAMP = 1_683_554_160_000  # 2023-05-08T13:56:00Z
 

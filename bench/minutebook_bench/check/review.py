@@ -10,7 +10,7 @@ from minutebook_bench.check.exchange import Exchange
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.replies import add_fault, search_fault
-from minutebook_bench.common import retrying
+from minutebook_common import retrying
 
 PROXY_SECONDS = 100.0
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import httpx
 
 from minutebook_bench.check.options import duration
-from minutebook_bench.common import retrying
 from minutebook_bench.errors import BenchError
 from minutebook_bench.load.audit import audit, remove
 from minutebook_bench.load.clients import Address
@@ -19,7 +18,8 @@ from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import KINDS, MIX, Traffic
 from minutebook_bench.outputs import require_writable
 from minutebook_bench.target import Json, Target, key_arguments, key_from, tidy_url
-from minutebook_bench.terminal import note
+from minutebook_common import retrying
+from minutebook_server.terminal import note
 
 # Each client is a thread and a socket, and a process often has 1,024 files. The leaderboard uses up to 64 and 256.
 _MOST_CLIENTS = 400

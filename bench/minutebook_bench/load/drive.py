@@ -9,7 +9,7 @@ from functools import partial
 from minutebook_bench.check.prose import Fact, Prose
 from minutebook_bench.load.clients import UNFINISHED, Address, Client, Crew, Job, Outcome
 from minutebook_bench.load.traffic import Traffic, User, search
-from minutebook_bench.terminal import note
+from minutebook_server.terminal import note
 
 _PROGRESS_SECONDS = 30.0
 _IDLE_SECONDS = 0.05

@@ -9,7 +9,7 @@ from minutebook_bench.load.audit import Audit
 from minutebook_bench.load.clients import Outcome
 from minutebook_bench.load.drive import Played
 from minutebook_bench.target import Json
-from minutebook_bench.terminal import table
+from minutebook_server.terminal import table
 
 _ROUTES = ("add", "search")
 _PERCENTILES = {"p50_ms": 50, "p95_ms": 95, "p99_ms": 99, "max_ms": 100}

@@ -18,8 +18,8 @@ from minutebook_bench.errors import BenchError, require
 from minutebook_bench.ocr.scenes import KINDS, Scene, scenes
 from minutebook_bench.ocr.wording import CHINESE, ENGLISH
 from minutebook_bench.target import Json, Target, key_arguments, key_from, positive
-from minutebook_bench.terminal import note, table
-from minutebook_bench.throwaway import throwaway_server
+from minutebook_server.process.throwaway import throwaway_server
+from minutebook_server.terminal import note, table
 
 # There are names for this many images of each kind.
 _MOST = 80

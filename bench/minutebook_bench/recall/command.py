@@ -15,8 +15,8 @@ from minutebook_bench.recall.show import chosen, show
 from minutebook_bench.subjects import named_subjects, subject_arguments, weights_of
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
-from minutebook_bench.terminal import note
 from minutebook_bench.words import budgets
+from minutebook_server.terminal import note
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 

@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 
 from minutebook_bench.intervals import share
 from minutebook_bench.recall.runs import Run, SuiteRun
-from minutebook_bench.terminal import printable
 from minutebook_bench.words import budget_label
+from minutebook_server.terminal import printable
 
 _COLUMNS = 3
 _SMALLEST_BUDGET = 250

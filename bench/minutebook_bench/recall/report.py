@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from minutebook_bench.intervals import Estimate
+from minutebook_bench.intervals import Estimate, shifts_table
 from minutebook_bench.recall.figures import Comparison, Feedback, Recall, Summary, summarise
 from minutebook_bench.recall.runs import Run
 from minutebook_bench.subjects import label_of
-from minutebook_bench.terminal import counted, printable, shifts_table, table
 from minutebook_bench.words import budget_label
+from minutebook_server.terminal import counted, printable, table
 
 _WORSE_SHOWN = 20
 _QUERY_SHOWN = 70

@@ -11,8 +11,8 @@ from minutebook_bench.replay import Examiner, Search, replay
 from minutebook_bench.subjects import Subject, label_of
 from minutebook_bench.suites.history import Question, Suite, User
 from minutebook_bench.target import Json, text_of
-from minutebook_bench.terminal import printable
 from minutebook_bench.words import flatten
+from minutebook_server.terminal import printable
 
 FIRST = 3
 KEYS_A_GROUP = 3

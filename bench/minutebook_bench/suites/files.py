@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from minutebook_bench.errors import BenchError
 from minutebook_bench.suites import beam, locomo, longmemeval, memorycode, mquake, musique
 from minutebook_bench.suites.history import History
-from minutebook_bench.terminal import printable
+from minutebook_server.terminal import printable
 
 _VALUE_START = re.compile(r"\S")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from minutebook_bench.target import Json, text_of
-from minutebook_bench.terminal import printable
+from minutebook_server.terminal import printable
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUERY_KEPT = 200  # characters: enough to know a question by, and a query can be a whole document

@@ -11,7 +11,7 @@ import httpx
 from minutebook_bench.errors import BenchError
 from minutebook_bench.suites.history import History, Message, Question, Session, milliseconds
 from minutebook_bench.target import Json
-from minutebook_bench.terminal import note
+from minutebook_server.terminal import note
 
 URL = (
     "https://raw.githubusercontent.com/snap-research/locomo/3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376/data/locomo10.json"

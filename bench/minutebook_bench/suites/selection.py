@@ -12,7 +12,7 @@ from minutebook_bench.suites import beam, locomo, memorycode, synthetic
 from minutebook_bench.suites.files import read_histories
 from minutebook_bench.suites.history import History, Question, Suite, User
 from minutebook_bench.target import positive
-from minutebook_bench.terminal import note
+from minutebook_server.terminal import note
 
 
 def data_arguments(parser: argparse.ArgumentParser, streaming: bool = True) -> None:

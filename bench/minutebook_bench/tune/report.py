@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from minutebook_bench.intervals import Estimate, change
 from minutebook_bench.recall.report import starred
-from minutebook_bench.terminal import table
 from minutebook_bench.tune.trial import Row, Trial
+from minutebook_server.terminal import table
 
 CARRIED = 0.5
 """A gain carries over if at least this share of it is left on data that the fit did not see."""

@@ -14,9 +14,9 @@ from minutebook_bench.recall.runs import Depths, recall_of
 from minutebook_bench.replay import Examiner, Search, replay
 from minutebook_bench.subjects import Subject, weights_of
 from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.terminal import note
 from minutebook_bench.tune.candidates import Candidates, Collector
 from minutebook_bench.tune.fit import Fit
+from minutebook_server.terminal import note
 
 FOLDS = 5
 """A lone suite is cut into this many parts: by user, or by question if it has one user."""

@@ -6,11 +6,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from minutebook_bench.terminal import table
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.config.settings import LONGEST_DAYS
 from minutebook_server.store.database import Database
 from minutebook_server.store.roster import Selection, User, chosen_users, days_ago
+from minutebook_server.terminal import table
 
 # A shell acts on these even between double quotes, and a listed id gets pasted into one.
 _SHELL_SPECIAL = '"\\$`!'

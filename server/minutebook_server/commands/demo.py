@@ -9,11 +9,12 @@ import signal
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from minutebook_bench.changes import as_flags
-from minutebook_bench.target import Target
-from minutebook_bench.terminal import note
-from minutebook_bench.throwaway import throwaway_server
+import httpx
+
 from minutebook_server.commands.flags import add_profile_flag, settings_from
+from minutebook_server.config.overrides import as_flags
+from minutebook_server.process.throwaway import throwaway_server
+from minutebook_server.terminal import CommandFailed, note
 from minutebook_server.web.inspector.sample import USERS, sample_adds
 
 
@@ -28,9 +29,10 @@ def run(args: Namespace) -> None:
     os.environ["MINUTEBOOK_INSPECTOR"] = "true"
     note("Starting a throwaway server. The first start of a profile downloads its models.")
     with throwaway_server(settings.profile, key, [f"--port={settings.port}", *as_flags(args.set)]) as url:
-        with Target(url, key, retries=1) as target:
+        with httpx.Client(headers={"X-Api-Key": key} if key else {}, timeout=None, trust_env=False) as client:
             for add in sample_adds():
-                target.add(add)
+                if not (reply := client.post(f"{url}/add", json=add)).is_success:
+                    raise CommandFailed(f"The sample history was not stored: {reply.text}")
         print("The sample history is fiction. Some questions to try:")
         for user in reversed(USERS):
             print(f"  {user['id']}", *user["questions"], sep="\n    ")

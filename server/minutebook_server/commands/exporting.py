@@ -13,13 +13,13 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-from minutebook_bench.terminal import counted, note
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.choosing import add_user_flags, require_known, selection_from
 from minutebook_server.commands.export_format import END, HEADER, fields_of, line_of
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
 from minutebook_server.store.archive import deletion_records, summaries_of, writes_of
 from minutebook_server.store.roster import chosen_users
+from minutebook_server.terminal import counted, note
 
 
 def arguments(parser: ArgumentParser) -> None:

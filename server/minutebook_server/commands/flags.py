@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from minutebook_bench.changes import merged, set_argument
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.profile.files import built_in_profiles
+from minutebook_server.config.overrides import merged, set_argument
 from minutebook_server.config.settings import Settings, load_settings
 from minutebook_server.process.database import own_database
 from minutebook_server.store.database import Database

@@ -9,10 +9,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from minutebook_bench.changes import as_flags
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import Method
 from minutebook_server.commands.flags import add_profile_flag, settings_from
+from minutebook_server.config.overrides import as_flags
 from minutebook_server.freeze.findings import PROBLEM
 from minutebook_server.freeze.markdown import as_markdown
 from minutebook_server.freeze.sheet import gather, serve_command

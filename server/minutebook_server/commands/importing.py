@@ -15,7 +15,6 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from minutebook_bench.terminal import counted, note
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.errors import ConfigurationError, ModelUnavailable
@@ -30,6 +29,7 @@ from minutebook_server.store.database import Database
 from minutebook_server.store.erasing import moment_of
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.writes import Write
+from minutebook_server.terminal import counted, note
 
 
 def arguments(parser: ArgumentParser) -> None:

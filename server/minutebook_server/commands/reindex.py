@@ -8,7 +8,6 @@ Stop the servers first. It goes user by user; if it is stopped or killed, run it
 
 from argparse import ArgumentParser, Namespace
 
-from minutebook_bench.terminal import counted, note
 from minutebook_indexing.add.recipe import difference
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
@@ -17,6 +16,7 @@ from minutebook_server.service.reenrich import reenrich
 from minutebook_server.service.reindex import Reindex
 from minutebook_server.store import heartbeat, index_record, rebuilding
 from minutebook_server.store.database import Database
+from minutebook_server.terminal import counted, note
 
 CONNECTIONS = 6
 

@@ -6,12 +6,12 @@ It makes the tables if there are none, and moves the rows if there are some. A r
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
-from minutebook_bench.terminal import counted, table
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.flags import add_profile_flag, settings_from
 from minutebook_server.store.database import Database
 from minutebook_server.store.migrate import migrate
 from minutebook_server.store.sharding import distribute, require_citus, shards_by_node
+from minutebook_server.terminal import counted, table
 
 MOST_SHARDS = 1024
 

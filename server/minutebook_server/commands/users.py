@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from minutebook_bench.terminal import counted, note
 from minutebook_server.commands.choosing import add_user_flags, selection_from, user_table
 from minutebook_server.commands.export_format import line_of
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
 from minutebook_server.store.roster import chosen_users
+from minutebook_server.terminal import counted, note
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -13,12 +13,12 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from minutebook_bench.changes import Table, merged
 from minutebook_indexing.errors import ConfigurationError, first_problem
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
 from minutebook_server.config.entry import Entry
 from minutebook_server.config.keys import Key
+from minutebook_server.config.overrides import Table, merged
 from minutebook_server.wire.policy import PolicyName
 
 MIB = 2**20

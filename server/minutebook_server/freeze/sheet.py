@@ -10,7 +10,6 @@ from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
-from minutebook_bench.changes import Setting, as_flags
 from minutebook_indexing.add.code import is_installed
 from minutebook_indexing.add.enrichers.captions import Captions
 from minutebook_indexing.add.enrichers.ocr import Ocr
@@ -18,6 +17,7 @@ from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import METHOD_VERSION, Method
 from minutebook_indexing.profile.facts import Facts, flatten
 from minutebook_indexing.profile.files import built_in_profiles
+from minutebook_server.config.overrides import Setting, as_flags
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.freeze import findings
 from minutebook_server.freeze.changes import find_changes, public_part

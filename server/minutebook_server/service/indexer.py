@@ -11,7 +11,6 @@ from typing import Self, TypeVar
 
 from tqdm import tqdm
 
-from minutebook_bench.terminal import note
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.pieces import MOST_ADDS_BETWEEN, unfinished
 from minutebook_indexing.add.spool import Spool
@@ -23,6 +22,7 @@ from minutebook_indexing.profile.tables import MethodProfile
 from minutebook_server.config.settings import Settings
 from minutebook_server.store.index_record import recipe_key
 from minutebook_server.store.writes import Write
+from minutebook_server.terminal import note
 
 T = TypeVar("T")
 

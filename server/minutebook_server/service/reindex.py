@@ -8,7 +8,6 @@ from uuid import UUID
 
 import numpy as np
 
-from minutebook_bench.terminal import counted
 from minutebook_indexing.add.embed import texts_to_embed
 from minutebook_indexing.add.recipe import has_same_embedder_code, has_same_embedding
 from minutebook_indexing.data.arrays import Vectors
@@ -19,6 +18,7 @@ from minutebook_server.store import index_record, old_index, rebuilding
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
 from minutebook_server.store.roster import Selection, User, chosen_users
+from minutebook_server.terminal import counted
 
 SAMPLE_TEXTS = 16
 """So many stored texts are embedded again, to tell whether an edit to the embedder changed its vectors."""

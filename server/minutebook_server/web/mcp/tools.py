@@ -6,7 +6,6 @@ import time
 import uuid
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 import httpx
 from fastapi import FastAPI, Request
@@ -14,16 +13,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Send
 
+from minutebook_common import mcp_tools
 from minutebook_server.freeze.identity import VERSION
 from minutebook_server.wire.body import Fields
 
-if TYPE_CHECKING:
-    from minutebook_client.common import mcp_tools as shared
-else:
-    from minutebook_common import mcp_tools as shared
-
 _memory: ContextVar["_Own"] = ContextVar("memory")
-_server = shared.tool_server(_memory.get, version=VERSION)
+_server = mcp_tools.tool_server(_memory.get, version=VERSION)
 # The SDK's lines quote requests and errors, and so users' text.
 logging.getLogger("mcp").setLevel(logging.CRITICAL + 1)
 
@@ -42,10 +37,10 @@ class _Own:
         self._key = [(name, it) for name, it in request.headers.raw if name in (b"authorization", b"x-api-key")]
         self._zone = request.query_params.get("time_zone")
 
-    async def search(self, query: str, top_k: int, only: Fields) -> list[shared.Found]:
-        hints = {"max_tokens": shared.DEFAULT_MAX_TOKENS, "now": int(time.time() * 1000)}
+    async def search(self, query: str, top_k: int, only: Fields) -> list[mcp_tools.Found]:
+        hints = {"max_tokens": mcp_tools.DEFAULT_MAX_TOKENS, "now": int(time.time() * 1000)}
         reply = await self.post("/search", {"query": query, "top_k": top_k, "only": only or None} | hints)
-        return [shared.Found(item["id"], item["session_id"], _blocks(item["content"])) for item in reply["data"]]
+        return [mcp_tools.Found(item["id"], item["session_id"], _blocks(item["content"])) for item in reply["data"]]
 
     async def add(self, text: str, role: str) -> None:
         now = datetime.now(UTC)
@@ -63,12 +58,12 @@ class _Own:
         return reply
 
 
-def _blocks(content: str | list[Fields]) -> list[shared.Block]:
-    return [shared.text_block(content)] if isinstance(content, str) else list(map(_block, content))
+def _blocks(content: str | list[Fields]) -> list[mcp_tools.Block]:
+    return [mcp_tools.text_block(content)] if isinstance(content, str) else list(map(_block, content))
 
 
-def _block(part: Fields) -> shared.Block:
+def _block(part: Fields) -> mcp_tools.Block:
     if part["type"] == "text":
-        return shared.text_block(part["text"])
+        return mcp_tools.text_block(part["text"])
     media_type, _, base64 = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
-    return shared.image_block(base64, media_type)
+    return mcp_tools.image_block(base64, media_type)

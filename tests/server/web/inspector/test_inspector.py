@@ -17,8 +17,8 @@ from minutebook_server.web.app import create_app
 from minutebook_server.web.inspector.routes import VIEWS
 from minutebook_server.web.inspector.sample import QUESTIONS
 from minutebook_server.wire.results import data_url
-from tests.server.web.inspector.browser import NARROW, WIDE, ask, enter, press, sessions_found, tab_on, visit
 from tests.pictures import landscape, saved
+from tests.server.web.inspector.browser import NARROW, WIDE, ask, enter, press, sessions_found, tab_on, visit
 from tests.servers import COMMAND, Server, message
 from tests.units import ON_THE_PATH
 

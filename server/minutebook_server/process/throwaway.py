@@ -1,4 +1,4 @@
-"""A Minutebook server that lives for one measurement, on a data folder that goes with it or on one that is kept."""
+"""A Minutebook server that lives for a demo or a measurement. Its data goes with it, unless a store is named."""
 
 import json
 import os
@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from minutebook_bench.common import launching
-from minutebook_bench.errors import BenchError
-from minutebook_bench.terminal import note, printable
+from minutebook_common import launching
+from minutebook_server.terminal import CommandFailed, note, printable
 
 PROGRAM = (sys.executable, "-m", "minutebook_server")
 # Settings that describe the user's real server. The others, such as a model's key, are inherited.
@@ -37,7 +36,7 @@ def throwaway_server(
                 yield server.url
     except launching.NotStarted as error:
         last = str(error).strip().rpartition("\n")[2]
-        raise BenchError(f"The server did not start: {printable(last, 500)}") from None
+        raise CommandFailed(f"The server did not start: {printable(last, 500)}") from None
 
 
 def _brought_up_to_date(store: Path, flags: Sequence[str], environment: dict[str, str]) -> str:
@@ -52,7 +51,7 @@ def _brought_up_to_date(store: Path, flags: Sequence[str], environment: dict[str
     command = [*PROGRAM, "reindex", "--enrich", where, *flags]
     is_used = (folder / "postgres" / "cluster").exists()
     if is_used and subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode:
-        raise BenchError(f"The store {folder} cannot be used. If another run has it, wait or give another --store.")
+        raise CommandFailed(f"The store {folder} cannot be used. If another run has it, wait or give another --store.")
     return where
 
 

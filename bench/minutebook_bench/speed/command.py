@@ -15,16 +15,16 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import update
 
+from minutebook_bench.speed.clock import machine, ms, timed
+from minutebook_bench.speed.filling import Filler
+from minutebook_bench.speed.overhead import SESSION_MESSAGES, Overhead
+from minutebook_bench.speed.subject import Subject, serving
 from minutebook_bench.suites.selection import load_suites
 from minutebook_bench.target import positive, text_of
 from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.method import Method
 from minutebook_indexing.protocols import Embedder
-from minutebook_server.commands.speed.clock import machine, ms, timed
-from minutebook_server.commands.speed.filling import Filler
-from minutebook_server.commands.speed.overhead import SESSION_MESSAGES, Overhead
-from minutebook_server.commands.speed.subject import Subject, serving
 from minutebook_server.config.settings import load_settings
 from minutebook_server.store import index_record
 from minutebook_server.store.database import Database

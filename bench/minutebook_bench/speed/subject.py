@@ -15,12 +15,12 @@ from typing import Any
 
 import psutil
 
-from minutebook_bench.common import launching
 from minutebook_bench.errors import BenchError
+from minutebook_bench.speed.clock import timed
 from minutebook_bench.suites.history import History
 from minutebook_bench.target import chunk_session
-from minutebook_bench.throwaway import PROGRAM
-from minutebook_server.commands.speed.clock import timed
+from minutebook_common import launching
+from minutebook_server.process.throwaway import PROGRAM
 
 SAMPLE_SECONDS = 0.2
 

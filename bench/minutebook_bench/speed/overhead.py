@@ -10,12 +10,12 @@ from itertools import count, cycle, islice, product
 from statistics import median
 from typing import Any
 
+from minutebook_bench.speed.clock import timed
+from minutebook_bench.speed.subject import Subject
 from minutebook_bench.suites.history import History
 from minutebook_bench.target import text_of
-from minutebook_bench.terminal import table
 from minutebook_indexing.protocols import Embedder
-from minutebook_server.commands.speed.clock import timed
-from minutebook_server.commands.speed.subject import Subject
+from minutebook_server.terminal import table
 
 ROUNDS = 3
 """The sides take turns, and each keeps its best."""

@@ -6,13 +6,13 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from minutebook_bench.terminal import note
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
 from minutebook_indexing.method import Method
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.database import Database
+from minutebook_server.terminal import note
 
 NOISE = 0.02
 

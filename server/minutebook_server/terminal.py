@@ -2,9 +2,11 @@
 
 import sys
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from minutebook_bench.intervals import Shift
+
+class CommandFailed(Exception):
+    """A command cannot go on, and ends with status 2. The text names the cause and the mend, and holds no key."""
 
 
 def printable(text: object, limit: int | None = None) -> str:
@@ -31,14 +33,6 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, left: int 
         return cell + space if column < left else space + cell
 
     return "\n".join("  ".join(pad(cell, column) for column, cell in enumerate(row)).rstrip() for row in cells)
-
-
-def shifts_table(title: str, shifts: Mapping[str, Shift]) -> str:
-    rows = [
-        [name, f"{it.before:.3f}", f"{it.after:.3f}", it.change.signed(), it.better, it.worse]
-        for name, it in shifts.items()
-    ]
-    return table([title, "before", "after", "change (95% interval)", "better", "worse"], rows)
 
 
 def _width(text: str) -> int:

@@ -1,0 +1,1 @@
+"""`minutebook bench speed`. Unlike the other benches, it measures Minutebook alone, and fills its store directly."""

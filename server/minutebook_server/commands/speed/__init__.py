@@ -1,1 +1,0 @@
-"""`minutebook bench speed`. Unlike the other benches it needs the server's insides, and so lives here."""
