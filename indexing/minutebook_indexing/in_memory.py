@@ -18,6 +18,7 @@ from minutebook_indexing.data.memory import MAX_COUNT, Postings, opens_with
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, storable
 from minutebook_indexing.data.passages import Passage
 from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.requests import Add, Search
 from minutebook_indexing.data.results import Found
 from minutebook_indexing.data.traits import pack_links
 from minutebook_indexing.errors import ConfigurationError, first_problem
@@ -60,8 +61,8 @@ class InMemory:
         """One Add. A string is a message of the user's, without a time."""
         write_id, warn = f"{len(self._messages)}:".encode(), self.warnings.append
         said = [Message("user", (storable(it),)) if isinstance(it, str) else it for it in messages]
-        notes = self._method.enrich(write_id, said, self, warn).notes
-        batches = self._method.index(write_id, session_id, said, notes, warn, before=self._unfinished[session_id])
+        add = Add(write_id, session_id, said, before=self._unfinished[session_id])
+        notes, _, batches = self._method.add(add, self, warn)
         self._unfinished[session_id] = unfinished([*self._unfinished[session_id], *said])
         kept = [
             replace(it, parts=tuple(part for part in it.parts if isinstance(part, str)), id=message_id(write_id, index))
@@ -89,7 +90,7 @@ class InMemory:
 
     def query(self, *parts: str | Image, options: Sequence[str] = ()) -> Query:
         """The query as a unit would be given it. It has a vector if a unit of the profile uses one."""
-        return self._method.read_query(parts, options, self._method.weights, self.warnings.append)
+        return self._method.reader.read(Search(parts, options), self._method.weights, self.warnings.append)
 
     def search(
         self,
@@ -102,16 +103,13 @@ class InMemory:
         withhold: bool | None = None,
     ) -> Found:
         """One Search, explained. `now` is in Unix milliseconds."""
-        method, warn = self._method, self.warnings.append
+        method = self._method
         if unknown := sorted(set(weights or ()) - set(method.weights)):
             raise ConfigurationError(f"weights: {unknown[0]} is not among {', '.join(method.weights)}")
         if not self._entries:
             return Found()
-        weights, budget = {**method.weights, **(weights or {})}, max_tokens or method.profile.evidence.max_tokens
-        query = method.read_query(parts, options, weights, warn, (now, None))
-        found = method.search(query, self, weights, top_k, budget, warn, explain=True, withhold=withhold)
-        found.evidence = method.summarise(found.evidence, top_k, budget, lambda unit, it: unit.summarise(it), warn)
-        return found
+        search = Search(parts, options, top_k, max_tokens, weights or {}, now, withhold=withhold, explain=True)
+        return method.search(search, self, self.warnings.append)
 
     # Memory
 

@@ -63,10 +63,7 @@ class Unit(BaseModel):
     )
 
     uses_vector: ClassVar[bool]
-    """Set it to True on a unit that needs `query.vector`.
-
-    A signal whose own class sets it to False may be run while the query is embedded, without `vector` and `legible`.
-    """
+    """Set it to True on a unit that needs `query.vector`."""
 
 
 @runtime_checkable

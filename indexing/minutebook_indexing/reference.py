@@ -17,6 +17,10 @@ OPENING = """# Reference for units
 Every public name of `minutebook_indexing`. Import only these: they stay from one release to the next. The
 [tutorial](tutorial.md) shows them at work, and [Settings](settings.md) lists the built-in units.
 
+Most units need only these twenty:
+
+{twenty}
+
 A profile names a unit as `use = "module:Class"`. The module is looked for among installed packages, on `PYTHONPATH`,
 and last in the working folder. The class is called once at start with its table's other keys. Any class with the
 right members will do; a subclass of `Unit` gets those keys validated. It is used from many threads at once. One that
@@ -34,6 +38,12 @@ returns the wrong number of scores or vectors fails the request with a 503 that 
 | `[evidence]` | [`Writer`](#writer) | after the reranker |
 | `[summariser]` | [`Summariser`](#summariser) | last in a Search |"""
 
+TWENTY = {
+    "write any unit, and test it": "Unit InMemory Message Warn",
+    "score or withhold passages": "Query Memory Passage Scores terms best Withheld Together",
+    "derive notes, or ask a model": "Note History ChatUnit Rejected Misconfigured",
+    "cut text, or write results": "Span Evidence ReaderWriter",
+}
 SECTIONS = {
     "Protocols": (
         "Enricher ImageReader Cutter Embedder Signal Lender Filter Rewriter Follower Reranker Writer Summariser"
@@ -53,7 +63,12 @@ def reference() -> str:
 
 
 def _blocks(defined: dict[str, tuple[Definition, str]]) -> Iterator[str]:
-    yield OPENING
+    def link(name: str) -> str:
+        is_class = isinstance(defined[name][0], ast.ClassDef)
+        return f"[`{name}`](#{name.lower() if is_class else 'functions-and-constants'})"
+
+    uses = (f"- To {use}: {', '.join(map(link, names.split()))}." for use, names in TWENTY.items())
+    yield OPENING.format(twenty="\n".join(uses))
     listed = [name for names in SECTIONS.values() for name in names.split()]
     for title, names in SECTIONS.items():
         yield f"## {title}"

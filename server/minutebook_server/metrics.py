@@ -1,35 +1,24 @@
 """What `/metrics` reports. With several workers, it is their sum."""
 
 import os
-from contextlib import AbstractContextManager, suppress
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 import minutebook_indexing.models.provider  # noqa: F401  (the count of model tokens)
+from minutebook_indexing.timing import SECONDS
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 100, 300)
 
 REQUESTS = Counter("minutebook_requests", "Requests answered.", ["route", "status"])
 LATENCY = Histogram(
-    "minutebook_request_seconds", "From a request's first byte to its answer.", ["route"], buckets=_SECONDS
+    "minutebook_request_seconds", "From a request's first byte to its answer.", ["route"], buckets=SECONDS
 )
-STAGES = Histogram("minutebook_stage_seconds", "Time in each stage of the work.", ["stage"], buckets=_SECONDS)
 QUEUED = Gauge("minutebook_queue_requests", "Requests waiting or at work.", ["queue"], multiprocess_mode="livesum")
 QUEUED_BYTES = Gauge("minutebook_queue_bytes", "The size of their bodies.", ["queue"], multiprocess_mode="livesum")
 HEALTHY = Gauge("minutebook_healthy", "1 while /health is 200.", multiprocess_mode="livemin")
-
-
-@cache
-def stage_seconds(name: str) -> Histogram:
-    return STAGES.labels(name)
-
-
-def stage(name: str) -> AbstractContextManager[object]:
-    return stage_seconds(name).time()
 
 
 def exposition() -> bytes:

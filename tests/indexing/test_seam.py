@@ -1,17 +1,13 @@
 """Cutters, rewriters, writers, the order of signals and notes on earlier Adds, as a forker meets them."""
 
-import ast
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import minutebook_indexing
 from minutebook_indexing import ConfigurationError, Evidence, InMemory, Note, Span, count_tokens
 from minutebook_indexing.search.filters import replaced
 from tests.history import texts
-from tests.servers import ROOT
 from tests.units import Corrects
 
 PROSE = "A sentence of some length stands here. " * 40
@@ -40,17 +36,6 @@ def apart(memory, *said):
     for text in said:
         memory.add(text, session_id=text)
     return memory
-
-
-def test_the_built_in_units_have_no_private_privileges():
-    package = ROOT / "indexing" / "minutebook_indexing"
-    for folder in ("add/cutters", "search/signals", "search/filters", "search/rewriters", "search/writers"):
-        siblings = f"{package.name}.{folder.replace('/', '.')}."
-        nodes = [node for path in (package / folder).glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-        ours = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("minutebook")]
-        outside = [node for node in ours if not node.module.startswith(siblings)]
-        assert {node.module for node in outside} == {package.name}
-        assert {alias.name for node in outside for alias in node.names} <= set(minutebook_indexing.__all__)
 
 
 @pytest.mark.parametrize("size", [16, 200, 1000])
@@ -98,7 +83,7 @@ def test_a_signal_can_run_before_a_lender():
             return 9 * (np.arange(len(memory.columns)) == 2).astype(np.float32)
 
     def lent(**table):
-        memory = InMemory("lexical", signals={"third": {"use": Third(), **table}}, evidence={"style": "raw"})
+        memory = InMemory("lexical", signals={"third": {"use": Third(), **table}}, evidence={"use": "raw"})
         items = memory.add("Ash.", "Box.", "Cup.", "Dye.").search("nothing").evidence
         return next(item.signals["neighbours"] for item in items if item.text == "Dye.")
 

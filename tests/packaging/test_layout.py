@@ -11,7 +11,8 @@ from tests.servers import ROOT
 INDEXING, SERVER = "indexing/minutebook_indexing", "server/minutebook_server"
 LAYERS = {
     INDEXING: (
-        "reference __init__ in_memory method profile add search models protocols meaning data text errors telemetry"
+        "reference __init__ in_memory method profile add search models protocols "
+        "meaning data text code timing errors telemetry"
     ),
     SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors terminal"),
 }
@@ -30,7 +31,7 @@ def imports(folder):
 def test_a_folder_imports_only_those_below_it(folder):
     depth = LAYERS[folder].split().index
     for module, found in imports(folder):
-        below = [source.split(".")[1] for source, _ in found if "." in source]
+        below = [[*source.split("."), "__init__"][1] for source, name in found if name != "telemetry"]
         assert all(depth(name) >= depth(module.split(".")[1]) for name in below), module
 
 

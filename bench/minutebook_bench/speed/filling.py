@@ -9,6 +9,7 @@ import numpy as np
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.messages import Message
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.method import Method
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.database import Database
@@ -40,7 +41,7 @@ class Filler:
         lap, offset = divmod(start, len(self._messages))
         chosen = islice(cycle(self._messages), offset, offset + count)
         messages = [Message(it.role, (it.text + f" ({lap})" * bool(lap),), it.time) for it in chosen]
-        (batch,) = self._method.analyse(str(start).encode(), str(start), messages, [], note)
+        (batch,) = self._method.index.analysed(Add(str(start).encode(), str(start), messages), note)
         vectors = self._vectors.take(range(offset, offset + len(batch.entries)), axis=0, mode="wrap")
         vectors += self._chance.normal(0, NOISE * bool(lap), vectors.shape).astype(np.float32)
         for entry, vector in zip(batch.entries, vectors, strict=True):

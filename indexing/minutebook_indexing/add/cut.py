@@ -3,20 +3,18 @@
 import hashlib
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from minutebook_indexing.add.pieces import MOST_PIECES, relabel, runs
-from minutebook_indexing.add.spans import Slice
+from minutebook_indexing.add.spans import Slicer, sliced
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept
 from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
-from minutebook_indexing.text.slices import slices
 from minutebook_indexing.text.speakers import LABEL_CHARS, speaker_of, split_label
-
-Slicer = Callable[[str], list[Slice]]
 
 ROLE_CHARS = 64
 
@@ -56,39 +54,29 @@ class _Slice(NamedTuple):
     lead: str = ""
 
 
-def cut(
-    write_id: bytes,
-    session_id: str,
-    messages: Sequence[Message],
-    notes: Sequence[Note],
-    slicer: Slicer,
-    before: Sequence[Message] = (),
-) -> Iterator[Cut]:
-    """The passages of one Add, in source order. A note follows its image, or else the last of its sources.
-
-    `before` has the pieces of a message that earlier Adds of the session left `unfinished`.
-    """
+def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
+    """The passages of one Add, in source order. A note follows its image, or else the last of its sources."""
     following: defaultdict[tuple[int, bytes | None], list[Note]] = defaultdict(list)
-    for note in notes:
+    for note in add.notes:
         following[max(note.sources), note.image].append(note)
 
-    kept = {place: messages[place] for place in places_kept(messages)}
-    for index, (message, first, joined) in zip(kept, _with_runs(before, [*kept.values()], slicer), strict=True):
+    kept = {place: add.messages[place] for place in places_kept(add.messages)}
+    for index, (message, first, joined) in zip(kept, _with_runs(add.before, [*kept.values()], slicer), strict=True):
         speaker = speaker_of(first.text, message.role[:ROLE_CHARS])
         pieces: list[Image | Note | str] = []
         for part in message.parts:
             pieces += [part, *following.pop((index, part.digest), [])] if isinstance(part, Image) else [part]
         pieces += following.pop((index, None), [])
 
-        opens, own_id = True, message_id(write_id, index)
+        opens, own_id = True, message_id(add.id, index)
         for number, piece in enumerate(pieces):
-            links = _links_of(piece, write_id) if isinstance(piece, Note) else {}
+            links = _links_of(piece, add.id) if isinstance(piece, Note) else {}
             producer = piece.producer if isinstance(piece, Note) else ""
             image = None if isinstance(piece, str) else piece.image if isinstance(piece, Note) else piece.digest
             for it in joined if joined is not None and number == 0 else _slices_of(piece, message.role, slicer):
-                name = hashlib.sha256(write_id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
+                name = hashlib.sha256(add.id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
                 passage = Passage(
-                    name, session_id, speaker, message.time, it.text, image, producer, it.context, it.lead
+                    name, add.session_id, speaker, message.time, it.text, image, producer, it.context, it.lead
                 )
                 yield Cut(passage, it.kind, message, opens, it.continues, own_id, index, links, it.quotation)
                 opens = False
@@ -105,7 +93,7 @@ def _with_runs(
             yield run[0], run[0], None
         elif stored < len(run):
             # With its start out of reach, a row would be taken for its table's header.
-            cutting = _plainly if stored > MOST_PIECES else slicer
+            cutting = slicer._replace(cutter=None) if stored > MOST_PIECES else slicer
             yield from ((piece, run[0], own) for piece, own in islice(_shared_out(run, cutting), stored, None))
 
 
@@ -128,10 +116,6 @@ def _shared_out(run: list[Message], slicer: Slicer) -> Iterator[tuple[Message, l
         start = end
 
 
-def _plainly(text: str) -> list[Slice]:
-    return [Slice(*found) for found in slices(text)]
-
-
 def _slices_of(piece: Image | Note | str, role: str, slicer: Slicer) -> Iterator[_Slice]:
     if isinstance(piece, Image):
         yield _Slice(0, "", Kind.IMAGE)
@@ -139,7 +123,7 @@ def _slices_of(piece: Image | Note | str, role: str, slicer: Slicer) -> Iterator
     text, is_first = piece.text if isinstance(piece, Note) else piece, True
     events = () if isinstance(piece, Note) else (event.start() for event in _EVENT.finditer(text))
     for start, end in pairwise(sorted({0, len(text), *events})):
-        found = slicer(event := text[start:end])
+        found = sliced(event := text[start:end], slicer)
         kind = Kind.NOTE if isinstance(piece, Note) else _kind_of(event, role)
         quoted = quotations(event) if len(found) > 1 and kind == Kind.PROSE else []
         for offset, own, context in found:

@@ -1,7 +1,6 @@
 """Describes a passage in the record of `data.traits`."""
 
 import math
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -24,7 +23,6 @@ from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
 _terms_of = lru_cache(maxsize=256)(terms)
-_NUMBER = re.compile(r"(?:0x)?\d[\da-f]*")
 
 
 def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
@@ -56,7 +54,6 @@ def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
         quoted.kind if quoted else 0,
         Period(quoted.day, quoted.day).days[0] if quoted and quoted.day else math.nan,
         hashed(picture or passage.speaker, *passage.context, (passage.lead + text).strip()),
-        hashed(picture, _NUMBER.sub("0", text)),
         min(len(found), 2**16 - 1),
         IMAGE_TOKENS if cut.kind == Kind.IMAGE else count_tokens(passage.text),
         sum(map(count_tokens, (*passage.context, passage.lead))),

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from minutebook_indexing.add.analyse import Entry
+from minutebook_indexing.add.analyse import Batch, Entry
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder, Warn
 from minutebook_indexing.text.scripts import LEGIBLE, legible
 
 
-def embed_passages(embedder: Embedder, entries: Sequence[Entry], known: Mapping[str, Vectors], warn: Warn) -> None:
-    """Fill in the entries' vectors. `known` has those of an earlier index, by text, which are not paid for again."""
-    vectors = {}
+def embed_passages(embedder: Embedder | None, batch: Batch, known: Mapping[str, Vectors], warn: Warn) -> Batch:
+    """With its entries' vectors. `known` has those of an earlier index, by text, which are not paid for again."""
+    if embedder is None:
+        return batch
+    entries, vectors = batch.entries, {}
     wanted = texts_to_embed(embedder, entries)
     if new := [text for text in wanted if text not in known]:
         made = embed(embedder, embedder.spec.passage_prefix, new)
@@ -21,6 +23,7 @@ def embed_passages(embedder: Embedder, entries: Sequence[Entry], known: Mapping[
     vectors |= {text: known[text] for text in wanted if text in known}
     for entry in entries:
         entry.vector = vectors.get(entry.passage.indexed_text) if entry.wants_vector else None
+    return batch
 
 
 def texts_to_embed(embedder: Embedder, entries: Sequence[Entry]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept, storable
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.protocols import Enricher, History, Warn
 
@@ -18,14 +19,12 @@ class Enriched(NamedTuple):
     """The enrichers that had no warning to give. `reindex --enrich` tries the others again."""
 
 
-def enrich(
-    enrichers: Mapping[str, Enricher], write_id: bytes, messages: Sequence[Message], history: History, warn: Warn
-) -> Enriched:
+def enrich(add: Add, enrichers: Mapping[str, Enricher], history: History, warn: Warn) -> Enriched:
     enriched = Enriched([], [])
     if not enrichers:
         return enriched
-    places = places_kept(messages)
-    messages = [replace(messages[place], id=message_id(write_id, place)) for place in places]
+    places = places_kept(add.messages)
+    messages = [replace(add.messages[place], id=message_id(add.id, place)) for place in places]
     seen = _Seen(history, {message.id for message in messages})
     warnings: list[str] = []
     for name, enricher in enrichers.items():

@@ -6,60 +6,69 @@ rebuilt from the stored messages, with the vectors of the texts that are unchang
 
 import json
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
-from minutebook_indexing.add.code import contents_of, hash_of_code, short_hash
-from minutebook_indexing.protocols import Cutter, Embedder
+from minutebook_indexing.add.index import Index
+from minutebook_indexing.code import OURS, data_named, digest, digest_of, reach_of, versions_of
 
 Recipe = Mapping[str, str]
+Settings = Mapping[str, Any]
 
 EMBEDDING = ("embedder", "vectors")
-EMBEDDER_CODE = "the embedder's code and settings"
+EMBEDDER_CODE = "the embedder's files and settings"
 """Most changes to these leave its vectors as they were, which a sample can show."""
 _NOT_OF_VECTORS = ("query_prefix", "scripts")
+# Asking the installer for these would add a third of a second to each start. Empty: no version changes a result.
+_DISTRIBUTIONS = {
+    "numpy": [],
+    "pydantic": [],
+    "regex": ["regex"],
+    "Stemmer": ["pystemmer"],
+    "PIL": ["pillow"],
+    "pyvips": ["pyvips-binary"],
+    "opencc": ["opencc"],
+    "markdown_it": ["markdown-it-py"],
+}
 
 
-def recipe_of(
-    index: Callable[..., object],
-    cutter: Cutter,
-    cutter_settings: Mapping[str, Any],
-    embedder: Embedder | None,
-    embedder_settings: Mapping[str, Any],
-) -> dict[str, str]:
-    """`index` is the function that runs the steps."""
+def recipe_of(index: Index, cutter_settings: Settings, embedder_settings: Settings) -> dict[str, str]:
     recipe = {"embedder": "none"}
-    if embedder is not None:
-        card, spec = embedder.card, embedder.spec
+    if index.embedder is not None:
+        card, spec = index.embedder.card, index.embedder.spec
         recipe["embedder"] = f"{card.name}@{card.revision}"
         recipe["vectors"] = f"{spec.dimensions} dimensions, {spec.max_tokens} tokens, prefix {spec.passage_prefix!r}"
         recipe["embedded scripts"] = ", ".join(spec.scripts) or "all"
         settings = {name: value for name, value in embedder_settings.items() if name not in _NOT_OF_VECTORS}
-        recipe[EMBEDDER_CODE] = version_of(embedder, settings, libraries=False)
+        recipe[EMBEDDER_CODE] = version_of(index.embedder, settings)
+    rules = reach_of(Index.__module__, type(index.cutter).__module__, within=OURS)
+    owners = {**(packages_distributions() if rules.libraries - _DISTRIBUTIONS.keys() else {}), **_DISTRIBUTIONS}
+    libraries = versions_of({name for package in rules.libraries for name in owners.get(package, ())})
     return recipe | {
-        "passages of at most": f"{cutter_settings['max_tokens']} tokens",
-        "cutter": f"{type(cutter).__name__} {version_of(cutter, cutter_settings, libraries=True)}",
-        "analyser and passage rules": hash_of_code(index, libraries=True),
+        "passages of at most": f"{index.max_tokens} tokens",
+        "cutter": f"{type(index.cutter).__name__} {version_of(index.cutter, cutter_settings)}",
+        "analyser and passage rules": digest(digest_of(rules), json.dumps(libraries)),
         "Unicode": unicodedata.unidata_version,
+        "time zone": str(index.zone or "UTC"),
     }
 
 
-def version_of(unit: object, settings: Mapping[str, Any], libraries: bool) -> str:
-    """Follows a unit's code, its settings and the files that they name, its card, and its `version` if it has one."""
+def version_of(unit: object, settings: Settings) -> str:
+    """Follows a unit's own files, its settings and the files that they name, its card, and its `version` if it has one.
+
+    Of this package, only the unit's own folder counts, so that an edit elsewhere never has its results paid for again.
+    """
+    module = type(unit).__module__
+    code = digest_of(reach_of(module, within=module.rpartition(".")[0]))
     values = [one for value in settings.values() for one in (value if isinstance(value, list) else [value])]
-    declared = [repr(getattr(unit, name, "")) for name in ("version", "card")]
-    code = hash_of_code(type(unit), libraries=libraries)
-    return short_hash(json.dumps([code, settings, list(contents_of(values, Path())), declared], sort_keys=True))
+    declared = [type(unit).__qualname__, *(repr(getattr(unit, name, "")) for name in ("version", "card"))]
+    return digest(code, json.dumps(settings, sort_keys=True), *data_named(values, Path()), *declared)
 
 
 def has_same_embedding(built: Recipe, wanted: Recipe) -> bool:
     return all(built.get(name) == wanted.get(name) for name in EMBEDDING)
-
-
-def has_same_embedder_code(built: Recipe, wanted: Recipe) -> bool:
-    """A recipe of the first format does not say, and is taken at its card's word."""
-    return EMBEDDER_CODE not in built or built[EMBEDDER_CODE] == wanted.get(EMBEDDER_CODE)
 
 
 def difference(built: Recipe, wanted: Recipe) -> str | None:

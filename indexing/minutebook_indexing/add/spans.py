@@ -25,10 +25,18 @@ class Slice(NamedTuple):
     context: tuple[str, ...] = ()
 
 
-def sliced(text: str, cutter: Cutter, max_tokens: int, warn: Warn) -> list[Slice]:
+class Slicer(NamedTuple):
+    cutter: Cutter | None
+    """Without one, all is plain text."""
+    max_tokens: int
+    warn: Warn
+
+
+def sliced(text: str, slicer: Slicer) -> list[Slice]:
     """All of a text but its blank space, in order, in slices of at most `max_tokens`."""
+    cutter, max_tokens, warn = slicer
     try:
-        spans = _checked(cutter, text, max_tokens)
+        spans = _checked(cutter, text, max_tokens) if cutter else []
     except ModelUnavailable:
         raise
     except Exception as error:  # It would fail again on each retry, and the text would never be stored.

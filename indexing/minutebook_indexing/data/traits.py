@@ -21,7 +21,6 @@ FIELDS = {
     "quoting": ("u1", "Not 0 if it begins inside quoted or forwarded words."),
     "quoted_day": ("<f4", "The day of those words, in days since 1970; NaN if it is not stated."),
     "wording": ("<i8", "Equal for passages with the same speaker, context and text."),
-    "shape": ("<i8", "Equal for passages that differ only in their numbers."),
     "length": ("<u2", "How many terms it has."),
     "tokens": ("<u2", "What its text costs a reader."),
     "context_tokens": ("<u2", "What its context and lead cost."),

@@ -1,7 +1,4 @@
-"""Where OpenAI-compatible services differ: in the options that a model takes, and in how they report an empty account.
-
-Nothing here shapes what is stored, so `Provider` calls it from lines that are no part of a recipe.
-"""
+"""Where OpenAI-compatible services differ: in the options that a model takes, and how they report an empty account."""
 
 import logging
 import re

@@ -58,7 +58,7 @@ class Provider:
         self._api_key_env = api_key_env
         key, self.url = _read_key(model, api_key_env), _check_url(model, base_url)
         self._client = Lazy(lambda: _connect(self.url, key, timeout))
-        self._dialect = Dialect()  # not in the recipe
+        self._dialect = Dialect()
 
     def post(
         self,
@@ -74,20 +74,20 @@ class Provider:
         client = self._client.get()
         import openai
 
-        written, step = body, self._dialect.step  # not in the recipe
-        body = worded(written, step)  # not in the recipe
+        step = self._dialect.step
+        sent = worded(body, step)
         for attempt in range(_ATTEMPTS if retry else 1):
             self._pacer.wait(tokens, patience=_PATIENCE_SECONDS if retry else 0, bulk=bulk)
             sent_at = time.monotonic()
             try:
                 # The SDK's typed responses would check every float of every vector in Python.
-                answer = client.post(path, body={"model": self._model, **body}, cast_to=object)
+                answer = client.post(path, body={"model": self._model, **sent}, cast_to=object)
                 self._count(answer, tokens)
                 return parse(answer)
             except openai.APIStatusError as error:
-                raise_if_unpaid(error, self._model, self.url)  # not in the recipe
-                if self._dialect.learn(error, body, step):  # not in the recipe
-                    return self.post(path, written, parse, tokens=tokens, bulk=bulk, retry=retry)
+                raise_if_unpaid(error, self._model, self.url)
+                if self._dialect.learn(error, sent, step):
+                    return self.post(path, body, parse, tokens=tokens, bulk=bulk, retry=retry)
                 outage = self._explain(error)
                 if error.status_code < 500 and error.status_code not in _PASSING_STATUSES:
                     break

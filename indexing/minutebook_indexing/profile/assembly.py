@@ -6,25 +6,26 @@ from typing import Any
 import regex
 from pydantic import BaseModel
 
+from minutebook_indexing.add.index import Index
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.models.chat import ChatUnit
 from minutebook_indexing.profile.tables import NO_UNIT, MethodProfile
 from minutebook_indexing.profile.units import build, conforming, unit_class
 from minutebook_indexing.protocols import (
-    Cutter,
     Embedder,
     Enricher,
     Filter,
-    Follower,
     HasModel,
+    ImageReader,
     Lender,
     ModelCard,
     Reranker,
-    Rewriter,
     Signal,
     Summariser,
     Writer,
 )
+from minutebook_indexing.search.follow import Rounds
+from minutebook_indexing.search.read import Reader
 from minutebook_indexing.search.rerank import RERANKER
 from minutebook_indexing.text.dates.zones import zone_named
 from minutebook_indexing.text.scripts import script_pattern
@@ -38,10 +39,13 @@ class Assembly:
         self.units: dict[str, Any] = {}
         """Every unit, by the name of its table."""
         self.embedder: Embedder | None = self._build("embedder")
-        self.cutter: Cutter = self._build("cutter")
+        self.index = Index(self._build("cutter"), profile.cutter.max_tokens, self.zone, self.embedder)
         self.signals: dict[str, Signal | Lender] = self._build_each("signals", profile.order_of_signals())
         self.enrichers: dict[str, Enricher] = self._build_each("enrichers", profile.enrichers)
-        self.rewriters: dict[str, Rewriter | Follower] = self._build_each("rewriters", profile.rewriters)
+        self.rewriters = {
+            name: Rounds(unit, profile.rewriters[name].depth, profile.rewriters[name].rounds)
+            for name, unit in self._build_each("rewriters", profile.rewriters).items()
+        }
         self.filters: dict[str, Filter] = self._build_each("filters", profile.filters)
         self.binding = {name: unit for name, unit in self.filters.items() if not profile.filters[name].optional}
         """The filters that no search can turn off."""
@@ -49,6 +53,11 @@ class Assembly:
         self.writer: Writer = self._build("evidence")
         self.raw_writer: Writer = build("evidence", "raw", {"images": profile.evidence.images})
         self.summariser: Summariser | None = self._build("summariser")
+        self.reader = Reader(
+            self.embedder,
+            [unit for unit in self.enrichers.values() if isinstance(unit, ImageReader)],
+            [place.removeprefix("signals.") for place, unit in self.units.items() if getattr(unit, "uses_vector", 0)],
+        )
 
         self.weighted = {name: f"signals.{name}" for name in self.signals}
         """The table of each name in `weights`."""
@@ -71,6 +80,11 @@ class Assembly:
         table: dict[str, Any] = self.profile.table(place).model_dump()
         defaults = unit.model_dump() if isinstance(unit, BaseModel) else {}
         return table | defaults | {"use": f"{type(unit).__module__}:{type(unit).__qualname__}"}
+
+    def choices_of(self, place: str) -> dict[str, Any]:
+        """The keys of a unit that differ from its defaults. A new key in a base class does not change these."""
+        unit, table = self.units[place], self.profile.table(place)
+        return unit.model_dump(exclude_defaults=True) if isinstance(unit, BaseModel) else dict(table.unit_keys())
 
     def _check(self) -> None:
         allowed = self.profile.generative_models

@@ -41,12 +41,9 @@ def overlay(base: Table, top: Table, name: str = "") -> Table:
     """Tables merge key by key, except that one which names another unit drops the old unit's own keys."""
     if top.get("use", base.get("use")) != base.get("use"):
         base = {key: value for key, value in base.items() if key in _KEPT.get(name, ("weight", "runs_before"))}
-    merged = base | {
+    return base | {
         key: overlay(base[key], value, f"{name}.{key}")
         if isinstance(value, dict) and isinstance(base.get(key), dict)
         else value
         for key, value in top.items()
     }
-    if name == ".evidence" and "style" in top and "use" not in top:  # two names for one choice: the later wins
-        merged.pop("use", None)
-    return merged

@@ -1,7 +1,7 @@
 """The part of a profile that sets the method. Each unit validates the other keys of its own table."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, field_validator, model_validator
 
@@ -66,19 +66,14 @@ class RerankerTable(WeightedTable):
 
 
 class EvidenceTable(UnitTable):
-    use: str | None = None
-    """A built-in writer's name, or "module:Class" for your own. By default, the one in `style`."""
-    style: Literal["reader", "raw"] = "reader"
-    """Another way to name a built-in writer."""
+    use: str = "reader"
+    """A built-in writer's name, or "module:Class" for your own."""
     max_tokens: PositiveInt = 16_000
     """The budget for a search's results, unless the search gives its own."""
     images: bool = True
     """Whether results hold the images themselves. If not, the writer is given `images = false`."""
     withhold: bool | None = None
     """Whether the `optional` filters run, unless a Search says. By default they do, except for the `raw` writer."""
-
-    def unit_name(self, place: str) -> str:
-        return self.use or self.style
 
     def unit_keys(self) -> dict[str, Any]:
         return super().unit_keys() | ({} if self.images else {"images": False})

@@ -24,7 +24,7 @@ from minutebook_indexing.protocols import (
 
 BUILT_IN: dict[str, dict[str, str]] = {
     "enrichers": {"ocr": "add.enrichers.ocr:Ocr", "captions": "add.enrichers.captions:Captions"},
-    "cutter": {"structure": "add.cutters.structure:Structure", "paragraphs": "add.cutters.paragraphs:Paragraphs"},
+    "cutter": {"structure": "add.cutters.structure:Structure"},
     "embedder": {
         "onnx": "models.embedders.onnx:OnnxEmbedder",
         "openai": "models.embedders.hosted:HostedEmbedder",
@@ -44,13 +44,10 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "options": "search.signals.lexical:Options",
         "personal": "search.signals.priors:Personal",
         "openings": "search.signals.priors:Openings",
-        "events": "search.signals.priors:Events",
         "standing": "search.signals.priors:Standing",
-        "noise": "search.signals.trajectories:Noise",
         "tasks": "search.signals.trajectories:Tasks",
         "feedback": "search.signals.feedback:Feedback",
         "spread": "search.signals.trajectories:Spread",
-        "fixes": "search.signals.trajectories:Fixes",
         "negation": "search.signals.negation:Negation",
         "variety": "search.signals.variety:Variety",
         "rules": "search.signals.rules:Rules",
@@ -69,9 +66,6 @@ BUILT_IN: dict[str, dict[str, str]] = {
 }
 """By kind and name. They are imported only when a profile uses them, since some are slow to load."""
 
-REMOVED = {"signals": ("revisions",), "filters": ("figures", "denials")}
-"""Earlier releases had these, and the filter `current` does their work."""
-
 _PROTOCOLS: dict[str, tuple[type, ...]] = {
     "embedder": (Embedder,),
     "signals": (Signal, Lender),
@@ -87,15 +81,12 @@ _PROTOCOLS: dict[str, tuple[type, ...]] = {
 
 def unit_class(place: str, use: str) -> Any:
     """`place` is a table's name, such as "signals.dense". `use` is a built-in's name, or "module:Class"."""
-    built_in = BUILT_IN[kind := place.partition(".")[0]]
+    built_in = BUILT_IN[place.partition(".")[0]]
     if use in built_in:
         return resolve_name(f"minutebook_indexing.{built_in[use]}")
-    if use in REMOVED.get(kind, ()):
-        mend = "delete its lines from the profile, since the filter `current` now shows a fact's versions together"
-        raise ConfigurationError(f"{place}: {use!r} was removed in method 3; {mend}")
     if ":" not in use:
-        others = f" or to {', '.join(built_in)}" if built_in else ""
-        raise ConfigurationError(f'{place}: {use!r} is unknown; set `use` to "module:Class"{others}')
+        mend = f'delete it, or set `use` to "module:Class" or to {", ".join(built_in)}'
+        raise ConfigurationError(f"{place}: {use!r} is unknown; {mend}")
     # An installed command, unlike `python`, does not look in the working folder by itself.
     if (here := os.getcwd()) not in sys.path:  # noqa: PTH109
         sys.path.append(here)

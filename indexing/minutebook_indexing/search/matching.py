@@ -16,7 +16,7 @@ SLIP = 0.4
 MISSING_WORDS = 4
 """So many of a question's words that the memory lacks are tried as slips. Each is some hundreds of look-ups."""
 _KEPT = "_matches"
-"""On the question's piece, as its cached properties are, since that outlasts the query's getting its vector."""
+"""On the query, as its cached properties are."""
 
 
 def matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
@@ -25,20 +25,18 @@ def matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
     A word of the question that the memory has in no form is taken for a slip, or for two words typed as one.
     Several signals ask, and get the same dictionaries: do not change them.
     """
-    kept = vars(query.pieces[0]) if query.pieces else {}
-    columns, asked, each = kept.get(_KEPT, (None, None, []))
-    if columns is not memory.columns or asked != (query.question, query.pieces[1:]):
-        kept[_KEPT] = memory.columns, (query.question, query.pieces[1:]), (each := _matches(query, memory))
+    columns, each = vars(query).get(_KEPT, (None, []))
+    if columns is not memory.columns:
+        vars(query)[_KEPT] = memory.columns, (each := _matches(query, memory))
     return list(each)
 
 
 def _matches(query: Query, memory: Memory) -> list[dict[str, Postings]]:
-    each = []
+    each, known = [], memory.postings(query.sought)  # at once, since for a large user it is a round trip
     for piece in query.pieces:
-        found = dict(memory.postings(piece.terms))
-        others = memory.postings({form for forms in piece.forms.values() for form in forms})
-        for term, forms in piece.forms.items() if others else ():
-            if alike := [others[form] for form in sorted(forms) if form in others]:
+        found = {term: known[term] for term in piece.terms if term in known}
+        for term, forms in piece.forms.items():
+            if alike := [known[form] for form in sorted(forms) if form in known]:
                 found[term] = _merged(found.get(term), alike, OTHER_FORM)
         each.append(found)
     if query.question:

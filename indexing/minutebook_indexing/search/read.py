@@ -1,19 +1,27 @@
-"""Reads a query. A long one is reduced to its question and a bounded sample."""
+"""Reads a query and embeds it. A long one is reduced to its question and a bounded sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from minutebook_indexing.data.arrays import Vectors
-from minutebook_indexing.data.query import Piece
+from minutebook_indexing.data.images import fingerprint
+from minutebook_indexing.data.messages import Image
+from minutebook_indexing.data.query import Piece, Query
+from minutebook_indexing.data.requests import Search
 from minutebook_indexing.models.embedding import embed
-from minutebook_indexing.protocols import Embedder, Warn
-from minutebook_indexing.text.scripts import LEGIBLE, legible
+from minutebook_indexing.protocols import Embedder, ImageReader, Warn
+from minutebook_indexing.text.dates.today import stated_today
+from minutebook_indexing.text.languages import function_words
+from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 from minutebook_indexing.text.slices import PASSAGE_TOKENS, sentences, slices
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
+QUERY_IMAGES = 8
+"""Only this many of a query's images are looked at."""
 SHORT_TOKENS = 100
 """A query up to this size is one question."""
 WINDOWS = 4
@@ -30,7 +38,49 @@ _ASKS = re.compile(r"[?？]\W{0,3}$|^\W*(?:question|问题)\s*[:：]", re.IGNORE
 _LEANS = re.compile(r"^\W*\w+(?: \w+)?\W*$|\b(?:it|that|this|they|them|he|she|him|her|there)\b", re.IGNORECASE)
 
 
-def read(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...]]:
+@dataclass(frozen=True, eq=False)
+class Reader:
+    embedder: Embedder | None
+    image_readers: Sequence[ImageReader]
+    vector_users: Sequence[str]
+    """The units that need a query's vector, by their names in `weights` if they have one."""
+
+    def read(self, search: Search, weights: Mapping[str, float], warn: Warn) -> Query:
+        text = "\n".join(part for part in search.parts if isinstance(part, str))
+        images = [part for part in search.parts if isinstance(part, Image)][:QUERY_IMAGES]
+        today, asked = stated_today(text)
+        question, pieces = pieces_of(asked, [reader.read(image) for image in images for reader in self.image_readers])
+        query = Query(
+            text,
+            question,
+            pieces,
+            options=tuple(search.options),
+            pictures=tuple(map(fingerprint, images)),
+            today=today,
+            now=search.now,
+            utc_offset=search.utc_offset,
+            embed=self.embed_others if self.embedder else None,
+        )
+        if not (self.embedder and any(weights.get(name, 1) for name in self.vector_users)):
+            return query
+        scripts = self.embedder.spec.scripts
+        readable = legible(question, scripts)
+        vector = _vector_of(pieces, self.embedder, warn) if readable >= LEGIBLE else None
+        is_foreign = scripts == ("Latin",) and function_words(question)
+        return replace(query, vector=vector, legible=readable * (FOREIGN if is_foreign else 1))
+
+    def embed_others(self, texts: Sequence[str], as_passages: bool = False) -> Vectors:
+        """For a unit that compares texts of its own with the memory."""
+        assert self.embedder
+        spec = self.embedder.spec
+        vectors = np.zeros((len(texts), spec.dimensions), np.float32)
+        if rows := [row for row, text in enumerate(texts) if legible(text, spec.scripts) >= LEGIBLE]:
+            prefix = spec.passage_prefix if as_passages else spec.query_prefix
+            vectors[rows] = embed(self.embedder, prefix, [texts[row] for row in rows], is_query=True)
+        return vectors
+
+
+def pieces_of(text: str, pictured: Sequence[str] = ()) -> tuple[str, tuple[Piece, ...]]:
     """The question in a query's text, and its pieces. `pictured` is text that was read from its images."""
     text = text.strip()
     if len(text) <= 4 * SHORT_TOKENS and count_tokens(text) <= SHORT_TOKENS:
@@ -68,7 +118,7 @@ def _windows(text: str) -> tuple[str, ...]:
     return tuple(windows)
 
 
-def embed_query(embedder: Embedder, pieces: Sequence[Piece], warn: Warn) -> Vectors | None:
+def _vector_of(pieces: Sequence[Piece], embedder: Embedder, warn: Warn) -> Vectors | None:
     """One unit vector for a query: its pieces by weight, and a piece's windows alike."""
     windows = [window for piece in pieces for window in piece.windows]
     if not windows:
@@ -80,13 +130,3 @@ def embed_query(embedder: Embedder, pieces: Sequence[Piece], warn: Warn) -> Vect
         warn("the embedder refused the query, which is matched by its words")
         return None
     return total / np.float32(length)
-
-
-def embed_others(embedder: Embedder, texts: Sequence[str], as_passages: bool = False) -> Vectors:
-    """For a unit that compares texts of its own with the memory."""
-    spec = embedder.spec
-    vectors = np.zeros((len(texts), spec.dimensions), np.float32)
-    if rows := [row for row, text in enumerate(texts) if legible(text, spec.scripts) >= LEGIBLE]:
-        prefix = spec.passage_prefix if as_passages else spec.query_prefix
-        vectors[rows] = embed(embedder, prefix, [texts[row] for row in rows], is_query=True)
-    return vectors

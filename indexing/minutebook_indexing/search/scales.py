@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Numbers, Scores
+from minutebook_indexing.data.arrays import Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.memory import Memory
 
 BACKGROUND = 50
 """Imagined passages that score 0. Without them, a match could not stand out in a memory of three."""
@@ -21,6 +22,12 @@ def standardise(scores: Scores) -> Scores:
     mean = float(scores.sum()) / count
     variance = float(np.square(scores).sum()) / count - mean**2
     return (scores - np.float32(mean)) * np.float32(variance**-0.5) if variance > 1e-12 else np.zeros_like(scores)
+
+
+def distances_from(point: Vectors, memory: Memory) -> Scores:
+    """Of each passage's vector, which for a unit vector follows from one product. NaN for a passage that has none."""
+    along = memory.similarities(point)
+    return np.where(along == 0, np.nan, np.sqrt(np.maximum(1 - 2 * along + point @ point, 1e-6))).astype(np.float32)
 
 
 def best(scores: Scores, count: int) -> Numbers:

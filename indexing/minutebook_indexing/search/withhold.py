@@ -19,12 +19,12 @@ import numpy as np
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.memory import Memory, View, seen_by
+from minutebook_indexing.data.only import Only
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.query import Query
-from minutebook_indexing.data.results import Omission, Ranking, Together, Withheld
+from minutebook_indexing.data.results import Asked, Omission, Ranking, Together, Withheld
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.protocols import Filter
-from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.rank import add_share
 from minutebook_indexing.search.scales import DISTRUSTED
 from minutebook_indexing.text.terms import terms
@@ -38,10 +38,19 @@ Part = tuple[str, int | None]
 
 
 class Shown(NamedTuple):
+    """What the later steps of a search pass on."""
+
+    query: Query
     ranking: Ranking
     memory: Memory
+    screen: "Screen"
     reasons: Mapping[int, tuple[str, str]]
     """For a passage that is shown together with others, the filter that asked for it and why."""
+    asked: Sequence[Asked] = ()
+
+
+def withhold(query: Query, memory: Memory, ranking: Ranking, filters: Mapping[str, Filter], only: Only | None) -> Shown:
+    return Screen(query, memory, ranking, filters, only).apply()
 
 
 class _Verdict(NamedTuple):
@@ -60,14 +69,19 @@ class _Verdict(NamedTuple):
 class Screen:
     """The filters of one search. What they have once withheld stays so, while what goes together is asked anew."""
 
-    def __init__(self, filters: Mapping[str, Filter], query: Query, memory: Memory, only: Only | None = None) -> None:
-        self._filters, self._query, self._memory = filters, query, memory
+    def __init__(
+        self, query: Query, memory: Memory, ranking: Ranking, filters: Mapping[str, Filter], only: Only | None
+    ) -> None:
+        self._filters, self._query = filters, query
+        self.memory, self.ranking = memory, ranking
+        """With nothing taken out. When a rewriter has lifted this ranking, `apply` asks the filters again."""
         self._outside = np.flatnonzero(only.outside(memory.columns) if only else ())
         self._verdicts: dict[_Verdict, None] = {}
         self._together: dict[int, tuple[int, ...]] = {}
         self._reasons: dict[int, tuple[str, str]] = {}
 
-    def apply(self, ranking: Ranking) -> Shown:
+    def apply(self) -> Shown:
+        ranking = self.ranking
         if len(self._outside):  # Filters read the best passages, which must be those that may be shown.
             ranking = replace(ranking, scores=ranking.scores.copy())
             ranking.scores[self._outside] = min(ranking.scores.min(), DISTRUSTED) - 1
@@ -75,7 +89,7 @@ class Screen:
         for name, unit in self._filters.items():
             self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
         if not (self._verdicts or len(self._outside)):
-            return Shown(replace(ranking, together=self._together), self._memory, self._reasons)
+            return Shown(self._query, replace(ranking, together=self._together), self.memory, self, self._reasons)
 
         shown = Ranking(ranking.scores.copy(), dict(ranking.shares), self._together)
         hidden, parts = np.zeros(len(ranking.scores), bool), defaultdict(set)
@@ -92,7 +106,7 @@ class Screen:
                 add_share(shown, place, 1, gains)
         hidden[gone] = hidden[self._outside] = True
         losses = np.zeros_like(shown.scores)
-        for (number, texts), passage in zip(parts.items(), self._memory.passages(list(parts)), strict=True):
+        for (number, texts), passage in zip(parts.items(), self.memory.passages(list(parts)), strict=True):
             left = _without(passage.text, texts)
             hidden[number] |= not (all(_places(passage.text, part) for part in texts) and left.strip(f"{GAP} \n"))
             # What is left must not rank for words that are gone.
@@ -103,17 +117,17 @@ class Screen:
         if losses.any():
             add_share(shown, "filters", 1, losses)
         shown.scores[hidden] = -np.inf
-        return Shown(shown, cast(Memory, _Screened(self._memory, hidden, parts)), self._reasons)
+        return Shown(self._query, shown, cast(Memory, _Screened(self.memory, hidden, parts)), self, self._reasons)
 
-    def omissions(self, scores: Scores) -> list[Omission]:
+    def omissions(self) -> list[Omission]:
         """The best of what was withheld, by the scores that it had."""
-        rows: dict[tuple[str, int, str], str] = {}
+        scores, rows = self.ranking.scores, dict[tuple[str, int, str], str]()
         for place, reason, passages, text, _, _, notes in self._verdicts:
             rows |= {(place, number, ""): f"its source is withheld: {reason}" for number in notes}
             rows |= {(place, number, text): reason for number in passages}
         outside = set(self._outside.tolist())
         top = sorted((row for row in rows if row[1] not in outside), key=lambda row: -scores[row[1]])[:EXPLAINED]
-        passages_read = self._memory.passages([number for _, number, _ in top])
+        passages_read = self.memory.passages([number for _, number, _ in top])
         return [
             Omission(place.removeprefix("filters."), rows[place, number, text], passage, float(scores[number]), text)
             for (place, number, text), passage in zip(top, passages_read, strict=True)
@@ -124,10 +138,10 @@ class Screen:
         frozen.flags.writeable = False
         try:
             verdicts = []
-            for said in unit.withhold(self._query, seen_by(place, self._memory), frozen):
+            for said in unit.withhold(self._query, seen_by(place, self.memory), frozen):
                 if isinstance(said, Together):
                     self._join(_numbers(said.passages, len(scores)), (place.removeprefix("filters."), str(said.reason)))
-                elif (verdict := _checked(place, said, self._memory.columns)).passages:
+                elif (verdict := _checked(place, said, self.memory.columns)).passages:
                     verdicts.append(verdict)
             return verdicts
         except (ModelUnavailable, MemoryUnavailable):

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from minutebook_indexing.data.memory import seen_by
 from minutebook_indexing.data.messages import Evidence
-from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Found
 from minutebook_indexing.protocols import Writer
 from minutebook_indexing.search.withhold import Shown
 
 
-def write(writer: Writer, query: Query, shown: Shown, top_k: int, budget: int) -> list[Evidence]:
+def write(shown: Shown, writer: Writer, top_k: int, budget: int, explain: bool) -> Found:
     items: list[Evidence] = []
-    for item in writer.write(shown.ranking, query, seen_by("evidence", shown.memory), top_k, budget):
+    for item in writer.write(shown.ranking, shown.query, seen_by("evidence", shown.memory), top_k, budget):
         # A writer that sorts the scores by itself comes to the withheld passages, which are blank.
         if math.isfinite(item.score) and any(item.parts) and (cost := item.tokens) <= budget:
             budget -= cost
@@ -22,10 +22,12 @@ def write(writer: Writer, query: Query, shown: Shown, top_k: int, budget: int) -
             items.append(item)
             if len(items) == top_k:
                 break
-    return items
+    if not explain:
+        return Found(items, list(shown.asked))
+    return Found(_explained(items, shown), list(shown.asked), shown.screen.omissions())
 
 
-def explained(items: list[Evidence], shown: Shown) -> list[Evidence]:
+def _explained(items: list[Evidence], shown: Shown) -> list[Evidence]:
     """With each item's score by unit, the stored text of its passages, and why they are together."""
     numbers = [number for item in items for number in item.numbers]
     passages = dict(zip(numbers, shown.memory.passages(numbers), strict=True))

@@ -15,8 +15,6 @@ class Cue(IntFlag):
     """It changes or withdraws something."""
     EDITS = 8
     """It changes code."""
-    TIMED = 16
-    """It says when something happened."""
     RELATIVE_DATE = 32
     """It has a date that the evidence annotates."""
     STEP = 64
@@ -24,7 +22,7 @@ class Cue(IntFlag):
     RULE = 128
     """It tells the listener what to do from now on."""
     FORGETS = 256
-    """It asks that something be forgotten. `has_cue` only tells whether it has such a word."""
+    """It asks that something be forgotten."""
     PERIOD = 512
     """It may say from when until when something held."""
 
@@ -47,10 +45,6 @@ PATTERNS = {
     ),
     Cue.EDITS: (
         r"^\[tool_use \w*(?:edit|write|patch|replace)|^diff --git|^@@ |^<{5,} search|\*\*\* update file|\bsed -i\b"
-    ),
-    Cue.TIMED: (
-        r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|just|since|(?:last|next|this) \w+|(?:19|20)\d\d|\w+day"
-        r"|weeks?|months?|years?)\b|[昨今明前后]天|[上下]周|\d[月日号点]"
     ),
     Cue.RULE: (
         r"\b(?:from (?:now|here|this point) on|(?:going|moving) forward|henceforth"

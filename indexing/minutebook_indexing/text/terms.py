@@ -69,6 +69,11 @@ def terms(text: str) -> list[str]:
     return found or stopped
 
 
+def word_terms(text: str) -> list[str]:
+    """Its terms, with Chinese as pairs of characters, and without the pairs of a word and a number."""
+    return [term for term in terms(text) if " " not in term and (term.isascii() or len(term) > 1)]
+
+
 def plain(text: str) -> str:
     """Without the marks that writers often leave out."""
     if text.isascii():

@@ -33,6 +33,7 @@ def run(args: Namespace) -> None:
     settings = settings_from(args)
     with shared_database(settings, connections=CONNECTIONS) as database:
         indexer, found = Indexer.of(settings, args.enrich), index_record.read(database)
+        rebuilding.adopt_versions(database, indexer.method.enricher_versions)
         unread = rebuilding.count_unenriched(database, indexer.method.enricher_versions)
         if found and found.complete:
             if found.key == indexer.key and not (args.all or unread):

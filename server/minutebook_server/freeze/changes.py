@@ -1,6 +1,5 @@
 """How an entry's method differs from Minutebook's. Nothing is recorded of the original, so nothing can go stale."""
 
-import ast
 import json
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -8,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from minutebook_indexing.code import home_of, meaning_of
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.profile.facts import Facts, flatten
 from minutebook_indexing.profile.files import built_in_profiles, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
 from minutebook_server.config.settings import Settings
 from minutebook_server.freeze.repository import Repository
-from minutebook_server.freeze.sources import OUR_PACKAGES, SUFFIXES, home_of
+from minutebook_server.freeze.sources import OUR_PACKAGES, SUFFIXES
 
 _METHOD_TABLES = set(MethodProfile.model_fields) - {"chat_model", "generative_models"}
 _ORIGINAL_BRANCHES = ("upstream/HEAD", "upstream/main")
@@ -78,12 +78,10 @@ def _really_differs(repository: Repository, base: str, path: Path) -> bool:
     """A new comment, another layout or another number of threads is no change of method."""
     before = repository.git("show", f"{base}:{repository.names([path])[0]}") or b""
     after = path.read_bytes() if path.is_file() else b""
+    if path.suffix != ".toml":
+        return path.suffix in SUFFIXES and meaning_of(path.name, before) != meaning_of(path.name, after)
     try:
-        if path.suffix == ".py":
-            return ast.dump(ast.parse(before)) != ast.dump(ast.parse(after))
-        if path.suffix == ".toml":
-            old, new = (_method_of(tomllib.loads(text.decode("utf-8-sig"))) for text in (before, after))
-            return old != new
-    except (SyntaxError, ValueError):
+        old, new = (_method_of(tomllib.loads(text.decode("utf-8-sig"))) for text in (before, after))
+    except ValueError:
         return True
-    return path.suffix in SUFFIXES and before.split() != after.split()
+    return old != new

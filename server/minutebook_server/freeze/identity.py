@@ -17,7 +17,7 @@ VERSION = version("minutebook")
 _SHAPING_SETTINGS = {"input_policy", "max_image_pixels", "time_zone"}
 
 
-def shaping(settings: Settings, method: Method) -> Facts:
+def shaping(settings: Settings, method: Method, sources: Sources | None = None) -> Facts:
     """A flat table of JSON values, so that a difference can be named."""
     tables = settings.model_dump(include=_SHAPING_SETTINGS)
     tables |= {f"order of {kind}": list(getattr(method, kind)) for kind in NAMED_KINDS}
@@ -26,8 +26,8 @@ def shaping(settings: Settings, method: Method) -> Facts:
     for place, card in method.cards.items():
         facts[f"model of {place}"] = f"{card.name}@{card.revision}"
         facts |= {f"prompt of {place}": sha256(card.prompt)} if card.prompt else {}
-    sources = Sources(method.units.values())
-    facts |= {f"code of {name}": digest for name, digest in sources.hashes().items()}
+    sources = sources or Sources(method.units.values())
+    facts |= {f"code of {name}": digest for name, digest in sources.digests().items()}
     return facts | {f"version of {name}": number for name, number in sources.versions().items()}
 
 
@@ -41,14 +41,14 @@ def store_key(method: Method) -> str:
     return sha256(json.dumps([[method.recipe.get(name) for name in EMBEDDING], enrichers], sort_keys=True))[:12]
 
 
-def describe(settings: Settings, method: Method) -> dict[str, Any]:
+def describe(settings: Settings, method: Method, sources: Sources | None = None) -> dict[str, Any]:
     """The body of `/info`."""
     return {
         "name": "minutebook",
         "version": VERSION,
         "method": METHOD_VERSION,
         "profile": Path(settings.profile).stem,
-        "fingerprint": fingerprint(shaping(settings, method)),
+        "fingerprint": fingerprint(shaping(settings, method, sources)),
         "store": store_key(method),
         "frozen": settings.frozen is not None,
         "models": [

@@ -10,9 +10,9 @@ from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
-from minutebook_indexing.add.code import is_installed
 from minutebook_indexing.add.enrichers.captions import Captions
 from minutebook_indexing.add.enrichers.ocr import Ocr
+from minutebook_indexing.code import is_installed, versions_of
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.method import METHOD_VERSION, Method
 from minutebook_indexing.profile.facts import Facts, flatten
@@ -23,7 +23,7 @@ from minutebook_server.freeze import findings
 from minutebook_server.freeze.changes import find_changes, public_part
 from minutebook_server.freeze.identity import VERSION, fingerprint, sha256, shaping
 from minutebook_server.freeze.repository import Repository, find_repository
-from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of, installed
+from minutebook_server.freeze.sources import OUR_PACKAGES, Sources, files_of
 from minutebook_server.wire.content import IMAGE_BYTES
 from minutebook_server.wire.results import RESPONSE_BYTES
 from minutebook_server.wire.search import MAX_TOP_K
@@ -42,7 +42,8 @@ def gather(
     baseline: bool = False,
 ) -> Sheet:
     """`outputs` are the sheet's own files, JSON first, which do not make a tree dirty. It holds no time or secret."""
-    facts, sources = shaping(settings, method), Sources(method.units.values())
+    sources = Sources(method.units.values())
+    facts = shaping(settings, method, sources)
     repository = find_repository(sources.homes[OUR_PACKAGES[0]] / "__init__.py")
     commit = commit or (repository.line("rev-parse", "--verify", "HEAD") if repository else "")
     is_release = baseline and not repository  # installed as a package: its version and fingerprint name it
@@ -80,7 +81,7 @@ def gather(
         "data": settings.entry.data,
         "credit": CREDIT,
         "changes": {"described": list(settings.entry.changes), **asdict(changes)},
-        "dependencies": {"Python": platform.python_version()} | installed({*_requirements(), *sources.versions()}),
+        "dependencies": {"Python": platform.python_version()} | versions_of({*_requirements(), *sources.versions()}),
         "shaping": facts,
     }
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from minutebook_indexing.timing import stage
 from minutebook_server.errors import EpochChanged
-from minutebook_server.metrics import stage
 from minutebook_server.service.state import Service
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.history import StoredHistory
@@ -25,11 +25,8 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
         before = history.unfinished(connection, write.session_id)
 
     # No connection is held while models run.
-    with stage("add_enrich"):
-        notes, done = service.method.enrich(write.id, messages, history, review.warn)
+    notes, done, batches = service.method.add(write.as_add(before), history, review.warn)
     write = replace(write, notes=notes, enriched={name: service.enricher_versions[name] for name in done})
-    with stage("add_index"):
-        batches = service.method.index(write.id, write.session_id, messages, write.notes, review.warn, before=before)
 
     with stage("add_store"), service.writing.transaction() as connection:
         index_record.require(connection, service.recipe)

@@ -7,9 +7,10 @@ from uuid import UUID
 
 from minutebook_indexing.data.marks import HIDDEN
 from minutebook_indexing.data.messages import ERASED, Message, Note, message_id
+from minutebook_indexing.data.requests import Search
 from minutebook_indexing.search.settle import marks_for
+from minutebook_indexing.timing import stage
 from minutebook_server.errors import ApiError, Code, EpochChanged
-from minutebook_server.metrics import stage
 from minutebook_server.service.indexer import Pieces
 from minutebook_server.service.state import Service
 from minutebook_server.store import erasing, forgetting, index_record, old_index
@@ -63,7 +64,7 @@ def _planned(service: Service, request: EraseRequest) -> tuple[UUID | None, int,
         epoch, requests = erasing.moment_of(connection, user)
         messages = erasing.messages_named(connection, user, request.by, request.name)
     memory = open_memory(service.reading, service.cache, user, service.recipe) if messages else None
-    query = service.method.read_query([], (), {}, _unheard)
+    query = service.method.reader.read(Search([]), {}, _unheard)
     if not (memory and (marks := marks_for(query, memory, [it.id for it in messages]))):
         return epoch, requests, messages, []
     with service.reading.transaction(snapshot=True) as connection:
@@ -118,9 +119,7 @@ class _Erasure:
                 it = _without(stored, self._ids)
                 notes = [*it.notes, *(note for head, note in self._marks if head.request == self._draft.requests)]
                 before = self._pieces.before(self._draft.requests, it)
-                self._draft.append(
-                    service.method.index(it.id, it.session_id, it.messages, notes, _unheard, known, before)
-                )
+                self._draft.append(service.method.index(replace(it, notes=notes).as_add(before), _unheard, known))
 
     def _unfinished(self, session_id: str, number: int) -> list[Message]:
         with self._service.reading.connect() as connection:

@@ -19,6 +19,7 @@ from minutebook_indexing.data.messages import Message
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.method import Method
 from minutebook_indexing.profile.tables import MethodProfile
+from minutebook_indexing.protocols import HOSTED
 from minutebook_server.config.settings import Settings
 from minutebook_server.store.index_record import recipe_key
 from minutebook_server.store.writes import Write
@@ -35,6 +36,7 @@ class Indexer:
         self.method, self._threads = method, threads
         self.recipe = method.recipe
         self.key = recipe_key(self.recipe)
+        self.is_paid = method.embedder is not None and method.embedder.card.revision == HOSTED
         self._warned: set[str] = set()
 
     @classmethod
@@ -49,9 +51,7 @@ class Indexer:
         """`known` has, for each Add, the vectors that need not be made again."""
 
         def index(write: Write, before: list[Message], vectors: Mapping[str, Vectors]) -> tuple[Write, Spool[Batch]]:
-            return write, self.method.index(
-                write.id, write.session_id, write.messages, write.notes, self.warn, vectors, before
-            )
+            return write, self.method.index(write.as_add(before), self.warn, vectors)
 
         return self.in_order(
             partial(index, *it, vectors) for it, vectors in zip(with_unfinished(writes), known, strict=False)

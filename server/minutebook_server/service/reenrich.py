@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
+from minutebook_indexing.add.enrich import enrich
 from minutebook_server.service.indexer import Indexer, Progress
 from minutebook_server.store import rebuilding
 from minutebook_server.store.archive import writes_of
@@ -33,7 +34,7 @@ def _enriched(database: Database, indexer: Indexer, number: int, write: Write) -
     if not write.kept:
         return write, replace(write, enriched=versions)
     history = StoredHistory(database, write.user, number, outdated=[name for name in due if name in write.enriched])
-    made, done = indexer.method.enrich(write.id, write.messages, history, indexer.warn, skip=versions.keys() - due)
+    made, done = enrich(write.as_add(), {name: indexer.method.enrichers[name] for name in due}, history, indexer.warn)
     # An enricher that warned has not done its work, and leaves its old notes if it has any.
     unfinished = {note.enricher for note in write.notes} - set(done)
     made = [note for note in made if note.enricher not in unfinished]

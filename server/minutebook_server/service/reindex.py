@@ -9,7 +9,7 @@ from uuid import UUID
 import numpy as np
 
 from minutebook_indexing.add.embed import texts_to_embed
-from minutebook_indexing.add.recipe import has_same_embedder_code, has_same_embedding
+from minutebook_indexing.add.recipe import EMBEDDER_CODE, has_same_embedding
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.text.tokens import count_tokens
@@ -38,7 +38,11 @@ class Reindex:
         self.built = {user.recipe: known.get(user.recipe, {}) for user in self.stale}
         """The stale users' recipes. One that is unknown is empty."""
         alike = {key for key, built in self.built.items() if has_same_embedding(built, indexer.recipe)}
-        self.reusable = {key for key in alike if has_same_embedder_code(self.built[key], indexer.recipe)}
+        code = indexer.recipe.get(EMBEDDER_CODE)
+        # Releases before 0.4 have no such digest. A paid embedder is then taken at its card's word.
+        self.reusable = {
+            key for key in alike if self.built[key].get(EMBEDDER_CODE, code if indexer.is_paid else None) == code
+        }
         """Those whose vectors are still good."""
         self.doubtful = alike - self.reusable
         """Those of the same model, run by other code or with other settings."""
@@ -62,9 +66,7 @@ class Reindex:
             for user in users:
                 stored = with_unfinished(writes_of(connection, user.id))
                 for (write, before), known in zip(stored, self._known(user), strict=False):
-                    batches = method.analyse(
-                        write.id, write.session_id, write.messages, write.notes, self._indexer.warn, before
-                    )
+                    batches = method.index.analysed(write.as_add(before), self._indexer.warn)
                     texts = (it for batch in batches for it in texts_to_embed(method.embedder, batch.entries))
                     tokens += sum(count_tokens(it) for it in texts if it not in known)
                     progress.count(write)

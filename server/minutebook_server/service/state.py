@@ -1,8 +1,5 @@
 """What one worker's requests share: the method, the connections and the cache."""
 
-from concurrent.futures import ThreadPoolExecutor
-from threading import Lock
-
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.store import index_record
@@ -20,8 +17,6 @@ class Service:
         self.reading = Database(url, settings.connections // 2)
         self.writing = Database(url, settings.connections - settings.connections // 2)
         self.cache = UserCache(settings.cache_mib * MIB)
-        self.opener = ThreadPoolExecutor(2 * settings.search_threads, "open")
-        self.ranking = Lock()
 
     def disconnect(self) -> None:
         self.reading.close()

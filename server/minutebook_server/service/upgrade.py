@@ -40,7 +40,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
                 f"{cause}. Another server or reindex is using this database: "
                 "stop it, or give the --profile that its server runs with"
             )
-        if work.stale and _is_paid(indexer) and (tokens := work.tokens_to_embed(tell)):
+        if work.stale and indexer.is_paid and (tokens := work.tokens_to_embed(tell)):
             raise ConfigurationError(f"{cause}. {_cost(tokens, indexer)}: {_MEND}")
 
         if rebuilding.begin(database, indexer.recipe, quiet=pulse):
@@ -50,6 +50,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
                     tell(
                         f"{cause}. Rebuilding it from the stored messages. If this is stopped, the next start goes on."
                     )
+                rebuilding.adopt_versions(database, indexer.method.enricher_versions)
                 # Anew, for a server that was stopped a moment ago may have stored a new user.
                 (left := Reindex(database, indexer)).reusable |= work.reusable
                 left.run(tell)
@@ -59,7 +60,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
 
 
 def _require_the_same_embedder(database: Database, indexer: Indexer, work: Reindex, cause: str) -> None:
-    if not _is_paid(indexer):
+    if not indexer.is_paid:
         work.settle_doubts()
     if users := work.without_vectors():
         built = work.built[users[0].recipe]
@@ -68,10 +69,6 @@ def _require_the_same_embedder(database: Database, indexer: Indexer, work: Reind
         if indexer.method.embedder:
             cause += f". {_cost(old_index.tokens_of(database, [user.key for user in users]), indexer, 'up to about')}"
         raise ConfigurationError(f"{cause}: give the --profile that built it, or {_MEND}")
-
-
-def _is_paid(indexer: Indexer) -> bool:
-    return indexer.method.embedder is not None and indexer.method.embedder.card.revision == HOSTED
 
 
 def _cost(tokens: int, indexer: Indexer, how: str = "about") -> str:

@@ -57,6 +57,17 @@ def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_wri
                 draft.replace(connection, user.key)
 
 
+def adopt_versions(database: Database, versions: Mapping[str, str]) -> None:
+    """Releases before 0.4 wrote an enricher's version as 12 digits, which nothing can be compared with.
+
+    Their notes may have been paid for, so they are taken for those of the enricher that first meets them.
+    """
+    with database.transaction() as connection:
+        for name, version in versions.items():
+            earlier = update(requests).where(func.length(requests.c.enriched[name].astext) == 12)
+            connection.execute(earlier.values(enriched=requests.c.enriched.concat({name: version})))
+
+
 def count_unenriched(database: Database, versions: Mapping[str, str]) -> int:
     """How many Adds one of these enrichers has not read."""
     unread = or_(requests.c.enriched.is_(None), ~requests.c.enriched.contains(dict(versions)))

@@ -71,8 +71,6 @@ class Snapshot:
         self, database: Database, cache: UserCache, user: UUID, epoch: UUID, count: int, vector_sum: Vectors
     ) -> None:
         self._database, self._user, self._count = database, user, count
-        self.expected: Iterable[str] = ()
-        """Terms that signals are sure to ask for. Postings that are not held come with the first that are read."""
         self.epoch, self.vector_sum = epoch, vector_sum
         self._postings: dict[str, Postings | None] = {}
         self._passages: dict[int, Passage] = {}
@@ -88,7 +86,7 @@ class Snapshot:
         if self._held and (held := self._held.postings(terms, self._count)) is not None:
             return held
         terms = list(terms)
-        if missing := {*terms, *self.expected}.difference(self._postings):
+        if missing := set(terms).difference(self._postings):
             self._postings.update(dict.fromkeys(missing))
             for term, entries in self._read(postings.READ, terms=list(missing)):
                 found = postings.unpack(entries)

@@ -1,13 +1,14 @@
 """Each user's summaries, kept so that a repeated search gives the same answer on any server."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
 from minutebook_indexing.data.messages import Summary
 from minutebook_server.store.database import Database
+from minutebook_server.store.keys import key_of
 
 KEPT_A_USER = 1000
 
@@ -24,21 +25,27 @@ _TRIM = f"""
 """
 
 
-def kept_summaries(database: Database, user: UUID, key: UUID) -> list[Summary] | None:
-    with database.connect() as connection:
-        notes = connection.exec_driver_sql(_READ, {"user": user, "key": key}).scalar()
-    return None if notes is None else _summaries(notes)
+class Summaries(NamedTuple):
+    reading: Database
+    writing: Database
+    user: UUID
+    epoch: UUID
 
+    def find(self, key: str) -> list[Summary] | None:
+        with self.reading.connect() as connection:
+            notes = connection.exec_driver_sql(_READ, {"user": self.user, "key": key_of(key)}).scalar()
+        return None if notes is None else _summaries(notes)
 
-def keep_summaries(database: Database, user: UUID, epoch: UUID, key: UUID, made: Sequence[Summary]) -> list[Summary]:
-    """Return the summaries now kept under the key. Nothing is kept for a user who was deleted meanwhile."""
-    notes = [{"text": summary.text, "sources": summary.sources} for summary in made]
-    with database.transaction() as connection:
-        if connection.exec_driver_sql(_LOCK_USER, {"user": user, "epoch": epoch}).first() is None:
-            return list(made)
-        kept = connection.exec_driver_sql(_KEEP, {"user": user, "key": key, "notes": Jsonb(notes)}).scalar_one()
-        connection.exec_driver_sql(_TRIM, {"user": user})
-    return _summaries(kept)
+    def keep(self, key: str, made: Sequence[Summary]) -> list[Summary]:
+        """Nothing is kept for a user who was deleted meanwhile."""
+        notes = Jsonb([{"text": summary.text, "sources": summary.sources} for summary in made])
+        values = {"user": self.user, "epoch": self.epoch, "key": key_of(key), "notes": notes}
+        with self.writing.transaction() as connection:
+            if connection.exec_driver_sql(_LOCK_USER, values).first() is None:
+                return list(made)
+            kept = connection.exec_driver_sql(_KEEP, values).scalar_one()
+            connection.exec_driver_sql(_TRIM, values)
+        return _summaries(kept)
 
 
 def _summaries(notes: list[dict[str, Any]]) -> list[Summary]:

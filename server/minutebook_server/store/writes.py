@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 
 from minutebook_indexing.add.analyse import Batch, Entry
 from minutebook_indexing.data.messages import Message, Note, places_kept
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.data.traits import pack_links
 from minutebook_server.errors import IndexChanged
 from minutebook_server.store import postings
@@ -102,6 +103,9 @@ class Write:
     def id(self) -> bytes:
         """What the ids of its passages derive from."""
         return self.request.bytes + self.digest
+
+    def as_add(self, before: Sequence[Message] = ()) -> Add:
+        return Add(self.id, self.session_id, self.messages, self.notes, before)
 
 
 class Tally(NamedTuple):

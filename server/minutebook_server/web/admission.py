@@ -11,9 +11,10 @@ from typing import TypeVar
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive
 
+from minutebook_indexing.timing import stage_seconds
 from minutebook_server.config.settings import MIB, Settings
 from minutebook_server.errors import ApiError, Code, TooLarge
-from minutebook_server.metrics import QUEUED, QUEUED_BYTES, stage_seconds
+from minutebook_server.metrics import QUEUED, QUEUED_BYTES
 from minutebook_server.web.turns import Turns
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from minutebook_server.errors import ApiError
 from minutebook_server.freeze.identity import describe
+from minutebook_server.freeze.sources import Sources
 from minutebook_server.metrics import exposition
 from minutebook_server.service.add import store_add
 from minutebook_server.service.delete import delete_user
@@ -44,7 +45,8 @@ class Routes:
         self.searches = Queue("search", settings.search_threads, settings)
         self._outbox = Outbox()
         self._watch = watch
-        self._info = describe(settings, service.method)
+        # On demand, since a digest of all the code would add a second to each start.
+        self._info = cache(partial(describe, settings, service.method, Sources(service.method.units.values())))
         self._running: dict[tuple[str, str, bytes], asyncio.Future[dict[str, Any]]] = {}
 
     def attach(self, app: FastAPI) -> None:
@@ -133,9 +135,9 @@ class Routes:
     async def present(self) -> Response:
         return Response()
 
-    async def info(self) -> Response:
+    def info(self) -> Response:
         """The version, the models, and a hash of all that shapes results."""
-        return json_response(self._info)
+        return json_response(self._info())
 
     def metrics(self, request: Request) -> Response:
         reach_of(request.scope).require_everyone()

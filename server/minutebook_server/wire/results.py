@@ -9,8 +9,8 @@ from typing import Any
 
 from minutebook_indexing.data.images import shrink
 from minutebook_indexing.data.messages import Evidence, Image, Shown, StoredImage
+from minutebook_indexing.data.only import Only
 from minutebook_indexing.data.results import Asked, Omission
-from minutebook_indexing.search.only import Only
 from minutebook_indexing.search.writers.reader import IMAGE_MARK
 from minutebook_indexing.text.dates.calendar import moment
 from minutebook_server.wire.content import IMAGE_BYTES

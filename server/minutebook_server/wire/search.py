@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from minutebook_indexing.data.messages import Part, storable
-from minutebook_indexing.method import Now
+from minutebook_indexing.data.messages import storable
+from minutebook_indexing.data.only import Only
+from minutebook_indexing.data.requests import Search
 from minutebook_indexing.profile.tables import MAX_WEIGHT
-from minutebook_indexing.search.only import Only
 from minutebook_server.errors import Invalid
 from minutebook_server.wire.body import check_names, read_id, read_object, read_session
 from minutebook_server.wire.content import as_text, read_parts
@@ -22,21 +22,10 @@ _CONDITIONS = ("session_id", "speaker", "since", "before")
 _DIGITS = re.compile(r"\s*-?\d{1,12}\s*")
 
 
-@dataclass(frozen=True)
-class SearchRequest:
+@dataclass(frozen=True, kw_only=True)
+class SearchRequest(Search):
     user_id: str
-    parts: tuple[Part, ...]
     is_array: bool
-    options: tuple[str, ...]
-    top_k: int
-    max_tokens: int | None
-    explain: bool
-    weights: Mapping[str, float]
-    """The request's overrides alone."""
-    raw: bool = False
-    withhold: bool | None = None
-    now: Now = (None, None)
-    only: Only | None = None
 
 
 def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[str, float]) -> SearchRequest:
@@ -46,16 +35,16 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
     top_k = _read_top_k(fields.get("top_k"), review)
     max_tokens = _read_max_tokens(fields.get("max_tokens"), review)
     explain, raw, withhold = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw", "withhold"))
-    now = _read_now(fields.get("now"), review)
+    now, offset = _read_now(fields.get("now"), review)
     weights = _read_weights(fields.get("weights"), signals)
     options = _read_options(fields.get("options"), review)
     if not (parts := read_parts(query, "query", review, max_pixels)):
         skipped_image = isinstance(query, list) and any(isinstance(p, dict) and "image_url" in p for p in query)
         flaw = Flaw.IMAGE if skipped_image else Flaw.UNWORKABLE
         review.found(flaw, "query must hold text or an image", "nothing is found")
-    is_array = isinstance(query, list)
-    own = max_tokens, bool(explain), weights, bool(raw), withhold, now, _read_only(fields.get("only"), review)
-    return SearchRequest(user_id, parts, is_array, options, top_k, *own)
+    only = _read_only(fields.get("only"), review)
+    search = parts, options, top_k, max_tokens, weights, now, offset, only, withhold, bool(raw), bool(explain)
+    return SearchRequest(*search, user_id=user_id, is_array=isinstance(query, list))
 
 
 def _read_only(value: Any, review: Review) -> Only | None:
@@ -76,7 +65,7 @@ def _read_only(value: Any, review: Review) -> Only | None:
     return Only(None if session_id is None else read_session(value), speaker and storable(speaker), since, before)
 
 
-def _read_now(value: Any, review: Review) -> Now:
+def _read_now(value: Any, review: Review) -> tuple[int | None, int | None]:
     if value is not None and (time := milliseconds(value)) is None:
         review.found(Flaw.UNWORKABLE, "now must be Unix milliseconds or an ISO 8601 time", "it is ignored")
     return (None, None) if value is None or time is None else (time, utc_offset(value))

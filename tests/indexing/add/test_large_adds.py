@@ -11,6 +11,7 @@ import pytest
 
 from minutebook_indexing import InMemory, ModelUnavailable, Passage
 from minutebook_indexing.add import analyse
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.method import Method
 from minutebook_indexing.models.embedders.onnx import OnnxEmbedder
 from minutebook_server.config.settings import load_settings
@@ -39,7 +40,7 @@ def test_memory_does_not_grow_with_the_terms_of_an_add(monkeypatch):
     def peak(count):
         text = chinese(count)
         tracemalloc.start()
-        batches = method.index(b"id", "session", [message(text)], [], pytest.fail)
+        batches = method.index(Add(b"id", "session", [message(text)]), pytest.fail)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert "".join(entry.passage.text for batch in batches for entry in batch.entries) == text

@@ -4,18 +4,17 @@ from hypothesis import strategies as st
 
 from minutebook_indexing import Image, Kind, Message, Note
 from minutebook_indexing.add.cut import cut
-from minutebook_indexing.add.spans import Slice
+from minutebook_indexing.add.spans import Slicer
+from minutebook_indexing.data.requests import Add
 from minutebook_indexing.text.slices import PASSAGE_TOKENS, slices
 from minutebook_indexing.text.speakers import split_label
 from minutebook_indexing.text.tokens import count_tokens
 
-
-def plainly(text):
-    return [Slice(*found) for found in slices(text)]
+PLAINLY = Slicer(None, PASSAGE_TOKENS, pytest.fail)
 
 
 def cuts(*texts, role="user"):
-    return list(cut(b"write", "session", [Message(role, (text,)) for text in texts], [], plainly))
+    return list(cut(Add(b"write", "session", [Message(role, (text,)) for text in texts]), PLAINLY))
 
 
 @given(st.lists(st.sampled_from(["word ", "End. ", "\n", "\n\n", "汉字", "。", "x" * 300, " " * 40]), max_size=200))
@@ -47,7 +46,7 @@ def test_a_note_follows_its_image_or_its_last_source():
     image = Image(b"bytes", "image/png")
     messages = [Message("user", ("before", image, "after")), Message("user", ("next",))]
     notes = [Note("fact", (0, 1), "facts", "1"), Note("sign", (0,), "OCR", "1", image.digest)]
-    texts = [piece.passage.text for piece in cut(b"write", "session", messages, notes, plainly)]
+    texts = [piece.passage.text for piece in cut(Add(b"write", "session", messages, notes), PLAINLY)]
     assert texts == ["before", "", "sign", "after", "next", "fact"]
 
 

@@ -1,11 +1,12 @@
-"""The recipe follows every edit that could change the index, and no other."""
+"""The recipe follows every edit that could change the index, and no edit elsewhere has anything paid for again."""
 
 import importlib
 import sys
+from pathlib import Path
 
 import pytest
 
-from minutebook_indexing.add import code
+from minutebook_indexing import code
 from minutebook_indexing.add.recipe import EMBEDDER_CODE, difference, has_same_embedding
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import load_settings
@@ -20,10 +21,6 @@ class Mine(Unit):
     def cut(self, text, max_tokens):
         # The first line.
         yield Span(0, ends(text))
-
-class Signal(Unit):
-    def score(self, query, memory):
-        return None
 """
 RULES = """
 from pathlib import Path
@@ -51,6 +48,7 @@ FILES = {
     "forked_rules.py": RULES,
     "forked_more.py": "import re\nre.purge()",
     "data/marks.lst": "¶",
+    "forked_signal.py": "from forked import Mine\nWEIGHT = 1",
     "words.txt": "§",
 }
 
@@ -65,19 +63,30 @@ def unedited():
 
 
 @pytest.fixture
-def edited(tmp_path, monkeypatch):
-    """The recipe, had one of our modules been edited."""
+def edit(monkeypatch):
+    """From here on, one of our modules reads as if it had been edited."""
 
     def edit(module, old, new):
-        name, real = f"minutebook_indexing.{module}", code._source_of
-        source = code._file_of(name).read_text("utf-8")
-        assert old in source
-        (copy := tmp_path / code._file_of(name).name).write_text(source.replace(old, new), "utf-8")
-        changed = code._Source(name, copy)
-        monkeypatch.setattr(code, "_source_of", lambda asked: changed if asked == name else real(asked))
-        return recipe()
+        path, real = code._file_of(f"minutebook_indexing.{module}"), Path.read_bytes
+        assert old.encode() in path.read_bytes()
+        changed = path.read_bytes().replace(old.encode(), new.encode())
+        monkeypatch.setattr(Path, "read_bytes", lambda asked: changed if asked == path else real(asked))
 
     return edit
+
+
+@pytest.fixture
+def paid(monkeypatch):
+    """The versions of the hosted embedder and of the captions."""
+    for variable in ("OPENAI_API_KEY", "DASHSCOPE_API_KEY"):
+        monkeypatch.setenv(variable, "unused")
+    nowhere = {"base_url": "http://127.0.0.1:9/v1"}
+
+    def versions():
+        method = Method(load_settings(profile="leaderboard", embedder=nowhere, enrichers={"captions": nowhere}))
+        return method.recipe[EMBEDDER_CODE], method.enricher_versions["captions"]
+
+    return versions
 
 
 @pytest.fixture
@@ -86,15 +95,12 @@ def fork(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
-    once, anew = code._source_of, code._source_of.__wrapped__
-    monkeypatch.setattr(code, "_source_of", lambda asked: (anew if asked.startswith("forked") else once)(asked))
 
     def build(old="", new="", **table):
         for name, text in FILES.items():
             (tmp_path / name).write_text(text.replace(old, new), "utf-8")
             sys.modules.pop(name.removesuffix(".py"), None)
         importlib.invalidate_caches()
-        code._file_of.cache_clear()
         return recipe(cutter={"use": "forked:Mine", "words": "words.txt"} | table)
 
     return build
@@ -121,8 +127,9 @@ def fork(tmp_path, monkeypatch):
         ("data.passages", '"\\n".join', '" ".join'),
     ],
 )
-def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edited, module, old, new):
-    changed = edited(module, old, new)
+def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edit, module, old, new):
+    edit(module, old, new)
+    changed = recipe()
     assert difference(unedited, changed)
     assert has_same_embedding(unedited, changed)
 
@@ -135,26 +142,41 @@ def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edi
         ("text.slices", "\n", "\r\n"),
         ("search.group", "NEAR_TOKENS = 400", "NEAR_TOKENS = 300"),
         ("search.read", "WINDOWS = 4", "WINDOWS = 5"),
-        ("method", "QUERY_IMAGES = 8", "QUERY_IMAGES = 9"),
-        ("add.spans", "        spans = []\n", "        spans = []\n        print(error)  # not in the recipe\n"),
+        ("method", "TURN_SECONDS = 0.03", "TURN_SECONDS = 1"),
     ],
 )
-def test_comments_and_the_code_of_a_search_do_not_count(unedited, edited, module, old, new):
-    assert edited(module, old, new) == unedited
+def test_comments_and_the_code_of_a_search_do_not_count(unedited, edit, module, old, new):
+    edit(module, old, new)
+    assert recipe() == unedited
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="each Python has a syntax tree of its own")
-def test_the_paid_units_have_the_versions_under_which_their_results_were_stored(monkeypatch):
-    """If an edit that changes none of their results fails this, mark its lines `# not in the recipe`."""
-    for variable in ("OPENAI_API_KEY", "DASHSCOPE_API_KEY"):
-        monkeypatch.setenv(variable, "unused")
-    nowhere = {"base_url": "http://127.0.0.1:9/v1"}
-    method = Method(load_settings(profile="leaderboard", embedder=nowhere, enrichers={"captions": nowhere}))
-    assert (method.recipe[EMBEDDER_CODE], method.enricher_versions["captions"]) == ("b42e11fae6ad", "7d89aa648ff2")
+@pytest.mark.parametrize(
+    ("module", "old", "new", "changes"),
+    [
+        ("models.provider", "_ATTEMPTS = 3", "_ATTEMPTS = 4", [False, False]),
+        ("models.chat", "Field(30,", "Field(40,", [False, False]),
+        ("data.messages", "    role: str\n", "    role: str\n    name: str\n", [False, False]),
+        ("text.tokens", "IMAGE_TOKENS = 85", "IMAGE_TOKENS = 86", [False, False]),
+        ("add.enrichers.ocr", "_SURE = 0.97", "_SURE = 0.9", [False, False]),
+        ("add.enrichers.captions", "models.provider import", "errors import", [False, False]),
+        ("add.enrichers.captions", "quality=90", "quality=50", [False, True]),
+        ("add.enrichers.image_notes", "Note(texts[digest],", "Note(texts[digest][:9],", [False, True]),
+        ("models.embedders.hosted", "_SPECIAL_TOKENS = 8", "_SPECIAL_TOKENS = 9", [True, False]),
+    ],
+)
+def test_only_an_edit_to_a_paid_units_own_files_changes_its_version(paid, edit, module, old, new, changes):
+    before = paid()
+    edit(module, old, new)
+    assert [now != then for now, then in zip(paid(), before, strict=True)] == changes
+
+
+def test_the_paid_units_have_the_versions_under_which_their_results_were_stored(paid):
+    """An edit that fails this has users asked to pay again. If it is worth that, say so in the changelog."""
+    assert paid() == ("9f406591ca95a083", "7e9d355faaebf5da")
 
 
 def test_settings_count_if_they_shape_the_index(unedited):
-    assert recipe(signals={"lexical": {"weight": 3}}, evidence={"style": "raw"}, add_threads=9) == unedited
+    assert recipe(signals={"lexical": {"weight": 3}}, evidence={"use": "raw"}, add_threads=9) == unedited
     assert "200 tokens, and this profile has 100 tokens" in difference(unedited, recipe(cutter={"max_tokens": 100}))
     default = recipe(profile="default")
     assert recipe(profile="default", embedder={"threads": 1, "query_prefix": "query: "}) == default
@@ -178,5 +200,5 @@ def test_a_forkers_code_counts_with_its_imports_and_its_files(fork, old, new):
     assert fork() != fork(old, new)
 
 
-def test_a_forkers_settings_count_and_their_comments_and_signals_do_not(fork):
-    assert fork() == fork("The first line", "Other words") == fork("return None", "return 0") != fork(words="")
+def test_a_forkers_settings_count_and_their_comments_and_other_files_do_not(fork):
+    assert fork() == fork("The first line", "Other words") == fork("WEIGHT = 1", "WEIGHT = 2") != fork(words="")

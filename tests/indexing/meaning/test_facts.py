@@ -6,7 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minutebook_indexing import Passage, facts_in, requests_to_forget, sentence_spans
+from minutebook_indexing import Passage
+from minutebook_indexing.meaning.facts import facts_in
+from minutebook_indexing.meaning.forgetting import requests_to_forget
+from minutebook_indexing.text.clauses import sentence_spans
 
 
 def passage(text):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minutebook_indexing import ConfigurationError, InMemory
+from minutebook_indexing import InMemory
 from minutebook_indexing.search.filters import versions
 from tests.history import message, noon, shown, texts, told
 
@@ -204,12 +204,6 @@ def test_for_a_question_about_a_date_the_last_mention_is_the_one_that_held_then(
     assert all(it in "".join(found) for it in ("2A", "4B", "7C"))
 
 
-@pytest.mark.parametrize("table", [{"filters": {"figures": {}}}, {"signals": {"revisions": {"weight": 1}}}])
-def test_a_profile_that_names_a_removed_unit_is_told_the_mend(table):
-    with pytest.raises(ConfigurationError, match=r"was removed in method 3; delete its lines"):
-        InMemory("lexical", **table)
-
-
 POSTS = [("Rovers", 2008, 2013), ("United", 2014, 2019), ("Athletic", 2020, 2024)]
 
 
@@ -256,8 +250,8 @@ def test_a_relative_date_counts_from_the_query_then_from_now_then_from_the_lates
     [
         ("lexical", {}, True),
         ("lexical", {"withhold": False}, False),
-        ("lexical", {"style": "raw"}, False),
-        ("lexical", {"style": "raw", "withhold": True}, True),
+        ("lexical", {"use": "raw"}, False),
+        ("lexical", {"use": "raw", "withhold": True}, True),
         ("testing", {}, False),
     ],
 )

@@ -80,7 +80,7 @@ def test_no_later_unit_can_read_what_is_withheld(fields):
 
 @pytest.mark.parametrize("style", ["reader", "raw"])
 def test_no_weight_brings_it_back_and_all_may_be_withheld(style):
-    memory = memory_with(Hides("4417"), evidence={"style": style}).add("The door code is 4417.")
+    memory = memory_with(Hides("4417"), evidence={"use": style}).add("The door code is 4417.")
     for weight in (-1000, 0, 1000):
         assert texts(memory, "door code", weights={"lexical": weight}) == []
 

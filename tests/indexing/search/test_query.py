@@ -1,6 +1,6 @@
 import pytest
 
-from minutebook_indexing.search.read import WINDOWS, read
+from minutebook_indexing.search.read import WINDOWS, pieces_of
 from minutebook_indexing.text.scripts import legible
 
 FILLER = "The committee reviewed the quarterly figures at length. " * 4000
@@ -20,7 +20,7 @@ FILLER = "The committee reviewed the quarterly figures at length. " * 4000
     ids=lambda value: value[-20:],
 )
 def test_the_question_is_picked_out_and_little_else_is_read(text, question):
-    found, pieces = read(text)
+    found, pieces = pieces_of(text)
     assert found == question
     assert sum(len(piece.windows) for piece in pieces) <= 1 + WINDOWS
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from minutebook_indexing import InMemory, number_terms
+from minutebook_indexing import InMemory
+from minutebook_indexing.text.numbers import number_terms
 from tests.history import texts
 
 CHATTER = [

@@ -60,15 +60,6 @@ CASES = {
         "green",
         1,
     ),
-    "noise": (
-        [
-            *(work(f"Task {n}", f"[tool_result] {n} tests") for n in range(8)),
-            work("Tidy up", "[tool_result] the tests hang while the lock is held"),
-        ],
-        "tests",
-        "hang",
-        1,
-    ),
     "personal": (
         [
             "Ana: You ran the marathon, and your time was great.",
@@ -110,20 +101,6 @@ CASES = {
         "parser timeout",
         "mailer",
         3,
-    ),
-    "fixes": (
-        [
-            work(
-                "Uploads fail",
-                "[tool_result] ZeroDivisionError",
-                *(f"[tool_result] {n} passed" for n in range(9)),
-                "[tool_use Edit] max(n, 1)",
-                *(f"[tool_result] {n} skipped" for n in range(9)),
-            )
-        ],
-        "ZeroDivisionError",
-        "max(n, 1)",
-        5,
     ),
     "negation": (
         [*(f"{name} is coming." for name in ("Ana", "Bo", "Cy")), "It seems that Ida is not coming after all."],

@@ -91,9 +91,9 @@ def test_the_client_s_variables_and_empty_ones_change_nothing(export):
 
 
 def test_variables_from_a_windows_env_file_are_trimmed(export):
-    export(PROFILE="lexical\r", INPUT_POLICY=" strict\r", EVIDENCE__STYLE="raw\r", API_KEYS="a, b,\r")
+    export(PROFILE="lexical\r", INPUT_POLICY=" strict\r", EVIDENCE__USE="raw\r", API_KEYS="a, b,\r")
     settings = load_settings()
-    assert (settings.profile, settings.input_policy, settings.evidence.style) == ("lexical", "strict", "raw")
+    assert (settings.profile, settings.input_policy, settings.evidence.use) == ("lexical", "strict", "raw")
     assert [key.get_secret_value() for key in settings.api_keys] == ["a", "b"]
 
 

@@ -24,20 +24,11 @@ class Sevens(Unit):
     uses_vector = True
 
     def score(self, query, memory):
-        return memory.remember("events", lambda: np.full(len(memory.columns), 7 * query.vector.sum(), np.float32))
+        return memory.remember("openings", lambda: np.full(len(memory.columns), 7 * query.vector.sum(), np.float32))
 
 class Typed(Unit):
     uses_vector: bool = True
     score = Sevens.score
-
-class Hasty(Unit):
-    uses_vector = False
-
-    def score(self, query, memory):
-        return np.full(len(memory.columns), 1 + (query.vector is None), np.float32)
-
-class Heir(Hasty):
-    pass
 
 class Animals(Unit):
     card = ModelCard("animals", "1")
@@ -58,12 +49,9 @@ extends = "facts.toml"
 embedder.use = "own_units:Animals"
 reranker = {use = "own_units:Favourite", word = "marzipan", weight = 100}
 enrichers.ocr.use = "none"
-evidence.style = "raw"
-signals.events.weight = 0.5
+evidence.use = "raw"
 signals.sevens.use = "own_units:Sevens"
 signals.typed.use = "own_units:Typed"
-signals.hasty.use = "own_units:Hasty"
-signals.heir.use = "own_units:Heir"
 """
 
 
@@ -147,13 +135,7 @@ def test_an_own_embedder_and_reranker_rank(fork, user):
 def test_a_unit_gets_the_querys_vector_and_remembers_under_keys_of_its_own(fork, user):
     fork.add(user, ["I saw an otter yesterday."])
     (item,) = fork.search(user, "otter", explain=True)
-    assert (item["explain"]["events"], item["explain"]["sevens"], item["explain"]["typed"]) == (0.5, 7, 7)
-
-
-def test_only_a_signal_that_itself_disclaims_the_vector_runs_without_it(fork, user):
-    fork.add(user, ["I saw an otter yesterday."])
-    (item,) = fork.search(user, "otter", explain=True)
-    assert (item["explain"]["hasty"], item["explain"]["heir"]) == (2, 1)
+    assert (item["explain"]["openings"], item["explain"]["sevens"], item["explain"]["typed"]) == (1.5, 7, 7)
 
 
 def test_a_frozen_server_is_its_sheet_and_refuses_weights(fork, folder, user):
@@ -181,7 +163,7 @@ def test_another_version_stops_before_it_opens_the_database(frozen, folder, tmp_
 @pytest.mark.parametrize(
     ("place", "use", "table", "error"),
     [
-        ("signals.mine", "phrases.Phrases", {}, 'is unknown; set `use` to "module:Class"'),
+        ("signals.mine", "phrases.Phrases", {}, 'is unknown; delete it, or set `use` to "module:Class"'),
         ("signals.mine", "elsewhere:Phrases", {}, "No module named 'elsewhere'.*PYTHONPATH"),
         ("signals.mine", "phrases:Phrase", {}, "has no attribute 'Phrase'"),
         ("signals.mine", "unfinished:Phrases", {}, r"unfinished.py, line 1"),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from minutebook_indexing import ConfigurationError
+from minutebook_indexing import ConfigurationError, code
 from minutebook_indexing.method import Method
 from minutebook_server.commands import freeze as command
 from minutebook_server.config.settings import load_settings
@@ -60,7 +60,7 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(sources, "find_spec", find)
+    monkeypatch.setattr(code, "find_spec", find)
     monkeypatch.setattr(sources, "packages_distributions", lambda: {"pydantic": ["pydantic"]})  # a second to compute
     monkeypatch.setenv("DASHSCOPE_API_KEY", "secret-of-dashscope")
     for package in PACKAGES:
@@ -222,7 +222,7 @@ def test_whatever_shapes_results_is_frozen(change, named, monkeypatch):
     if isinstance(change, Path):
         write(change, change.read_text() + "\nmore = 1")
     elif isinstance(change, str):
-        monkeypatch.setattr(sources, "version", lambda name: "99" if name == change else version(name))
+        monkeypatch.setattr(code, "version", lambda name: "99" if name == change else version(name))
     with pytest.raises(ConfigurationError, match=named):
         start(**change if isinstance(change, dict) else {})
 

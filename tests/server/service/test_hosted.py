@@ -106,8 +106,9 @@ def test_an_outage_writes_nothing_and_the_retry_pays_only_for_the_rest(leaderboa
 def test_a_providers_429_is_passed_on_with_its_wait(start_server, provider, user):
     env = provider.env | {"MINUTEBOOK_EMBEDDER": json.dumps({"use": "openai", "base_url": provider.url})}
     server = start_server(env=env | {"MINUTEBOOK_SIGNALS__DENSE__USE": "dense"})
+    server.add("another", ["I tune harps."])
     provider.fail(429, retry_after=40)
-    for response in (server.try_add(user, FACTS), server.try_search(user, "piano")):
+    for response in (server.try_add(user, FACTS), server.try_search("another", "piano")):
         assert (response.status_code, response.json()["detail"]["code"]) == (429, "model_unavailable")
         assert 20 < int(response.headers["Retry-After"]) <= 40
     assert_nothing_stored(server, user)

@@ -17,7 +17,7 @@ class LuceneIdf(BM25Okapi):
 
 
 def test_scores_equal_the_oracles_across_adds_and_blocks(start_server, tmp_path, user):
-    (tmp_path / "raw.toml").write_text('extends = "lexical"\nevidence.style = "raw"')
+    (tmp_path / "raw.toml").write_text('extends = "lexical"\nevidence.use = "raw"')
     server = start_server(profile=tmp_path / "raw.toml")
     chance = random.Random(7)
     words = [f"{a}{b}x" for a in "bcdfghjk" for b in ("ol", "ur", "im", "ep", "an")]

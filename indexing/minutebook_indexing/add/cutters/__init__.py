@@ -1,1 +1,1 @@
-"""The built-in cutters. Like a plug-in, they use public names only."""
+"""The built-in cutters."""

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from minutebook_indexing import Span, count_tokens, slices
+from minutebook_indexing.data.passages import Span
+from minutebook_indexing.text.slices import slices
+from minutebook_indexing.text.tokens import count_tokens
 
 Range = tuple[int, int]
 Context = tuple[Range, ...]

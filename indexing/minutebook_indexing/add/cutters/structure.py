@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from minutebook_indexing import Span, Unit, opening_label, split_label
 from minutebook_indexing.add.cutters.body import CAPTION_SHARE, body
 from minutebook_indexing.add.cutters.joints import FULL, Context, Document, Joint, Range, packed
 from minutebook_indexing.add.cutters.outline import is_code, outline
 from minutebook_indexing.add.cutters.records import OPENING
 from minutebook_indexing.add.cutters.tables import DELIMITERS, table_at
+from minutebook_indexing.data.passages import Span
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.speakers import opening_label, split_label
 
 MOST_CHARS, MOST_LINES = 10_000_000, 500_000
 """Reading structure takes up to 30 bytes a character. A larger text is cut as plain text."""

@@ -1,1 +1,1 @@
-"""The built-in filters. Like a plug-in, they use public names only."""
+"""The built-in filters."""

@@ -6,22 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minutebook_indexing import (
-    NO_PASSAGE,
-    Cue,
-    Mask,
-    Memory,
-    Passage,
-    Query,
-    Request,
-    Vectors,
-    best,
-    requests_to_forget,
-    sentence_spans,
-    split_label,
-)
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Vectors
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.meaning.forgetting import Request, requests_to_forget
 from minutebook_indexing.search.filters.nearness import scale_of, vectors_of
 from minutebook_indexing.search.filters.topics import Topic
+from minutebook_indexing.search.scales import best
+from minutebook_indexing.text.clauses import sentence_spans
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.speakers import split_label
 
 READ = 8
 """Of the passages that lack some of a topic's words, so many of the likeliest are read."""

@@ -4,11 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from minutebook_indexing import NO_PASSAGE, Cue, Memory, Query, Scores, Together, Unit, Withheld, terms
+from minutebook_indexing.data.arrays import NO_PASSAGE, Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Together, Withheld
+from minutebook_indexing.protocols import Unit
 from minutebook_indexing.search.filters.parts import reply_to, taken_out
 from minutebook_indexing.search.filters.subjects import Said, under_other_titles
 from minutebook_indexing.search.filters.tense import asks_how_it_was
 from minutebook_indexing.search.filters.versions import Versions
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.terms import terms
 
 REASON = "a later fact repeats it with another value"
 _NUMBERED = re.compile(r"(?:\w+:? )?\W?\d")

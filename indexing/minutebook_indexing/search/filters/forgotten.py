@@ -7,24 +7,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from minutebook_indexing import (
-    Columns,
-    Cue,
-    Kind,
-    Memory,
-    Numbers,
-    Query,
-    Scores,
-    Together,
-    Unit,
-    Withheld,
-    number_terms,
-    requests_to_forget,
-    terms,
-)
+from minutebook_indexing.data.arrays import Numbers, Scores
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Together, Withheld
+from minutebook_indexing.meaning.forgetting import requests_to_forget
+from minutebook_indexing.protocols import Unit
 from minutebook_indexing.search.filters.coverage import Coverage, Sentence, sentences_in
 from minutebook_indexing.search.filters.parts import reply_to, taken_out
 from minutebook_indexing.search.filters.subjects import words_in
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.numbers import number_terms
+from minutebook_indexing.text.terms import terms
 
 REASON = "the user asked to forget it"
 DOUBT = "one may ask to forget the other"

@@ -6,7 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from minutebook_indexing import Cue, Memory, Passage, Query, Scores, Vectors, bm25, sentences, split_label, terms
+from minutebook_indexing.data.arrays import Scores, Vectors
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.search.bm25 import bm25
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.slices import sentences
+from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.terms import terms
 
 # A passage gets a point for each standard deviation by which it is more like the hit than the others are, and:
 WORDS = 4

@@ -5,12 +5,15 @@ is 0 for a text that is unrelated to the topic, and 1 for one that is as near as
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from minutebook_indexing import Mask, Memory, Scores, Vectors
+from minutebook_indexing.data.arrays import Mask, Scores, Vectors
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Embed
+from minutebook_indexing.search.scales import distances_from
 
 EXAMPLES = {
     "my pet": "I have a ginger cat called Tom.",
@@ -26,8 +29,6 @@ EXAMPLES = {
     "my taste in music": "I listen to a lot of jazz.",
     "my exercise": "I run five miles every morning.",
 }
-
-Embed = Callable[..., Vectors]
 
 
 def vectors_of(topics: Sequence[str], embed: Embed) -> Vectors:
@@ -51,13 +52,8 @@ class Scale:
 
     def of_passages(self, topic: Vectors, memory: Memory, others: Mask) -> tuple[Scores, float]:
         """NaN for a passage that has no vector. With the cosine of an unrelated text, as most `others` are."""
-
-        def distances() -> Scores:
-            along = memory.similarities(self._mean)
-            squares = np.maximum(1 - 2 * along + self._mean @ self._mean, 1e-6)
-            return np.where(along == 0, np.nan, np.sqrt(squares)).astype(np.float32)
-
-        cosines = (memory.similarities(topic) - topic @ self._mean) / memory.remember("from the examples", distances)
+        distances = memory.remember("from the examples", lambda: distances_from(self._mean, memory))
+        cosines = (memory.similarities(topic) - topic @ self._mean) / distances
         unrelated = float(np.nanmedian(np.concatenate([self._examples @ topic, cosines[others]])))
         return np.asarray((cosines - unrelated) / self._unit, np.float32), unrelated
 

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from minutebook_indexing import NO_PASSAGE, Columns, Passage, Withheld, opening_label
+from minutebook_indexing.data.arrays import NO_PASSAGE
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.data.results import Withheld
+from minutebook_indexing.text.speakers import opening_label
 
 SCRAP_LETTERS = 8
 """What is left of a passage must have more than this to be worth showing: "Thanks!" and "UPDATE" are not."""

@@ -8,24 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minutebook_indexing import (
-    Cue,
-    Kind,
-    Memory,
-    Query,
-    Scores,
-    Unit,
-    Withheld,
-    asked_days,
-    best,
-    idf,
-    matches,
-    named_dates,
-    sentence_spans,
-    terms,
-)
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Withheld
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.bm25 import idf
 from minutebook_indexing.search.filters.parts import taken_out
 from minutebook_indexing.search.filters.tense import asks_for_history
+from minutebook_indexing.search.matching import matches
+from minutebook_indexing.search.scales import best
+from minutebook_indexing.search.when import asked_days
+from minutebook_indexing.text.clauses import sentence_spans
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.dates.named import named_dates
+from minutebook_indexing.text.terms import terms
 
 DEPTH = 100
 FACT_CHARS = 300

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minutebook_indexing import Kind, Memory, Query, Scores, Unit, Withheld, best
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Withheld
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import best
 
 DEPTH = 400
 """Below this rank nothing is shown, so the replaced messages there need not each pass on a score of their own."""

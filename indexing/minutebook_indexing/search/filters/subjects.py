@@ -5,7 +5,14 @@ from collections.abc import Set
 from functools import lru_cache
 from itertools import pairwise
 
-from minutebook_indexing import Cue, Fact, Memory, Passage, Query, facts_in, has_cue, matches, split_label, terms
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.meaning.facts import Fact, facts_in
+from minutebook_indexing.search.matching import matches
+from minutebook_indexing.text.cues import Cue, has_cue
+from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.terms import terms, word_terms
 
 Said = tuple[int, Fact]
 """A fact, and the number of its passage."""
@@ -89,9 +96,8 @@ def _in_common(one: str, other: str) -> int:
 
 
 def words_in(text: str) -> list[str]:
-    """Its terms, with Chinese as pairs of characters, and without the pairs of a word and a number."""
-    found = terms(re.sub("[我你][们家]?的?|[的是]", " ", text))
-    return [term for term in found if " " not in term and (term.isascii() or len(term) > 1)]
+    """Without the Chinese pronouns and particles that would join them into false pairs."""
+    return word_terms(re.sub("[我你][们家]?的?|[的是]", " ", text))
 
 
 def title_of(passage: Passage) -> str:

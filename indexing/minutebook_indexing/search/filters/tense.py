@@ -2,7 +2,8 @@
 
 import re
 
-from minutebook_indexing import Fact, terms
+from minutebook_indexing.meaning.facts import Fact
+from minutebook_indexing.text.terms import terms
 
 _HISTORY_WORDS = (
     r"before(?! \w{0,9} ?\d)|previous(?:ly)?|used? to|originally|initial(?:ly)?|at first|former(?:ly)?|earlier|earliest"

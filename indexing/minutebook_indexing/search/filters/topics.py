@@ -2,8 +2,9 @@
 
 import re
 
-from minutebook_indexing import Request, terms
+from minutebook_indexing.meaning.forgetting import Request
 from minutebook_indexing.search.filters.subjects import names_another, words_in
+from minutebook_indexing.text.terms import terms
 
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|your)\b|[我你]", re.IGNORECASE)
 _OF_ONESELF = re.compile(r"\b(?:i|me|we)\b|^(?:\w+: )?(?:my|our)\b|\d|我", re.IGNORECASE)

@@ -7,23 +7,18 @@ from itertools import islice
 
 import numpy as np
 
-from minutebook_indexing import (
-    DISTRUSTED,
-    Cue,
-    Kind,
-    Mask,
-    Memory,
-    Passage,
-    Query,
-    Scores,
-    Together,
-    asked_days,
-    best_distinct,
-    facts_in,
-    terms,
-)
+from minutebook_indexing.data.arrays import Mask, Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Together
+from minutebook_indexing.meaning.facts import facts_in
 from minutebook_indexing.search.filters.likeness import HITS, Likeness
 from minutebook_indexing.search.filters.subjects import Said, Subjects
+from minutebook_indexing.search.scales import DISTRUSTED, best_distinct
+from minutebook_indexing.search.when import asked_days
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.terms import terms
 
 DEPTH = 200
 """So many of the best passages are read, which is more than a Search shows."""

@@ -1,1 +1,1 @@
-"""The built-in rewriters. Like a plug-in, they use public names only."""
+"""The built-in rewriters."""

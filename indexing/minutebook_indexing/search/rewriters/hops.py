@@ -7,24 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minutebook_indexing import (
-    DISTRUSTED,
-    Columns,
-    Fact,
-    Lead,
-    Memory,
-    Numbers,
-    Postings,
-    Query,
-    Scores,
-    Unit,
-    best_distinct,
-    facts_in,
-    idf,
-    matches,
-    terms,
-)
+from minutebook_indexing.data.arrays import Numbers, Scores
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.memory import Memory, Postings
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Lead
+from minutebook_indexing.meaning.facts import Fact, facts_in
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.bm25 import idf
+from minutebook_indexing.search.matching import matches
 from minutebook_indexing.search.rewriters.names import Name, names_in, proper_names, subject_of, values_in, words_of
+from minutebook_indexing.search.scales import DISTRUSTED, best_distinct
+from minutebook_indexing.text.terms import terms
 
 SOURCES = 4
 """So many passages are followed in each round."""

@@ -3,7 +3,11 @@
 import re
 from typing import NamedTuple
 
-from minutebook_indexing import Passage, facts_in, sentence_spans, split_label, terms
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.meaning.facts import facts_in
+from minutebook_indexing.text.clauses import sentence_spans
+from minutebook_indexing.text.speakers import split_label
+from minutebook_indexing.text.terms import word_terms
 
 SUBJECT_CHARS = 80
 FACT_CHARS = 200
@@ -76,5 +80,4 @@ def subject_of(passage: Passage) -> frozenset[str]:
 
 
 def words_of(text: str) -> frozenset[str]:
-    """Without the pairs and single characters that the index has beside them."""
-    return frozenset(term for term in terms(text) if " " not in term and (term.isascii() or len(term) > 1))
+    return frozenset(word_terms(text))

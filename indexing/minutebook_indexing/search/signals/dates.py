@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, asked_days
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.when import asked_days
 
 LAG_DAYS = 7
 """People tell of an event after it. The signal fades to nothing over this many days."""
@@ -15,8 +19,6 @@ class Dates(Unit):
 
     Passages said in the period that the query names, or just after it, or that speak of it.
     """
-
-    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns

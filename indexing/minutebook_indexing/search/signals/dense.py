@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from minutebook_indexing import BACKGROUND, Memory, Query, Scores, Unit, standardise
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import BACKGROUND, distances_from, standardise
 
 
 class Dense(Unit):
@@ -18,13 +22,7 @@ class Dense(Unit):
             return None
         mean = memory.vector_sum / np.float32(memory.vector_count + BACKGROUND)
         direction = query.vector - mean
-
-        def inverse_distances() -> Scores:
-            """1 / |v - mean| for each unit vector v; 0 for a passage that has no vector."""
-            along = memory.similarities(mean)
-            return np.where(along == 0, 0, np.maximum(1 - 2 * along + mean @ mean, 1e-6) ** -0.5).astype(np.float32)
-
-        inverse = memory.remember("centred", inverse_distances)
+        inverse = memory.remember("centred", lambda: np.nan_to_num(1 / distances_from(mean, memory)))
         cosines: Scores = (memory.similarities(direction) - direction @ mean) * inverse
         # Among those that have a vector: beside many that have none, every cosine would seem far from the mean.
         if memory.vector_count < len(cosines):

@@ -4,7 +4,13 @@ import re
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, matches, number_terms, terms
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.matching import matches
+from minutebook_indexing.text.numbers import number_terms
+from minutebook_indexing.text.terms import terms
 
 RARE = 3
 """A token in this many passages gives each the full score, and one in more gives less."""
@@ -23,8 +29,6 @@ class Exact(Unit):
 
     1 for a passage with a rare token of the question as it was typed, and less for a rare word.
     """
-
-    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not query.question or not (found := matches(query, memory)[0]):

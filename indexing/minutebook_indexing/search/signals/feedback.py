@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from minutebook_indexing import BACKGROUND, Memory, Query, Scores, Unit, best_distinct
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import BACKGROUND, best_distinct
 
 HITS = 5
 LEAST_SQUARE = 1e-3
@@ -24,7 +28,7 @@ class Feedback(Unit):
             return None
         top = best_distinct(fused, memory.columns, DEPTH)
         vectors, mean = memory.vectors(top), memory.vector_sum / np.float32(memory.vector_count)
-        # As in `dense`: for a unit vector, the distance from the mean follows from one product with it.
+        # For a unit vector, the distance from the mean follows from one product with it.
         along = vectors @ mean
         inverse = (along != 0) / np.sqrt(np.maximum(1 - 2 * along + mean @ mean, LEAST_SQUARE))
         centre = inverse[:HITS] @ (vectors[:HITS] - mean) / np.float32(min(HITS, len(top)))

@@ -3,7 +3,13 @@
 import numpy as np
 from pydantic import Field
 
-from minutebook_indexing import Memory, Postings, Query, Scores, Unit, bm25, matches, standardise
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory, Postings
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.bm25 import bm25
+from minutebook_indexing.search.matching import matches
+from minutebook_indexing.search.scales import standardise
 
 
 class Lexical(Unit):
@@ -11,8 +17,6 @@ class Lexical(Unit):
 
     BM25 of each passage.
     """
-
-    uses_vector = False
 
     k1: float = Field(0.9, ge=0)
     """How soon repeats of a term stop adding."""
@@ -32,8 +36,6 @@ class Session(Lexical):
 
     BM25 of each whole session, given to all its passages: the answer often lacks the words of its topic.
     """
-
-    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         session = memory.columns.session
@@ -56,8 +58,6 @@ class Options(Lexical):
 
     BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie.
     """
-
-    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if not (postings := memory.postings(query.option_terms)):

@@ -4,7 +4,13 @@ import re
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, best_distinct, sentences, terms
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import best_distinct
+from minutebook_indexing.text.slices import sentences
+from minutebook_indexing.text.terms import terms
 
 READ = 40
 SHARED = 0.5

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from minutebook_indexing import NO_PASSAGE, Cue, Memory, Numbers, Query, Scores, Unit
+from minutebook_indexing.data.arrays import NO_PASSAGE, Numbers, Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.cues import Cue
 
 ADJACENT = 0.4
 """What a turn lends to those beside it, where a question lends 1 to its reply."""

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, likeness
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.images import likeness
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
 
 
 class Picture(Unit):

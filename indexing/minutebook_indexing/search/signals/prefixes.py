@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
 
 
 class Prefixes(Unit):

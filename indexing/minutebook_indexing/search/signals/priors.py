@@ -1,19 +1,12 @@
 """What a passage is likely to be worth before its subject is known: most turns are replies and pleasantries."""
 
-import re
-
 import numpy as np
 
-from minutebook_indexing import NO_PASSAGE, Cue, Memory, Query, Scores, Unit
-
-WHEN = 2
-"""How much more it counts that a passage says when, if that is what the question asks."""
-
-_ASKS_WHEN = re.compile(
-    r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date)\b|\bhow many (?:days|weeks|months|years)\b"
-    r"|什么时候|何时|哪一?天|多久",
-    re.IGNORECASE,
-)
+from minutebook_indexing.data.arrays import NO_PASSAGE, Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.cues import Cue
 
 
 class Personal(Unit):
@@ -37,19 +30,6 @@ class Openings(Unit):
         return memory.remember(
             "openings", lambda: np.add(columns.opens, columns.previous == NO_PASSAGE, dtype=np.float32)
         )
-
-
-class Events(Unit):
-    """Raises a passage that says when something happened.
-
-    A passage that says when something happened reports an event, and more surely if its date can be worked out.
-    """
-
-    def score(self, query: Query, memory: Memory) -> Scores:
-        def events() -> Scores:
-            return np.add(memory.columns.has(Cue.TIMED), memory.columns.has(Cue.RELATIVE_DATE), dtype=np.float32)
-
-        return memory.remember("events", events) * np.float32(WHEN if _ASKS_WHEN.search(query.question) else 1)
 
 
 class Standing(Unit):

@@ -5,22 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minutebook_indexing import (
-    DISTRUSTED,
-    MARGIN,
-    Cue,
-    Kind,
-    Memory,
-    Passage,
-    Query,
-    Scores,
-    Unit,
-    best_distinct,
-    facts_in,
-    has_cue,
-    sentences,
-    terms,
-)
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.meaning.facts import facts_in
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import DISTRUSTED, MARGIN, best_distinct
+from minutebook_indexing.text.cues import Cue, has_cue
+from minutebook_indexing.text.slices import sentences
+from minutebook_indexing.text.terms import terms
 
 READ = 100
 """So many of the best rules are weighed."""

@@ -4,7 +4,11 @@ import re
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, terms
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.terms import terms
 
 UNASKED = 1 / 3
 """A question that says neither "I" nor "you" still leans this much to the user, who supplies the facts."""
@@ -26,8 +30,6 @@ class Speaker(Unit):
     1 for the passages of a speaker whom the question names.
     """
 
-    uses_vector = False
-
     def score(self, query: Query, memory: Memory) -> Scores | None:
         # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
         phrases = () if _ASKS_OF_SPEECH.search(query.question) else _THINGS.findall(query.question)
@@ -43,8 +45,6 @@ class UserTurns(Unit):
 
     1 for the user's own words, when a question is about the user and an assistant has done most of the talking.
     """
-
-    uses_vector = False
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         if _ABOUT_ASSISTANT.search(query.question):

@@ -4,35 +4,18 @@ import re
 
 import numpy as np
 
-from minutebook_indexing import MARGIN, Columns, Cue, Kind, Memory, Numbers, Query, Scores, Unit, best
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import best
+from minutebook_indexing.text.cues import Cue
 
-MAX_NOISE = 2
-"""An error that recurs a thousand times must still be found when it is asked for."""
 SPREAD_DEPTH = 400
-FIX_PLACES = (3, 20, 40)
-"""The fixes of the three best trajectories are raised to these places: the first at once, the others in due course."""
-LIKE_TASK_PLACE = 10
-"""Where the hit is only a task like this one, its fix cures something else, and other such tasks come first."""
 MAX_STEPS = 20
 
 _STEPS = re.compile(r"\b(?:step|turn)s? #?(\d{1,6}(?:(?:, | ?[-–] ?|,? (?:and|to|through) )(?:step )?\d{1,6})*)", re.I)
 _RANGE = re.compile(r"(\d+)(?:(?: ?[-–] ?| to | through )(?:step )?(\d+))?", re.IGNORECASE)
-
-
-class Noise(Unit):
-    """Lowers an agent's output that repeats with only its numbers changed.
-
-    Minus the log of how often a passage recurs with only its numbers changed, as progress lines and banners do.
-    """
-
-    def score(self, query: Query, memory: Memory) -> Scores | None:
-        columns = memory.columns
-
-        def noise() -> Scores:
-            _, shape, counts = np.unique(columns.traits["shape"], return_inverse=True, return_counts=True)
-            return -np.minimum(np.log(counts[shape]), MAX_NOISE).astype(np.float32) * columns.in_trajectory
-
-        return memory.remember("noise", noise) if columns.has_trajectories else None
 
 
 class Tasks(Unit):
@@ -67,43 +50,6 @@ class Spread(Unit):
         ahead = np.bincount(sessions, minlength=columns.session.max() + 1)[columns.session]
         ahead[top] = np.arange(len(top)) - np.searchsorted(sessions, sessions)
         return -np.log1p(ahead, dtype=np.float32) * columns.in_trajectory
-
-
-class Fixes(Unit):
-    """Raises the edit and the closing words that follow a match in an agent's task.
-
-    A query matches the complaint, and what helps is the cure. At weight 1, a fix ranks soon after its hit.
-    """
-
-    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
-        columns = memory.columns
-        if not columns.has_trajectories:
-            return None
-        top = best(fused, SPREAD_DEPTH)
-        hits = top[np.sort(np.unique(columns.session[top], return_index=True)[1])]
-        gains = np.zeros_like(fused)
-        for hit, place in zip(hits.tolist(), FIX_PLACES, strict=False):
-            if columns.in_trajectory[hit]:
-                fixes = _fixes_of(hit, columns)
-                depth = max(place, LIKE_TASK_PLACE) if _states_task(hit, columns) else place
-                ceiling = min(fused[hit], fused[top[: depth + 1][-1]])
-                gains[fixes] = (ceiling - MARGIN * np.arange(1, len(fixes) + 1) - fused[fixes]).clip(0)
-        return gains
-
-
-def _fixes_of(hit: int, columns: Columns) -> Numbers:
-    """The edit that follows an error, or a task's last edit; and the agent's closing words."""
-    session = np.flatnonzero(columns.session == columns.session[hit])
-    by_agent = session[~columns.traits["by_user"][session] & (columns.kind[session] != Kind.TOOL_RESULT)]
-    edits = by_agent[columns.has(Cue.EDITS)[by_agent]]
-    later = edits[edits >= hit]
-    edit = later[:1] if len(later) and not _states_task(hit, columns) else edits[-1:]
-    said = by_agent[(columns.kind[by_agent] == Kind.PROSE) & ~columns.traits["continues"][by_agent]]
-    return np.concatenate([edit, said[-1:]])
-
-
-def _states_task(number: int, columns: Columns) -> bool:
-    return bool(columns.message[number] == columns.message[columns.task_of(np.array([number]))[0]])
 
 
 class Steps(Unit):

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from minutebook_indexing import Memory, Query, Scores, Unit, best_distinct, gist
+from minutebook_indexing.data.arrays import Scores
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import best_distinct
+from minutebook_indexing.text.gist import gist
 
 DEPTH = 200
 SHARED = 0.5

@@ -1,1 +1,1 @@
-"""The built-in writers. Like a plug-in, they use public names only."""
+"""The built-in writers."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from minutebook_indexing import Evidence, Memory, Query, Ranking, Unit, best
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.messages import Evidence
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Ranking
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.group import CANDIDATES_AN_ITEM, MIN_CANDIDATES
+from minutebook_indexing.search.scales import best
 from minutebook_indexing.search.writers.reader import body_of
-
-CANDIDATES_AN_ITEM = 4
-"""Some passages may not fit the budget, so more are tried than are asked for."""
-MIN_CANDIDATES = 100
 
 
 class RawWriter(Unit):

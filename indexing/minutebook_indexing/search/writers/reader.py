@@ -6,34 +6,24 @@ from itertools import groupby
 
 import numpy as np
 
-from minutebook_indexing import (
-    Cue,
-    Evidence,
-    Group,
-    Memory,
-    Passage,
-    Query,
-    Ranking,
-    StoredImage,
-    Unit,
-    annotate_dates,
-    day_in_words,
-    group_passages,
-    local_time,
-    moment,
-    quoted,
-    split_label,
-)
-
-Shown = str | StoredImage
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.messages import Evidence, Shown, StoredImage
+from minutebook_indexing.data.passages import Passage
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.data.results import Ranking
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.group import Group, group_passages
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.dates.calendar import DAY_MS, day_in_words, local_time, moment
+from minutebook_indexing.text.dates.relative import annotate_dates
+from minutebook_indexing.text.quoting import quoted
+from minutebook_indexing.text.speakers import LABEL_CHARS, ROLES, split_label
 
 TASK_CHARS = 100
-LABEL_CHARS = 100
 SHOWN_REPEATS = 3
 IMAGE_MARK = "[image]"
-_ROLES = ("", "assistant", "system", "tool")
+_ROLES = ("", *ROLES[1:])
 MINUTE_MS = 60_000
-DAY_MS = 24 * 60 * MINUTE_MS
 
 
 class ReaderWriter(Unit):

@@ -25,7 +25,7 @@ def search(service: Service, reach: Reach, body: bytes) -> Fields:
     reach.require(request.user_id)
     results = find(service, request, review)
     # With no weights, the query is not embedded again.
-    query = method.read_query(request.parts, request.options, dict.fromkeys(method.weights, 0), review.warn)
+    query = method.reader.read(request, dict.fromkeys(method.weights, 0), review.warn)
     matcher, asked = Matcher(), set(query.sought)
     asked |= {term for further in results.asked for term in matcher.terms(further.query)}
     numbers = [int(number) for evidence in results.evidence for number in evidence.numbers]
