@@ -5,9 +5,8 @@ from datetime import timedelta
 import numpy as np
 from rank_bm25 import BM25Okapi
 
-from minutebook_bench.suites.history import EPOCH
-from minutebook_bench.target import Json, text_of
 from minutebook_bench.words import Shown, words
+from minutebook_common.contract import EPOCH, Json, text_of
 
 
 class Baseline:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import cycle
 
 from minutebook_bench.suites.history import Question, User
-from minutebook_bench.target import Json, chunk_session, text_of
 from minutebook_bench.words import spaced
+from minutebook_common.contract import Json, split_history, text_of
 
 # Streaming asks at a few fixed points. Asking right after the evidence would tell a server where to look.
 CHECKPOINTS = 5
@@ -83,7 +83,7 @@ def _adds(user: User, user_id: str) -> Iterator[Add]:
         session_id = _digest(user_id, number)  # a data set's own ids can name the sessions that hold the answer
         messages = [message for message in session.messages if not message.is_blank()]
         sent, keys = [message.wire() for message in messages], (message.key for message in messages)
-        for part, chunk in enumerate([sent] if session.whole and sent else chunk_session(sent)):
+        for part, chunk in enumerate([sent] if session.whole and sent else split_history(sent)):
             yield Add(session_id, _digest(session_id, part), chunk, {next(keys) for _ in chunk})
 
 

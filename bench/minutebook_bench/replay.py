@@ -13,8 +13,8 @@ from minutebook_bench.errors import BenchError
 from minutebook_bench.plan import Add, Plan, plan_of
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.target import TOP_K, Json
 from minutebook_bench.words import Shown
+from minutebook_common.contract import TOP_K, Json
 from minutebook_server.terminal import note, printable
 
 

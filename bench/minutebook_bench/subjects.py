@@ -10,7 +10,8 @@ from typing import Protocol
 
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
-from minutebook_bench.target import Json, Target, key_arguments, key_from, positive
+from minutebook_bench.target import Target, key_arguments, key_from, positive
+from minutebook_common.contract import Json
 from minutebook_server.config import overrides
 from minutebook_server.process.throwaway import throwaway_server
 from minutebook_server.terminal import note, printable

@@ -6,28 +6,21 @@ import os
 import ssl
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self
+from typing import Self
 
 import httpx
 
 from minutebook_bench.errors import BenchError
 from minutebook_common import retrying
-
-Json = dict[str, Any]
+from minutebook_common.contract import Json
+from minutebook_common.settings import AUTH_SCHEMES, base_url, is_proxied, key_header
 
 KEY_VARIABLE = "MINUTEBOOK_API_KEY"
-AUTH_SCHEMES = ("bearer", "token", "x-api-key")
-
-# The leaderboard's own figures.
-TOP_K = 100
-ADD_MESSAGES = 20
-ADD_WORDS = 2000
 
 _CONNECT_SECONDS = 10.0
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -72,7 +65,7 @@ class Target:
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             verify=_tls(),
-            trust_env=httpx.URL(self.url).host not in _LOOPBACK,  # a proxy cannot reach this machine's loopback
+            trust_env=is_proxied(self.url),
         )
 
     def __enter__(self) -> Self:
@@ -88,7 +81,7 @@ class Target:
 
         A body of bytes goes as it is, any other as JSON. `headers` replaces the key's header, so `{}` sends no key.
         """
-        sent = dict(key_header(self.key, self.auth) if headers is None else headers)
+        sent = dict(key_header(self.key or "", self.auth) if headers is None else headers)
         if body is not None:
             sent.setdefault("Content-Type", "application/json")
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
@@ -175,50 +168,11 @@ def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def key_header(key: str | None, auth: str) -> dict[str, str]:
-    if not key:
-        return {}
-    return {"X-Api-Key": key} if auth == "x-api-key" else {"Authorization": f"{auth.capitalize()} {key}"}
-
-
 def tidy_url(typed: str) -> str:
-    """The base URL, also from `localhost:8000/` or a pasted `.../search`."""
-    text = typed.strip()
     try:
-        url = httpx.URL(text if "://" in text else f"http://{text}")
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.userinfo or url.query:
-        raise BenchError(f"Give the URL without a password or a query. A key goes in --key or {KEY_VARIABLE}.")
-    if url.scheme not in ("http", "https") or not url.host or "%" in url.host or not 0 < (url.port or 1) < 2**16:
-        raise BenchError(f"{typed!r} is not a server's URL. One looks like http://127.0.0.1:8000.")
-    if "://" not in text and url.port in (None, 443) and url.host not in _LOOPBACK:
-        url = url.copy_with(scheme="https")  # a key should not cross the internet in the clear by default
-    base = str(url.copy_with(fragment=None)).rstrip("/")
-    head, _, route = base.rpartition("/")
-    return head if route in ("add", "search", "health") and url.path.strip("/") else base
-
-
-def text_of(content: str | list[Json]) -> str:
-    """The words of a message, a query or a result, without its images."""
-    if isinstance(content, str):
-        return content
-    return "\n".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
-
-
-def chunk_session(messages: Iterable[Json]) -> Iterator[list[Json]]:
-    """Cut a session into Adds of up to 20 messages or 2,000 words. A longer message goes alone."""
-    chunk: list[Json] = []
-    words = 0
-    for message in messages:
-        size = len(text_of(message["content"]).split())
-        if chunk and (len(chunk) == ADD_MESSAGES or words + size > ADD_WORDS):
-            yield chunk
-            chunk, words = [], 0
-        chunk.append(message)
-        words += size
-    if chunk:
-        yield chunk
+        return base_url(typed, guess_scheme=True)
+    except ValueError as error:
+        raise BenchError(error) from None
 
 
 def key_arguments(parser: argparse.ArgumentParser) -> None:

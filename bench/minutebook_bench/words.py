@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 # A result's content, as it came.
 Shown = str | list[Json]

@@ -9,7 +9,7 @@ import importlib.util
 import os
 import sys
 
-from minutebook_client.settings import count_variable, variable
+from minutebook_common.settings import count_variable, variable
 from minutebook_hooks.projects import user_of
 
 

@@ -13,11 +13,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from minutebook_client import AsyncClient, Image, Message, MinutebookError
 from minutebook_client.capture.claude_code import read_transcript
-from minutebook_client.capture.detectors import detectors
-from minutebook_client.curation import own_route
-from minutebook_client.messages import Json
-from minutebook_client.settings import variable
+from minutebook_common.contract import Json
 from minutebook_common.mcp_tools import DEFAULT_MAX_TOKENS, Block, Found, image_block, text_block, tool_server
+from minutebook_common.settings import variable
+from minutebook_hooks.detectors import detectors
 from minutebook_hooks.masking import Masker, is_all_private
 from minutebook_hooks.state import transcripts
 
@@ -81,9 +80,7 @@ class _Remote:
 
     async def post(self, path: str, fields: Json) -> Json:
         with _reported():
-            return await self._client._run(
-                own_route(self._client._protocol, path, {"user_id": self._user_id, **fields})
-            )
+            return await self._client._run(self._client._calls.own_route(path, {"user_id": self._user_id, **fields}))
 
 
 @contextmanager

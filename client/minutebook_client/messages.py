@@ -5,21 +5,14 @@ from __future__ import annotations
 import base64
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Union
 
-Json = dict[str, Any]
+from minutebook_common.contract import Json, image_part, milliseconds, text_part
 
-# The leaderboard's own Adds are no larger, so every server that it accepts can take these.
-ADD_MESSAGES = 20
-ADD_WORDS = 2000
-ADD_CHARACTERS = 24 * 2**20
-"""Of text and base64: well within the contract's 30 MiB."""
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _SIGNATURES = {"image/png": rb"\x89PNG", "image/jpeg": rb"\xff\xd8\xff", "image/webp": rb"(?s)RIFF....WEBP"}
 
 
@@ -78,7 +71,7 @@ def encode_message(message: AnyMessage, offset: bool = False) -> Json:
     if isinstance(time, datetime):
         if offset and time.utcoffset():
             wire.setdefault("time_zone", f"{time:%z}"[:5])
-        time = (time.replace(tzinfo=time.tzinfo or timezone.utc) - _EPOCH) // timedelta(milliseconds=1)
+        time = milliseconds(time)
     return wire if time is None else {**wire, "timestamp": time}
 
 
@@ -92,13 +85,13 @@ def encode_content(content: Content) -> str | list[Json]:
 
 def _encode_part(part: Part) -> Json:
     if isinstance(part, str):
-        return {"type": "text", "text": part}
+        return text_part(part)
     if isinstance(part, Mapping):
         return dict(part)
     if not isinstance(part, (Image, bytes, os.PathLike)):
         raise TypeError(f"Content is text, an Image, a path or bytes, not {type(part).__name__}.")
     image = part if isinstance(part, Image) else Image(part)
-    return {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
+    return image_part(image.data, image.media_type)
 
 
 def _labelled(content: str | list[Json], speaker: str | None) -> str | list[Json]:
@@ -108,24 +101,4 @@ def _labelled(content: str | list[Json], speaker: str | None) -> str | list[Json
         return content if content.startswith(f"{speaker}: ") else f"{speaker}: {content}"
     if content and content[0].get("type") == "text":
         return [{**content[0], "text": _labelled(content[0]["text"], speaker)}, *content[1:]]
-    return [_encode_part(f"{speaker}: "), *content]
-
-
-def split_history(messages: Iterable[Json]) -> Iterator[list[Json]]:
-    """Cut a history into Adds, between messages. One that is over a limit by itself goes alone."""
-    piece: list[Json] = []
-    words = characters = 0
-    for message in messages:
-        more_words, more_characters = _size(message.get("content") or "")
-        words, characters = words + more_words, characters + more_characters
-        if piece and (len(piece) == ADD_MESSAGES or words > ADD_WORDS or characters > ADD_CHARACTERS):
-            yield piece
-            piece, words, characters = [], more_words, more_characters
-        piece.append(message)
-    if piece:
-        yield piece
-
-
-def _size(content: str | list[Json]) -> tuple[int, int]:
-    text = content if isinstance(content, str) else " ".join(str(part.get("text", "")) for part in content)
-    return len(text.split()), len(str(content))
+    return [text_part(f"{speaker}: "), *content]

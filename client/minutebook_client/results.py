@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from minutebook_client.messages import Image, Json
+from minutebook_client.messages import Image
+from minutebook_common.contract import Json
 
 T = TypeVar("T")
 

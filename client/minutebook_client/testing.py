@@ -14,8 +14,9 @@ from enum import Enum
 from typing import Any, Literal, Union
 
 from minutebook_client import Client, Evidence, MinutebookError, Receipt, StatusError
-from minutebook_client.messages import AnyMessage, Content, Json
-from minutebook_client.protocol import given
+from minutebook_client.calls import NO_ROUTE
+from minutebook_client.messages import AnyMessage, Content
+from minutebook_common.contract import Json, given
 from minutebook_common.launching import NotStarted, launched
 
 __all__ = ["ANY_USER", "LoggedRequest", "Sandbox", "Server", "throwaway_server"]
@@ -156,7 +157,7 @@ class Sandbox:
             try:
                 self.client.delete(self.user_id)
             except StatusError as error:
-                if error.status not in (404, 405, 501):  # the contract does not require /delete
+                if error.status not in NO_ROUTE:  # the contract does not require /delete
                     raise
 
     def _script(self, fault: str, times: int, route: Route | None, after: int, whose: Whose, **details: object) -> None:
@@ -167,7 +168,7 @@ class Sandbox:
         self._reaches_others |= whose is not None
 
     def _post(self, name: str, user_id: str, **fields: object) -> Json:
-        call = self.client._protocol.exchange(f"/testing/{name}", {"user_id": user_id, **fields}, frozenset())
+        call = self.client._calls.exchange(f"/testing/{name}", {"user_id": user_id, **fields}, frozenset())
         try:
             return self.client._run(call)
         except StatusError as error:

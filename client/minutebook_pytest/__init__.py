@@ -35,8 +35,8 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 def minutebook_server(pytestconfig: pytest.Config) -> Iterator[Server]:
     """The server at MINUTEBOOK_URL, or else a throwaway one that lasts for the session."""
     from minutebook_client import Client, MinutebookError
-    from minutebook_client.settings import variable
     from minutebook_client.testing import Server, throwaway_server
+    from minutebook_common.settings import variable
 
     with ExitStack() as stack:
         try:

@@ -28,8 +28,7 @@ def call(request, minutebook):
 
 def test_the_two_clients_have_one_interface():
     def interface(cls):
-        methods = {name: method for name, method in vars(cls).items() if name == "__init__" or name[0] != "_"}
-        return {name: inspect.signature(method) for name, method in methods.items()}
+        return {name: inspect.signature(getattr(cls, name)) for name in dir(cls) if name[0] != "_"}
 
     assert interface(Client) == interface(AsyncClient)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from minutebook_client.capture.detectors import detectors
 from minutebook_client.capture.turns import Turn, masked
+from minutebook_hooks.detectors import detectors
 from minutebook_hooks.masking import Masker
 
 DETECTORS = detectors()

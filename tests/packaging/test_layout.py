@@ -9,6 +9,7 @@ import pytest
 from tests.servers import ROOT
 
 INDEXING, SERVER = "indexing/minutebook_indexing", "server/minutebook_server"
+HOOKS = "client/hooks/minutebook_hooks"
 LAYERS = {
     INDEXING: (
         "reference __init__ in_memory method profile add search models protocols "
@@ -35,7 +36,7 @@ def test_a_folder_imports_only_those_below_it(folder):
         assert all(depth(name) >= depth(module.split(".")[1]) for name in below), module
 
 
-@pytest.mark.parametrize("folder", [*LAYERS, "bench/minutebook_bench", "client/minutebook_client"])
+@pytest.mark.parametrize("folder", [*LAYERS, "bench/minutebook_bench", "client/minutebook_client", HOOKS])
 def test_no_modules_import_each_other_in_a_circle(folder):
     graph = {
         module: {it for source, name in found for it in (source, f"{source}.{name}")}
@@ -52,7 +53,7 @@ def test_no_modules_import_each_other_in_a_circle(folder):
         ("bench/minutebook_bench", "server indexing common"),
         ("client/minutebook_common", ""),
         ("client/minutebook_client", "common hooks"),
-        ("client/hooks/minutebook_hooks", "client"),
+        (HOOKS, "common"),
     ],
 )
 def test_a_package_imports_only_those_below_it(folder, allowed):

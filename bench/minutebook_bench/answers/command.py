@@ -24,8 +24,8 @@ from minutebook_bench.outputs import require_writable
 from minutebook_bench.subjects import Subject, label_of, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
-from minutebook_bench.target import Json
 from minutebook_bench.words import budget
+from minutebook_common.contract import Json
 from minutebook_server.terminal import note
 
 _MODEL = "gpt-4o-mini"

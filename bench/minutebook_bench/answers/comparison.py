@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.intervals import Shift, shift, shifts_table
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 from minutebook_server.terminal import printable, table
 
 _WORSE_SHOWN = 20

@@ -8,11 +8,12 @@ from tqdm import tqdm
 
 from minutebook_bench.answers import prompts
 from minutebook_bench.answers.journal import Journal, key_for
-from minutebook_bench.answers.model import REFUSED, Model, Reply, Tokens
+from minutebook_bench.answers.model import Model, Reply, Tokens
 from minutebook_bench.replay import Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite
-from minutebook_bench.target import Json, RequestFailed
+from minutebook_bench.target import RequestFailed
+from minutebook_common.contract import REFUSALS, Json
 from minutebook_server.terminal import note
 
 Verdict = Literal["correct", "wrong", "declined", "no context", "failed"]
@@ -87,7 +88,7 @@ class Exam:
         try:
             records = prompts.records_within(search().contents, self.budget)
         except RequestFailed as error:
-            if error.status not in REFUSED:
+            if error.status not in REFUSALS:
                 raise
             return Reply(failure=str(error))
         return self.reader.ask(prompts.for_reader(question, records)) if records else Reply(_NO_CONTEXT)

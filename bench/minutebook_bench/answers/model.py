@@ -8,11 +8,10 @@ from typing import Any, Self
 import openai
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.target import Json, tidy_url
+from minutebook_bench.target import tidy_url
+from minutebook_common.contract import REFUSALS, Json
 from minutebook_server.terminal import note, printable
 
-# Statuses that blame one request. Any other failure would befall the next one too.
-REFUSED = (400, 413, 422)
 _RETRIES = 5  # the SDK's, which honour Retry-After
 _SECONDS = 300
 
@@ -80,7 +79,7 @@ class Model:
             text, usage = completion.choices[0].message.content or "", completion.usage
             tokens = Tokens(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Tokens()
         except openai.APIStatusError as error:
-            if error.status_code in REFUSED:
+            if error.status_code in REFUSALS:
                 return Reply(failure=self._explain(error))
             raise BenchError(self._explain(error)) from error
         except openai.OpenAIError as error:

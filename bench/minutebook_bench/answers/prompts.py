@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from minutebook_bench.suites.history import Question
-from minutebook_bench.target import Json, text_of
 from minutebook_bench.words import Shown, cost, flatten
+from minutebook_common.contract import Json, text_of, text_part
 
 # A changed prompt gets a new file, so that a figure can name the prompts behind it.
 READER_PROMPT = "reader-1.txt"
@@ -35,7 +35,7 @@ def _parts_within(content: Shown, characters: int) -> Iterator[Json]:
     for part in _parts(content):
         flat = flatten([part])
         if part.get("type") == "text" and (text := flat[: max(characters, 0)].strip()):
-            yield _text(_RECORD_TAG.sub("&lt;", text))
+            yield text_part(_RECORD_TAG.sub("&lt;", text))
         elif len(flat) <= characters and (url := _inline_image(part)):
             yield {"type": "image_url", "image_url": {"url": url}}
         characters -= len(flat) + 1
@@ -50,10 +50,10 @@ def _inline_image(part: Json) -> str | None:
 
 
 def for_reader(question: Question, records: list[list[Json]]) -> list[Json]:
-    parts = [part for record in records for part in (_text("<record>"), *record, _text("</record>"))]
-    parts.append(_text(f"\nQuestion, asked on {question.asked_on}:" if question.asked_on else "\nQuestion:"))
+    parts = [part for record in records for part in (text_part("<record>"), *record, text_part("</record>"))]
+    parts.append(text_part(f"\nQuestion, asked on {question.asked_on}:" if question.asked_on else "\nQuestion:"))
     parts += _parts(question.wire()["query"])
-    parts += map(_text, question.options or ())
+    parts += map(text_part, question.options or ())
     # An endpoint for a text-only model may not take an array.
     return _messages(READER_PROMPT, parts if any(part["type"] != "text" for part in parts) else text_of(parts))
 
@@ -81,8 +81,4 @@ def _messages(prompt: str, content: Shown) -> list[Json]:
 
 
 def _parts(content: Shown) -> list[Json]:
-    return [_text(content)] if isinstance(content, str) else content
-
-
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text}
+    return [text_part(content)] if isinstance(content, str) else content

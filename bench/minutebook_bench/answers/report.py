@@ -7,7 +7,7 @@ from typing import get_args
 from minutebook_bench.answers.exam import Graded, Verdict
 from minutebook_bench.answers.model import Tokens
 from minutebook_bench.intervals import Estimate, share
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 from minutebook_server.terminal import printable, table
 
 

@@ -9,7 +9,7 @@ from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
 from minutebook_bench.check.exchange import Exchange, without_key
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import BUSY, Probe, holds, said
-from minutebook_bench.target import ADD_MESSAGES, TOP_K
+from minutebook_common.contract import ADD_MESSAGES, TOP_K
 
 SLOW_HEALTH_SECONDS = 5.0
 _BUSY_ADDS, _BURST = 4, 32

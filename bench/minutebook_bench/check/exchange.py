@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from minutebook_bench.target import Json, text_of
+from minutebook_common.contract import Json, text_of
 from minutebook_server.terminal import printable
 
 _SHOWN_HEADERS = ("Retry-After", "Location")

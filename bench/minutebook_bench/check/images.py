@@ -9,7 +9,7 @@ from minutebook_bench.check.breaches import Breach, NotExercised
 from minutebook_bench.check.exchange import Exchange, parts_of
 from minutebook_bench.check.findings import required
 from minutebook_bench.check.probe import Probe, said
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json, image_part, text_part
 
 _MIB = 2**20
 IMAGE_BYTES, RESPONSE_BYTES = 10 * _MIB, 30 * _MIB
@@ -21,9 +21,9 @@ _FORMATS = ("PNG", "JPEG", "WEBP")
 def part_arrays(probe: Probe) -> None:
     """The content of a message, and a query, may each be an ordered array of parts."""
     user, (first, second) = probe.new_id(), probe.prose.facts(2)
-    added = probe.add(user, [said([_text(first.sentence), _text(second.sentence)])])
+    added = probe.add(user, [said([text_part(first.sentence), text_part(second.sentence)])])
     probe.find(added, second)
-    probe.find(added, first, [_text("Do you remember?"), _text(first.sentence)])
+    probe.find(added, first, [text_part("Do you remember?"), text_part(first.sentence)])
 
 
 @required
@@ -32,8 +32,8 @@ def image_formats(probe: Probe) -> None:
     user = probe.new_id()
     for form, fact in zip(_FORMATS, probe.prose.facts(3), strict=True):
         picture = _image(probe, form, 96)
-        added = probe.add(user, [said([picture, _text(fact.sentence)]), said([_image(probe, form, 96)])])
-        probe.find(added, fact, [_text(fact.sentence), picture])
+        added = probe.add(user, [said([picture, text_part(fact.sentence)]), said([_image(probe, form, 96)])])
+        probe.find(added, fact, [text_part(fact.sentence), picture])
     probe.search(user, [picture])
 
 
@@ -43,8 +43,8 @@ def large_images(probe: Probe) -> None:
     user, facts = probe.new_id(), probe.prose.facts(4)
     # Two to an Add stay within 30 MiB even as base64. All four are too many for one response.
     for pair in (facts[:2], facts[2:]):
-        added = probe.add(user, [said([_text(fact.sentence), _image(probe, "PNG", LARGE_SIDE)]) for fact in pair])
-    found = probe.find(added, facts[-1], [_text(" ".join(fact.sentence for fact in reversed(facts)))])
+        added = probe.add(user, [said([text_part(fact.sentence), _image(probe, "PNG", LARGE_SIDE)]) for fact in pair])
+    found = probe.find(added, facts[-1], [text_part(" ".join(fact.sentence for fact in reversed(facts)))])
     if (size := sum(map(len, _images_in(found)))) > RESPONSE_BYTES:
         raise Breach(f"The response holds {size / _MIB:.1f} MiB of images.", found)
 
@@ -64,16 +64,11 @@ def returned_images(probe: Probe) -> None:
             raise Breach("An image that came back cannot be read.", found) from error
 
 
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text}
-
-
 def _image(probe: Probe, form: str, side: int) -> Json:
     """Noise, so that no two are alike and compression cannot shrink one."""
     file = io.BytesIO()
     Image.frombytes("RGB", (side, side), probe.prose.chance.randbytes(3 * side**2)).save(file, form, compress_level=0)
-    url = f"data:image/{form.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
+    return image_part(file.getvalue(), f"image/{form.lower()}")
 
 
 def _images_in(found: Exchange) -> list[bytes]:

@@ -6,7 +6,7 @@ from minutebook_bench.check.breaches import Breach
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS
-from minutebook_bench.target import ADD_MESSAGES
+from minutebook_common.contract import ADD_MESSAGES
 
 TRAJECTORY_CHARACTERS = 3 * 2**20
 _SEARCH_SYNTAX = (

@@ -13,8 +13,9 @@ from minutebook_bench.check.breaches import Breach
 from minutebook_bench.check.endpoints import Endpoint, Endpoints
 from minutebook_bench.check.exchange import Exchange
 from minutebook_bench.check.prose import Fact, Prose
-from minutebook_bench.target import TOP_K, Json, key_header
 from minutebook_common import retrying
+from minutebook_common.contract import TOP_K, Json
+from minutebook_common.settings import key_header
 
 TIMESTAMP = 1_683_554_160_000  # 2023-05-08T13:56:00Z
 
@@ -92,7 +93,10 @@ class Probe:
         exchange, started = Exchange(route, endpoint.url, body, credentials), time.monotonic()
         try:
             exchange.response = endpoint.target.send(
-                "POST" if body else "GET", endpoint.path, body or None, headers=key_header(key, self.endpoints.auth)
+                "POST" if body else "GET",
+                endpoint.path,
+                body or None,
+                headers=key_header(key or "", self.endpoints.auth),
             )
         except (httpx.ReadTimeout, httpx.WriteTimeout):
             exchange.error = _TIMED_OUT

@@ -9,7 +9,7 @@ import random
 from dataclasses import dataclass
 from itertools import accumulate
 
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 # Sizes that entrants report.
 MESSAGE_CHARACTERS = 8000

@@ -2,7 +2,7 @@
 
 import math
 
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 ECHOED = ("request_id", "user_id", "session_id")
 

@@ -10,7 +10,7 @@ from minutebook_bench.check.probe import Probe, holds, said
 from minutebook_bench.check.prose import Fact
 from minutebook_bench.check.writes import copies, require_once
 from minutebook_bench.errors import BenchError
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 
 class _Before(BaseModel):

@@ -8,7 +8,7 @@ from minutebook_bench.check.exchange import Exchange
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import TIMESTAMP, Probe, said
 from minutebook_bench.check.prose import Fact
-from minutebook_bench.target import TOP_K
+from minutebook_common.contract import TOP_K
 
 _CODING_TOP_K = 1000
 _NEAR_THE_TOP = 3

@@ -9,8 +9,8 @@ from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, accepted, holds, said
 from minutebook_bench.check.prose import Fact
 from minutebook_bench.check.replies import add_fault
-from minutebook_bench.target import Json
 from minutebook_common import retrying
+from minutebook_common.contract import Json
 
 _WRITERS = 16  # the fewest that the leaderboard uses
 _RACERS, _RACES = 6, 3

@@ -11,7 +11,7 @@ from typing import TypeVar
 from minutebook_bench.load.clients import Address, Client, Crew
 from minutebook_bench.load.drive import Acknowledged
 from minutebook_bench.load.traffic import User
-from minutebook_bench.target import TOP_K, text_of
+from minutebook_common.contract import TOP_K, text_of
 
 # One Search asks for this many facts of one user, which makes the audit that much shorter than the traffic.
 _BATCH = 10

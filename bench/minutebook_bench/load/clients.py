@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from minutebook_bench.check.replies import add_fault, search_fault
-from minutebook_bench.target import Attempt, Json, RequestFailed, Target
+from minutebook_bench.target import Attempt, RequestFailed, Target
+from minutebook_common.contract import Json
 
 UNFINISHED = "No final answer when --wait ran out."
 

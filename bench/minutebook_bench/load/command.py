@@ -17,8 +17,9 @@ from minutebook_bench.load.health import watched_health
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import KINDS, MIX, Traffic
 from minutebook_bench.outputs import require_writable
-from minutebook_bench.target import Json, Target, key_arguments, key_from, tidy_url
+from minutebook_bench.target import Target, key_arguments, key_from, tidy_url
 from minutebook_common import retrying
+from minutebook_common.contract import Json
 from minutebook_server.terminal import note
 
 # Each client is a thread and a socket, and a process often has 1,024 files. The leaderboard uses up to 64 and 256.

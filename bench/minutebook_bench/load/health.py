@@ -8,7 +8,8 @@ from contextlib import contextmanager
 import httpx
 
 from minutebook_bench.load.clients import Address
-from minutebook_bench.target import Json, Target
+from minutebook_bench.target import Target
+from minutebook_common.contract import Json
 
 PAUSE_SECONDS = 0.5
 TIMEOUT_SECONDS = 10

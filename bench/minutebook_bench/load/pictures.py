@@ -1,12 +1,11 @@
 """Photos for the load test: each is new, has some print for OCR, and is as large as a real one."""
 
-import base64
 import io
 
 from PIL import Image, ImageDraw
 
 from minutebook_bench.check.prose import Prose
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json, image_part, text_part
 
 SIZES = ((640, 480), (1024, 768), (1024, 768), (1600, 1200))
 _GRAIN_PIXELS = 8
@@ -21,5 +20,4 @@ def with_picture(prose: Prose, text: str) -> list[Json]:
     draw.rectangle((0, 0, width, height // 4), "white")
     draw.text((20, 20), "\n".join(" ".join(prose.nouns(3)) for _ in range(2)), "black", font_size=height // 16)
     picture.save(file := io.BytesIO(), "JPEG", quality=85)
-    url = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-    return [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}]
+    return [text_part(text), image_part(file.getvalue(), "image/jpeg")]

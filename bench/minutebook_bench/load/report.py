@@ -8,7 +8,7 @@ from dataclasses import asdict
 from minutebook_bench.load.audit import Audit
 from minutebook_bench.load.clients import Outcome
 from minutebook_bench.load.drive import Played
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 from minutebook_server.terminal import table
 
 _ROUTES = ("add", "search")

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS, Fact, Prose
 from minutebook_bench.load.pictures import with_picture
-from minutebook_bench.target import ADD_MESSAGES, TOP_K, Json, chunk_session
+from minutebook_common.contract import ADD_MESSAGES, TOP_K, Json, split_history
 
 MIX = {"chat": 60, "chinese": 25, "documents": 11, "coding": 4}
 KINDS = (*MIX, "images")
@@ -87,7 +87,7 @@ def _messages(prose: Prose, kind: str, speakers: tuple[str, str]) -> list[Json]:
             {"role": "user", "content": f"{speakers[turn % 2]}: {write(_skewed(prose, median, 0.8, most=3000))}"}
             for turn in range(prose.chance.randint(ADD_MESSAGES // 2, ADD_MESSAGES - 1))
         ]
-    within = next(chunk_session([{"content": prose.fact().sentence}, *messages]))  # leaves room for the fact
+    within = next(split_history([{"content": prose.fact().sentence}, *messages]))  # leaves room for the fact
     return within[1:]
 
 

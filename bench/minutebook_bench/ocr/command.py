@@ -17,7 +17,8 @@ from tqdm import tqdm
 from minutebook_bench.errors import BenchError, require
 from minutebook_bench.ocr.scenes import KINDS, Scene, scenes
 from minutebook_bench.ocr.wording import CHINESE, ENGLISH
-from minutebook_bench.target import Json, Target, key_arguments, key_from, positive
+from minutebook_bench.target import Target, key_arguments, key_from, positive
+from minutebook_common.contract import Json, image_part
 from minutebook_server.process.throwaway import throwaway_server
 from minutebook_server.terminal import note, table
 
@@ -92,7 +93,7 @@ def _measure(target: Target, language: str, drawn: Sequence[Scene]) -> Iterator[
         for number, scene in enumerate(tqdm(drawn, f"{language}: searching", leave=False, disable=None)):
             by_words, by_copy = (
                 _comes_first(target, user, query, str(number), scene)
-                for query in (scene.question, [_part(scene.copy(), "image/jpeg")])
+                for query in (scene.question, [image_part(scene.copy(), "image/jpeg")])
             )
             yield Outcome(language, scene.kind, scene.question, by_words, by_copy, seconds[number])
     finally:
@@ -101,7 +102,7 @@ def _measure(target: Target, language: str, drawn: Sequence[Scene]) -> Iterator[
 
 
 def _add(target: Target, user: str, session: str, scene: Scene) -> float:
-    message = {"role": "user", "content": [_part(scene.data, scene.media_type)]}
+    message = {"role": "user", "content": [image_part(scene.data, scene.media_type)]}
     start = time.perf_counter()
     target.add({"request_id": f"{user}-{session}", "user_id": user, "session_id": session, "messages": [message]})
     return time.perf_counter() - start
@@ -116,10 +117,6 @@ def _comes_first(target: Target, user: str, query: str | list[Json], session: st
         item.get("session_id") == session or base64.b64encode(scene.data).decode() in str(item.get("content"))
         for item in items[:1]
     )
-
-
-def _part(data: bytes, media_type: str) -> Json:
-    return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{base64.b64encode(data).decode()}"}}
 
 
 def _report(outcomes: Sequence[Outcome]) -> str:

@@ -9,8 +9,8 @@ from minutebook_bench.recall.runs import Again, Depths, Outcome, Run, SuiteRun
 from minutebook_bench.replay import Examiner, Results, Search, replay
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.target import text_of
 from minutebook_bench.words import flatten, tokens
+from minutebook_common.contract import text_of
 
 FIRST_KEPT = 3
 EVERY_PASSAGE = {"raw": True, "explain": True, "max_tokens": 10**8}

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.target import Json
 from minutebook_bench.words import budget_label
+from minutebook_common.contract import Json
 
 # For each group of evidence, the tokens read before it was shown; None if it never was.
 Depths = list[int | None]

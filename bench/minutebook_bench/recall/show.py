@@ -10,8 +10,8 @@ from minutebook_bench.recall.measure import DEEPEST, EVERY_PASSAGE, reading_of
 from minutebook_bench.replay import Examiner, Search, replay
 from minutebook_bench.subjects import Subject, label_of
 from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.target import Json, text_of
 from minutebook_bench.words import flatten
+from minutebook_common.contract import Json, text_of
 from minutebook_server.terminal import printable
 
 FIRST = 3

@@ -13,7 +13,7 @@ from typing import Any
 from minutebook_bench.speed.clock import timed
 from minutebook_bench.speed.subject import Subject
 from minutebook_bench.suites.history import History
-from minutebook_bench.target import text_of
+from minutebook_common.contract import text_of
 from minutebook_indexing.protocols import Embedder
 from minutebook_server.terminal import table
 

@@ -18,8 +18,8 @@ import psutil
 from minutebook_bench.errors import BenchError
 from minutebook_bench.speed.clock import timed
 from minutebook_bench.suites.history import History
-from minutebook_bench.target import chunk_session
 from minutebook_common import launching
+from minutebook_common.contract import split_history
 from minutebook_server.process.throwaway import PROGRAM
 
 SAMPLE_SECONDS = 0.2
@@ -38,7 +38,7 @@ class Subject:
             user = uuid.uuid4().hex
             with self.client() as client:
                 for number, session in enumerate(history.sessions):
-                    for chunk in chunk_session([message.wire() for message in session.messages]):
+                    for chunk in split_history([message.wire() for message in session.messages]):
                         client.add(user, str(number), chunk)
 
         with ThreadPoolExecutor(len(histories)) as pool:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.suites.history import History, Message, Question, Session, milliseconds
-from minutebook_bench.target import Json
+from minutebook_bench.suites.history import History, Message, Question, Session
+from minutebook_common.contract import Json, milliseconds
 
 CHAT_FILE = "chat.json"
 CUT_CHAT_FILE = "chat_trunecated.json"

@@ -1,21 +1,15 @@
 """One user's history and questions. These models are also the bench's own JSONL format."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from minutebook_bench.target import Json, text_of
+from minutebook_common.contract import Json, milliseconds, text_of
 from minutebook_server.terminal import printable
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUERY_KEPT = 200  # characters: enough to know a question by, and a query can be a whole document
-
-
-def milliseconds(moment: datetime) -> int:
-    """Unix time, taking a time with no zone as UTC."""
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
 
 
 class Record(BaseModel):

@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.suites.history import History, Message, Question, Session, milliseconds
-from minutebook_bench.target import Json
+from minutebook_bench.suites.history import History, Message, Question, Session
+from minutebook_common.contract import Json, milliseconds
 from minutebook_server.terminal import note
 
 URL = (

@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, datetime
 
-from minutebook_bench.suites.history import History, Message, Question, Session, milliseconds
-from minutebook_bench.target import Json
+from minutebook_bench.suites.history import History, Message, Question, Session
+from minutebook_common.contract import Json, milliseconds
 
 
 def read(instance: Json) -> History:

@@ -8,8 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from minutebook_bench.suites.history import History, Message, Question, Session
-from minutebook_bench.target import Json
 from minutebook_bench.words import words
+from minutebook_common.contract import Json
 
 FILES = "dialogue_*.json"
 _REQUEST = "Write a {}, following the current coding guidelines."

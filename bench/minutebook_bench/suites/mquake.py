@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from minutebook_bench.suites.history import History, Message, Question, Session
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 CASES_A_USER = 100
 FACTS_A_MESSAGE = 20

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from minutebook_bench.suites.history import History, Message, Question, Session
-from minutebook_bench.target import Json
+from minutebook_common.contract import Json
 
 QUESTIONS_A_USER = 100
 """Twenty paragraphs would all fit a budget, so this many questions share their paragraphs in one memory."""

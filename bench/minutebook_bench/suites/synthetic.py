@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 
-from minutebook_bench.suites.history import History, Message, Question, Session, milliseconds
-from minutebook_bench.target import Json
+from minutebook_bench.suites.history import History, Message, Question, Session
+from minutebook_common.contract import Json, milliseconds
 
 _FRIENDS = (("Noor", "Tomas"), ("Imre", "Wanjiru"))
 _FIRST_DAY = datetime(2024, 1, 6, 18, 30, tzinfo=UTC)

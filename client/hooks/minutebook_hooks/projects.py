@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from minutebook_common.settings import variable
 from minutebook_hooks import digests
-from minutebook_hooks.state import variable
 
 PROJECT = "{project}"
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
+from minutebook_common.settings import is_proxied, variable
 from minutebook_hooks import prepared, state
 from minutebook_hooks.markup import as_context, typed
 from minutebook_hooks.masking import PRIVATE, SECRET, Masker
@@ -42,7 +43,7 @@ class InView(NamedTuple):
 
 def recall(prompt: str, user_id: str, in_view: InView, started: float) -> str:
     """The context for a prompt; empty if no memory bears on it."""
-    allowed = state.variable("RECALL_MS") or str(MILLISECONDS)
+    allowed = variable("RECALL_MS") or str(MILLISECONDS)
     if not allowed.isdecimal():
         raise state.Trouble("MINUTEBOOK_RECALL_MS must be a whole number.")
     context = _within(int(allowed), started, lambda: _context(prompt, user_id, in_view))
@@ -70,32 +71,29 @@ def _text(item: Json) -> str:
 
 
 def _search(user_id: str, query: str) -> list[Json]:
-    server = prepared.server()
+    url, key = prepared.server()
     body = {"user_id": user_id, "query": query, "top_k": _CANDIDATES}
     try:
         try:
-            return _post(server, {**body, "explain": True, "now": state.now_ms()})
+            return _post(url, key, {**body, "explain": True, "now": state.now_ms()})
         except HTTPError as error:
             if error.code not in (400, 422):
                 raise
-        return _post(server, body)  # those two fields are Minutebook's own, and others may refuse them
+        return _post(url, key, body)  # those two fields are Minutebook's own, and others may refuse them
     except HTTPError as error:
-        raise state.Trouble(f"{server.url}/search answered {error.code}.") from None
+        raise state.Trouble(f"{url}/search answered {error.code}.") from None
     except (URLError, ConnectionError):
-        raise state.Trouble(f"{server.url}/search gave no answer. Is the server running there?") from None
+        raise state.Trouble(f"{url}/search gave no answer. Is the server running there?") from None
     except (LookupError, TypeError, ValueError):
-        raise state.Trouble(f"{server.url}/search gave no results, or the key cannot go in a header.") from None
+        raise state.Trouble(f"{url}/search gave no results.") from None
 
 
-def _post(server: prepared.Server, body: Json) -> list[Json]:
-    request = Request(f"{server.url}/search", json.dumps(body).encode(), {"Content-Type": "application/json"})
-    if key := state.variable("API_KEY"):
-        for name, value in server.headers.items():
-            request.add_header(name, value.replace(prepared.KEY, key))
+def _post(url: str, key: dict[str, str], body: Json) -> list[Json]:
+    request = Request(f"{url}/search", json.dumps(body).encode(), {"Content-Type": "application/json", **key})
     # urllib's usual opener would load certificates for plain HTTP too, which is slow, and follow redirects.
     opener = OpenerDirector()
-    opener.add_handler(HTTPSHandler() if server.url.startswith("https:") else HTTPHandler())
-    opener.add_handler(ProxyHandler(None if server.proxied else {}))
+    opener.add_handler(HTTPSHandler() if url.startswith("https:") else HTTPHandler())
+    opener.add_handler(ProxyHandler(None if is_proxied(url) else {}))
     with opener.open(request) as response:
         if response.status != 200:
             raise HTTPError(request.full_url, response.status, "", response.headers, None)

@@ -12,11 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from minutebook_common.settings import variable
+
 Task = Literal["capture", "recall"]
-
-
-def variable(name: str) -> str:
-    return os.environ.get(f"MINUTEBOOK_{name}", "").strip()
 
 
 def now_ms() -> int:

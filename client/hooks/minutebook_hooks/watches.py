@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from minutebook_common.settings import variable
 from minutebook_hooks import state
 
 
@@ -30,7 +31,7 @@ class Watch(NamedTuple):
 
 def server() -> str:
     """MINUTEBOOK_URL as it was typed, less a password or a query. The client refuses both, but only later."""
-    return re.sub(r"[^/]*@|\?.*", "", state.variable("URL"))
+    return re.sub(r"[^/]*@|\?.*", "", variable("URL"))
 
 
 def adopt(session_id: str, transcript: str) -> None:

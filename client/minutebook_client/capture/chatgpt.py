@@ -6,13 +6,12 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from minutebook_client.capture.turns import Turn
-from minutebook_client.messages import Json
+from minutebook_common.contract import Json
 from minutebook_hooks.state import Trouble
 
 _FILE = re.compile(r"conversations(-\d+)?\.json")
@@ -24,36 +23,32 @@ _ENTITY_NAME = re.compile(r'\[\s*"[^"]*"\s*,\s*"([^"]*)"')
 _LAST_SECOND = 2**35
 
 
-@dataclass
-class Export:
-    conversations: list[list[Turn]] = field(default_factory=list)
-    """Oldest first."""
-    kept_out: set[str] = field(default_factory=set)
-    """The ids of the turns of conversations that ChatGPT was not to remember."""
-    unreadable: list[str] = field(default_factory=list)
+def read_export(path: Path, warn: Callable[[str], None]) -> tuple[list[list[Turn]], set[str]]:
+    """The conversations, oldest first, and the ids of the turns of those that ChatGPT was not to remember.
 
-
-def read_export(path: Path) -> Export:
-    """From the zip, the folder that it unpacks to, or one file of conversations."""
-    export, dated, name = Export(), [], None
+    `path` is the zip, the folder that it unpacks to, or one file of conversations.
+    """
+    dated, unreadable, name = [], [], None
     for name, data in _files(path):
         for number, conversation in enumerate(_listed(name, data), 1):
             try:
                 dated.append((_time(conversation) or 0, list(_turns(conversation)), _is_kept_out(conversation)))
             except (AttributeError, LookupError, TypeError, ValueError):
-                export.unreadable.append(f"{name}: conversation {number} is not in ChatGPT's form")
+                unreadable.append(f"{name}: conversation {number} is not in ChatGPT's form, and is left out.")
     if name is None:
         raise Trouble(f"There is no conversations.json in {path}.")
-    if export.unreadable and not dated:
+    if unreadable and not dated:
         raise Trouble(f"{path} is not a ChatGPT export: no conversation in it has a `mapping` of messages.")
+    for complaint in unreadable:
+        warn(complaint)
 
     # "Branch in new chat" copies messages, with their ids, to another conversation. A copy is its original.
     originals: dict[tuple[str, str], Turn] = {}
-    for _, turns, is_kept_out in sorted(dated, key=lambda it: it[0]):
-        export.conversations.append([originals.setdefault((it.id.rpartition("/")[2], it.text), it) for it in turns])
-        if is_kept_out:
-            export.kept_out.update(it.id for it in turns)
-    return export
+    conversations = [
+        [originals.setdefault((it.id.rpartition("/")[2], it.text), it) for it in turns]
+        for _, turns, _ in sorted(dated, key=lambda it: it[0])
+    ]
+    return conversations, {it.id for _, turns, is_kept_out in dated if is_kept_out for it in turns}
 
 
 def _files(path: Path) -> Iterator[tuple[str, bytes]]:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from minutebook_client.capture.turns import Turn
-from minutebook_client.messages import Json
+from minutebook_common.contract import Json
 from minutebook_hooks import pauses
 from minutebook_hooks.markup import recalled_in, typed
 from minutebook_hooks.masking import only_private

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from minutebook_client import MinutebookError
+from minutebook_client.capture import spool, switch
 from minutebook_hooks.projects import user_of
 from minutebook_hooks.state import Trouble, printable
 
@@ -62,8 +63,6 @@ def _path(typed: str) -> Path:
 
 
 def _switch(arguments: argparse.Namespace) -> None:
-    from minutebook_client.capture import switch
-
     if arguments.command == "on":
         switch.turn_on()
     elif arguments.command == "off":
@@ -72,7 +71,7 @@ def _switch(arguments: argparse.Namespace) -> None:
 
 
 def _send(arguments: argparse.Namespace) -> None:
-    from minutebook_client.capture import courier, spool
+    from minutebook_client.capture import courier
 
     if courier.carry(arguments.all):
         sys.exit(1)  # it has said why
@@ -90,7 +89,3 @@ def _import(arguments: argparse.Namespace) -> None:
     if arguments.include_kept_out:
         history = history._replace(kept_out=set())
     importing.bring_in(history, arguments.dry_run)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,9 +13,10 @@ from tqdm import tqdm
 from minutebook_client import Client, MinutebookError, StatusError
 from minutebook_client.capture.chatgpt import read_export
 from minutebook_client.capture.claude_code import read_transcript, said_while_off
-from minutebook_client.capture.detectors import detectors
-from minutebook_client.capture.turns import REFUSALS, Turn, masked, store
+from minutebook_client.capture.turns import Turn, masked, store
+from minutebook_common.contract import REFUSALS
 from minutebook_hooks import pauses
+from minutebook_hooks.detectors import detectors
 from minutebook_hooks.projects import project_of, user_of
 from minutebook_hooks.state import Trouble, printable, transcripts
 
@@ -64,13 +65,10 @@ def from_claude_code(paths: Sequence[Path], project: Path | None, user_id: str |
 
 
 def from_chatgpt(path: Path, user_id: str) -> History:
-    export = read_export(path)
-    for complaint in export.unreadable:
-        _warn(f"{complaint}, and is left out.")
-    if not any(export.conversations):
+    conversations, kept_out = read_export(path, _warn)
+    if not any(conversations):
         raise Trouble(f"There is no message in {path}.")
-    conversations = [Conversation(user_id, turns) for turns in export.conversations]
-    return History(conversations, export.kept_out, "ChatGPT was not to remember")
+    return History([Conversation(user_id, turns) for turns in conversations], kept_out, "ChatGPT was not to remember")
 
 
 def bring_in(history: History, dry_run: bool) -> None:

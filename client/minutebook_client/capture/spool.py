@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from minutebook_client import Client, MinutebookError, StatusError
-from minutebook_client.capture.turns import REFUSALS, Turn, store
-from minutebook_client.settings import DEFAULT_URL, base_url
+from minutebook_client.capture.turns import Turn, store
+from minutebook_common.contract import REFUSALS
+from minutebook_common.settings import DEFAULT_URL, base_url
 from minutebook_hooks import state
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from minutebook_client import Client, MinutebookError
 from minutebook_client.capture import spool
+from minutebook_common.settings import variable
 from minutebook_hooks import pauses, prepared, state, watches
 from minutebook_hooks.projects import PROJECT, user_of
 
@@ -33,7 +34,7 @@ def status(folder: Path) -> Iterator[str]:
     yield f"Capture and recall are on, since {_local(since)}." if since else "Capture and recall are off."
     if since and len(tasks) < 2:
         yield f"Here MINUTEBOOK_HOOKS leaves {'only recall' if tasks else 'neither'} on."
-    is_shared = state.variable("USER") and PROJECT not in state.variable("USER")
+    is_shared = variable("USER") and PROJECT not in variable("USER")
     yield f"Memory: {user_id} ({'MINUTEBOOK_USER' if is_shared else 'this project'})"
     yield f"Server: {_server(user_id)}"
     for url, count in spool.waiting().items():

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 from minutebook_client import Client, Message, StatusError
 from minutebook_client.protocol import PERMANENT_CONFLICT
-from minutebook_client.settings import variable
+from minutebook_common.settings import variable
 from minutebook_hooks.masking import Detector, Masker, is_all_private
-
-REFUSALS = (400, 413, 422)
-"""Statuses that concern one Add, and say nothing of the next."""
 
 
 class Turn(NamedTuple):

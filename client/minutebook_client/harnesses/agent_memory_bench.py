@@ -19,7 +19,7 @@ from minutebook_client.harnesses import prompt_hook
 from minutebook_client.harnesses.feeds import from_transcript
 from minutebook_client.harnesses.run import Run, current_run, digest
 from minutebook_client.messages import encode_message
-from minutebook_client.settings import variable
+from minutebook_common.settings import variable
 
 
 class MinutebookAdapter(MemoryAdapter):

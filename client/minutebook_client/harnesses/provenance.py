@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from minutebook_client.messages import Json
+from minutebook_common.contract import Json
 
 HIDDEN = "[hidden]"
 _SECRET_NAME = r"[\w.-]*(?:(?<![a-z])key|apikey|secret|password|token(?!s|iz))"

@@ -17,12 +17,11 @@ from urllib.parse import quote
 from minutebook_client import Client, ContractError, Evidence, Message, MinutebookError, StatusError
 from minutebook_client.harnesses.ledger import USER, Ledger
 from minutebook_client.harnesses.provenance import provenance
-from minutebook_client.messages import Json, encode_message
+from minutebook_client.messages import encode_message
 from minutebook_client.protocol import log
-from minutebook_client.settings import count_variable, variable
+from minutebook_common.contract import TOP_K, Json
+from minutebook_common.settings import count_variable, variable
 
-TOP_K = 100
-"""As in the leaderboard's formal runs."""
 MAX_TOKENS = 10_000
 """Leaves room for a question and an answer in a reader of 16,000 tokens."""
 RECORDS = Path("minutebook-runs")
