@@ -16,6 +16,9 @@ class Baseline:
         self._messages: dict[str, list[Json]] = {}
         self._indexes: dict[str, BM25Okapi] = {}
 
+    def post(self, route: str, body: Json) -> Json:
+        return self.add(body) if route == "add" else self.search(body)
+
     def add(self, body: Json) -> Json:
         worded = [message for message in body["messages"] if _terms(message["content"])]
         self._messages.setdefault(body["user_id"], []).extend(worded)

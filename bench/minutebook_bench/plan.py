@@ -34,7 +34,7 @@ class Plan:
     user_id: str
     adds: list[Add]
     feedback: dict[str, Add]  # what follows each question
-    answered_wrongly: list[str]
+    wrong: dict[str, str]  # the wrong answers in that feedback
 
 
 def plan_of(user: User, kept_as: str | None, streaming: bool) -> Plan:
@@ -44,20 +44,20 @@ def plan_of(user: User, kept_as: str | None, streaming: bool) -> Plan:
     adds = list(_adds(user, user_id))
     if not streaming:
         adds[-1].then_ask += user.questions
-        return Plan(user, user_id, adds, {}, [])
+        return Plan(user, user_id, adds, {}, {})
 
     stored_after, stride = _stored_after(user, adds), math.ceil(len(adds) / CHECKPOINTS)
-    wrong, feedback = wrong_answers(user), {}
+    wrong, feedback = _wrong_answers(user), {}
     for name, question in user.questions.items():
         needed = max((stored_after.get(key, 1) for key in question.labelled_keys()), default=len(adds))
         adds[min(math.ceil(needed / stride) * stride, len(adds)) - 1].then_ask.append(name)
         # A right answer is left out, or a server would be rewarded for ranking it.
         text = FEEDBACK + text_of(question.wire()["query"]) + (f"\n{WRONG}{wrong[name]}" if name in wrong else "")
         feedback[name] = Add(uuid.uuid4().hex, uuid.uuid4().hex, [{"role": "user", "content": text}])
-    return Plan(user, user_id, adds, feedback, list(wrong))
+    return Plan(user, user_id, adds, feedback, wrong)
 
 
-def wrong_answers(user: User) -> dict[str, str]:
+def _wrong_answers(user: User) -> dict[str, str]:
     """For every second question: a stale fact, else another option, another answer, or some unrelated words."""
     questions = list(user.questions.values())
     labelled = {key for question in user.history.questions for key in question.labelled_keys()}

@@ -4,18 +4,22 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from tqdm import tqdm
 
 from minutebook_bench.errors import BenchError
+from minutebook_bench.matching import Depths, Matcher, Reading
 from minutebook_bench.plan import Add, Plan, plan_of
 from minutebook_bench.subjects import Subject
-from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.words import Shown
+from minutebook_bench.suites.history import Question, Suite
+from minutebook_bench.words import Shown, flatten
 from minutebook_common.contract import TOP_K, Json
 from minutebook_server.terminal import note, printable
+
+DEEPEST = 1000
 
 
 @dataclass(frozen=True)
@@ -27,28 +31,64 @@ class Results:
     def contents(self) -> list[Shown]:
         return [item["content"] for item in self.reply["data"]]
 
-
-class Search(Protocol):
-    """Searches for the question at hand. `extra` fields join the request."""
-
-    def __call__(self, **extra: Any) -> Results: ...
+    def reading(self) -> Reading:
+        return Reading([flatten(content) for content in self.contents])
 
 
-# Given a question's id, the question and its search, does whatever the measurement is.
-Examiner = Callable[[str, Question, Search], None]
+@dataclass
+class Player:
+    """Sends one user's requests."""
+
+    subject: Subject
+    plan: Plan
+    stopped: threading.Event
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.plan.user)
+
+    def add(self, add: Add) -> float:
+        """Return its seconds."""
+        ids = {"request_id": add.request_id, "user_id": self.plan.user_id, "session_id": add.session_id}
+        reply, seconds = self._timed("add", ids | {"messages": add.messages})
+        if reply.get("success") is False:
+            raise BenchError('An Add answered 200 with "success": false. Try `minutebook check` on the server.')
+        return seconds
+
+    def search(self, question: Question, **extra: Any) -> Results:
+        """`extra` fields join the request."""
+        body: Json = question.wire() | {"user_id": self.plan.user_id, "top_k": TOP_K} | extra
+        if self.subject.weights:
+            body["weights"] = {**self.subject.weights, **extra.get("weights", {})}
+        reply, seconds = self._timed("search", body)
+        _check_items(reply.get("data"), body["top_k"])
+        return Results(reply, seconds)
+
+    def passages(self, question: Question, top_k: int = DEEPEST, **extra: Any) -> list[Json]:
+        """A Minutebook's own ranking, with each signal's share."""
+        return list(self.search(question, top_k=top_k, raw=True, explain=True, max_tokens=10**8, **extra).reply["data"])
+
+    def found_at(self, question: Question, **extra: Any) -> Depths:
+        return self.matcher.found_at(question, self.search(question, **extra).reading())
+
+    def _timed(self, route: str, body: Json) -> tuple[Json, float]:
+        if self.stopped.is_set():
+            raise CancelledError
+        start = time.perf_counter()
+        return self.subject.memory.post(route, body), time.perf_counter() - start
 
 
 def replay(
     subject: Subject,
     suite: Suite,
-    examiner_for: Callable[[User], Examiner],
+    examine: Callable[[Player, str, Question], None],
     *,
     clients: int,
     streaming: bool = False,
     again: bool = False,
     stored: bool = False,
 ) -> list[float]:
-    """Return the seconds of each Add. The first failure, or Ctrl-C, stops every user.
+    """Call `examine` when a question is due, and return the seconds of each Add. A failure or Ctrl-C stops every user.
 
     With `again`, Streaming ends by asking once more each question whose wrong answer it wrote back.
     With `stored`, an earlier replay has added the histories to this subject, which keeps them.
@@ -57,83 +97,43 @@ def replay(
     keeps = subject.keeps and not streaming
     plans = [plan_of(user, str(subject.info.get("store")) if keeps else None, streaming) for user in suite.users]
     adds, questions = sum(len(plan.adds) for plan in plans), len(suite.questions())
+    stopped, add_seconds, left_behind = threading.Event(), list[float](), list[str]()
+
+    def play(plan: Plan) -> None:
+        player = Player(subject, plan, stopped)
+        try:
+            for add in plan.adds:
+                if not stored:  # One that a kept user has already is a retry, and costs the server a look-up.
+                    add_seconds.append(player.add(add))
+                bar.update()
+                for name in add.then_ask:
+                    examine(player, name, plan.user.questions[name])
+                    bar.update()
+                    if name in plan.feedback:
+                        add_seconds.append(player.add(plan.feedback[name]))
+            for name in plan.wrong if again else ():
+                examine(player, name, plan.user.questions[name])
+        finally:
+            if not keeps and not subject.memory.delete(plan.user_id):
+                left_behind.append(plan.user_id)
+
     if not stored:
         note(f"{suite.name}: {len(plans)} users, {adds} Adds, {questions} questions")
     with (
         tqdm(total=adds + questions, desc=printable(suite.name), unit="step", leave=False, disable=None) as bar,
         ThreadPoolExecutor(clients) as pool,
     ):
-        player = _Player(subject, examiner_for, bar.update, keeps, again, stored)
         try:
-            for finished in as_completed([pool.submit(player.play, plan) for plan in plans]):
+            for finished in as_completed([pool.submit(play, plan) for plan in plans]):
                 finished.result()
         except BaseException:
-            player.stopped.set()
+            stopped.set()
             subject.memory.give_up()
             pool.shutdown(cancel_futures=True)
             raise
-    if player.left_behind:
-        note(f"The server has no working /delete, so {len(player.left_behind)} users named bench-... stay on it.")
-    return player.add_seconds
-
-
-@dataclass
-class _Player:
-    subject: Subject
-    examiner_for: Callable[[User], Examiner]
-    step: Callable[[], object]
-    keeps: bool
-    again: bool
-    stored: bool
-    stopped: threading.Event = field(default_factory=threading.Event)
-    add_seconds: list[float] = field(default_factory=list)
-    left_behind: list[str] = field(default_factory=list)
-
-    def play(self, plan: Plan) -> None:
-        examine, questions = self.examiner_for(plan.user), plan.user.questions
-
-        def ask(name: str) -> None:
-            examine(name, questions[name], self._search_for(plan.user_id, questions[name]))
-
-        try:
-            for add in plan.adds:
-                if not self.stored:  # One that a kept user has already is a retry, and costs the server a look-up.
-                    self._add(plan.user_id, add)
-                self.step()
-                for name in add.then_ask:
-                    ask(name)
-                    self.step()
-                    if name in plan.feedback:
-                        self._add(plan.user_id, plan.feedback[name])
-            for name in plan.answered_wrongly if self.again else ():
-                ask(name)
-        finally:
-            if not self.keeps and not self.subject.memory.delete(plan.user_id):
-                self.left_behind.append(plan.user_id)
-
-    def _add(self, user_id: str, add: Add) -> None:
-        body = {"request_id": add.request_id, "user_id": user_id, "session_id": add.session_id}
-        reply, seconds = self._timed(self.subject.memory.add, body | {"messages": add.messages})
-        if reply.get("success") is False:
-            raise BenchError('An Add answered 200 with "success": false. Try `minutebook check` on the server.')
-        self.add_seconds.append(seconds)
-
-    def _search_for(self, user_id: str, question: Question) -> Search:
-        def search(**extra: Any) -> Results:
-            body: Json = question.wire() | {"user_id": user_id, "top_k": TOP_K} | extra
-            if self.subject.weights:
-                body["weights"] = {**self.subject.weights, **extra.get("weights", {})}
-            reply, seconds = self._timed(self.subject.memory.search, body)
-            _check_items(reply.get("data"), body["top_k"])
-            return Results(reply, seconds)
-
-        return search
-
-    def _timed(self, call: Callable[[Json], Json], body: Json) -> tuple[Json, float]:
-        if self.stopped.is_set():
-            raise CancelledError
-        start = time.perf_counter()
-        return call(body), time.perf_counter() - start
+    if left_behind:
+        note(f"The server has no working /delete, so {len(left_behind)} users named bench-... stay on it.")
+    return add_seconds
 
 
 def _check_items(items: object, top_k: int) -> None:

@@ -6,28 +6,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
 
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError
-from minutebook_bench.target import Target, key_arguments, key_from, positive
+from minutebook_bench.flags import key_arguments, key_from, positive
+from minutebook_bench.target import Target
 from minutebook_common.contract import Json
 from minutebook_server.config import overrides
 from minutebook_server.process.throwaway import throwaway_server
 from minutebook_server.terminal import note, printable
 
 
-class Memory(Protocol):
-    def add(self, body: Json) -> Json: ...
-    def search(self, body: Json) -> Json: ...
-    def delete(self, user_id: str) -> bool: ...
-    def give_up(self) -> None: ...
-
-
 @dataclass(frozen=True)
 class Subject:
     name: str
-    memory: Memory
+    memory: Target | Baseline
     info: Json  # its /info, with the weights that are tried; empty for other servers than Minutebook
     keeps: bool = False  # whether users stay on it, for a later run to find
     weights: Mapping[str, float] = field(default_factory=dict)  # sent with every Search

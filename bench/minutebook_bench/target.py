@@ -1,14 +1,11 @@
 """An Add/Search server under measurement, called as the leaderboard calls it."""
 
-import argparse
 import json
-import os
 import ssl
 import threading
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
+from itertools import count
 from typing import Self
 
 import httpx
@@ -16,20 +13,10 @@ import httpx
 from minutebook_bench.errors import BenchError
 from minutebook_common import retrying
 from minutebook_common.contract import Json
-from minutebook_common.settings import AUTH_SCHEMES, base_url, is_proxied, key_header
+from minutebook_common.settings import base_url, is_proxied, key_header
 
-KEY_VARIABLE = "MINUTEBOOK_API_KEY"
-
+RETRIED = {"add": retrying.ADD_RETRIED, "search": retrying.SEARCH_RETRIED}
 _CONNECT_SECONDS = 10.0
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One try of a request. `status` is None after a network error."""
-
-    path: str
-    status: int | None
-    seconds: float
 
 
 class RequestFailed(BenchError):
@@ -41,27 +28,19 @@ class RequestFailed(BenchError):
 
 
 class Target:
-    """Safe to share between threads. `on_attempt` is called in the thread that made the attempt."""
+    """Safe to share between threads."""
 
     def __init__(
-        self,
-        url: str,
-        key: str | None = None,
-        auth: str = "bearer",
-        *,
-        timeout: float = retrying.REQUEST_SECONDS,
-        retries: int = retrying.RETRIES,
-        on_attempt: Callable[[Attempt], None] = lambda attempt: None,
+        self, url: str, key: str = "", auth: str = "bearer", timeout: float = retrying.REQUEST_SECONDS
     ) -> None:
-        self.url = tidy_url(url)
-        self.key = (key or "").strip() or None
-        if self.key and not (self.key.isascii() and self.key.isprintable()):
-            raise BenchError("The key holds a character that cannot go in an HTTP header. Copy it again.")
-        self.auth = auth
-        self._retries = retries
-        self._on_attempt = on_attempt
+        self.url, self.key = tidy_url(url), key.strip()
+        try:
+            self._headers = key_header(self.key, auth)
+        except ValueError as error:
+            raise BenchError(error) from None
         self._given_up = threading.Event()
         self._http = httpx.Client(
+            base_url=self.url,
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             verify=_tls(),
@@ -74,58 +53,44 @@ class Target:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def send(
-        self, method: str, path: str, body: object = None, *, headers: Mapping[str, str] | None = None
-    ) -> httpx.Response:
+    def send(self, path: str, body: Json | None = None, headers: dict[str, str] | None = None) -> httpx.Response:
         """One attempt, whatever its status; a network error is `httpx.RequestError`.
 
-        A body of bytes goes as it is, any other as JSON. `headers` replaces the key's header, so `{}` sends no key.
+        Without a body it is a GET. `path` may be a whole URL. `headers` replaces the key's, so `{}` sends no key.
         """
-        sent = dict(key_header(self.key or "", self.auth) if headers is None else headers)
-        if body is not None:
-            sent.setdefault("Content-Type", "application/json")
-        content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        status, start = None, time.perf_counter()
-        try:
-            response = self._http.request(method, self.url + path, content=content, headers=sent)
-            status = response.status_code
-            return response
-        finally:
-            self._on_attempt(Attempt(path, status, time.perf_counter() - start))
+        sent = self._headers if headers is None else headers
+        if not body:
+            return self._http.get(path, headers=sent)
+        return self._http.post(path, content=json.dumps(body), headers=sent | {"Content-Type": "application/json"})
 
-    def post(self, path: str, body: object, retried: frozenset[int]) -> httpx.Response:
-        """Send the same body until its status is not in `retried` or the retries are spent."""
-        for attempt in range(self._retries):
+    def post(self, route: str, body: Json, on_attempt: Callable[[int | None], None] = lambda status: None) -> Json:
+        """Send an Add or a Search until its answer is final or the retries are spent. A network error has no status."""
+        for attempt in count():
+            is_last, asked = attempt == retrying.RETRIES, ""
             try:
-                response = self.send("POST", path, body)
-            except httpx.RequestError:
-                asked = ""
+                response = self.send(f"/{route}", body)
+            except httpx.RequestError as error:
+                on_attempt(None)
+                if is_last:
+                    raise RequestFailed(f"{self.url}/{route} gave no answer ({type(error).__name__}).", None) from error
             else:
-                if response.status_code not in retried:
-                    return response
+                on_attempt(response.status_code)
+                if is_last or response.status_code not in RETRIED[route]:
+                    return self.read(response)
                 asked = response.headers.get("Retry-After", "")
             if self._given_up.wait(retrying.pause(asked, attempt, jitter=False)):
-                raise RequestFailed(f"{self.url}{path} was given up.", None)
-        try:
-            return self.send("POST", path, body)
-        except httpx.RequestError as error:
-            raise RequestFailed(f"{self.url}{path} gave no answer ({type(error).__name__}).", None) from error
+                break
+        raise RequestFailed(f"{self.url}/{route} was given up.", None)
 
     def give_up(self) -> None:
         """End all retrying, in every thread, so that an interrupted command stops promptly."""
         self._given_up.set()
 
-    def add(self, body: Json) -> Json:
-        return self.read(self.post("/add", body, retrying.ADD_RETRIED))
-
-    def search(self, body: Json) -> Json:
-        return self.read(self.post("/search", body, retrying.SEARCH_RETRIED))
-
     def read(self, response: httpx.Response) -> Json:
         """The JSON object of a 200. Anything else is a `RequestFailed`."""
         status, where = response.status_code, response.url
         if status in (401, 403):
-            raise RequestFailed(f"{where} answered {status}. Give its key with --key or {KEY_VARIABLE}.", status)
+            raise RequestFailed(f"{where} answered {status}. Give its key with --key or MINUTEBOOK_API_KEY.", status)
         if status != 200:
             raise RequestFailed(f"{where} answered {status}: {self.quote(response)}", status)
         try:
@@ -143,21 +108,24 @@ class Target:
     def require_reachable(self) -> None:
         """Fail at once on a mistyped URL, which the retry rules would try for minutes."""
         try:
-            self.send("GET", "/health")
+            self.send("/health")
         except httpx.RequestError as error:
             raise BenchError(f"Nothing answers at {self.url} ({type(error).__name__}). Is the server up?") from error
 
     def info(self) -> Json:
         """What a Minutebook server says of itself; empty for a server without /info."""
         try:
-            return self.read(self.send("GET", "/info"))
+            return self.read(self.send("/info"))
         except (RequestFailed, httpx.RequestError):
             return {}
 
     def delete(self, user_id: str) -> bool:
         """Try once to remove a user. The contract does not require /delete, so a failure is not an error."""
+        return self.succeeds("/delete", {"user_id": user_id})
+
+    def succeeds(self, path: str, body: Json | None = None) -> bool:
         try:
-            return self.send("POST", "/delete", {"user_id": user_id}).is_success
+            return self.send(path, body).is_success
         except httpx.RequestError:
             return False
 
@@ -173,22 +141,3 @@ def tidy_url(typed: str) -> str:
         return base_url(typed, guess_scheme=True)
     except ValueError as error:
         raise BenchError(error) from None
-
-
-def key_arguments(parser: argparse.ArgumentParser) -> None:
-    """The flags that every command takes. Each adds its own `url`, since some can do without one."""
-    parser.add_argument("--key", help=f"the server's key (default: ${KEY_VARIABLE})")
-    parser.add_argument(
-        "--auth", type=str.lower, choices=AUTH_SCHEMES, default="bearer", help="how to send it (default: bearer)"
-    )
-
-
-def key_from(args: argparse.Namespace) -> str | None:
-    return args.key or os.environ.get(KEY_VARIABLE)
-
-
-def positive(typed: str) -> int:
-    """An argparse type for counts."""
-    if not typed.strip().isdecimal() or int(typed) < 1:
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number of 1 or more")
-    return int(typed)

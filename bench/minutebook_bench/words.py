@@ -1,6 +1,5 @@
 """The bench's own idea of a word and a token. It owes nothing to any server under measurement."""
 
-import argparse
 import re
 
 from minutebook_common.contract import Json
@@ -42,18 +41,6 @@ def flatten(content: Shown) -> str:
 def cost(text: str) -> float:
     """What one result takes from a budget, with a token for the break after it."""
     return tokens(text) + 1
-
-
-def budget(typed: str) -> int:
-    """An argparse type for a number of tokens."""
-    found = re.fullmatch(r"([1-9]\d{0,8})(k?)", typed.strip().lower())
-    if not found:
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a number of tokens such as 500, 4000 or 4k")
-    return int(found[1]) * (1000 if found[2] else 1)
-
-
-def budgets(typed: str) -> list[int]:
-    return sorted({budget(part) for part in typed.replace(",", " ").split() or [typed]})
 
 
 def budget_label(tokens: int) -> str:

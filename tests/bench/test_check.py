@@ -3,6 +3,7 @@ import json
 import math
 import re
 import time
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +11,6 @@ import pytest
 
 from minutebook_bench.check import access, command, images, probe, review
 from minutebook_bench.check.catalogue import TRACKS, run_checks
-from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.check.prose import Prose
 from minutebook_bench.errors import BenchError
 from minutebook_common import retrying
@@ -70,10 +70,11 @@ def complaints(check):
 
 def finding_of(name, server, timeout=60):
     names = ["health", "add", *(["stable-order"] if name in REVIEWS else []), name]
-    with server(key=KEY) as running, Endpoints(running.url, key=KEY, timeout=timeout) as endpoints:
-        session = probe.Probe(endpoints)
-        session.prose = Prose(name)
-        return [next(run_checks(session, [CHECKS[each]])) for each in names][-1]
+    with server(key=KEY) as running:
+        urls = {route: f"{running.url}/{route}" for route in ("add", "search", "health")}
+        with closing(probe.Probe(urls, KEY, "bearer", timeout)) as session:
+            session.prose = Prose(name)
+            return [next(run_checks(session, [CHECKS[each]])) for each in names][-1]
 
 
 @pytest.mark.parametrize(

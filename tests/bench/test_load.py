@@ -187,9 +187,9 @@ def test_flags_as_people_type_them():
 def test_percentiles_are_by_rank_and_one_failure_never_rounds_to_success():
     outcomes = [Outcome("add", "chat", 0, (n % 100 + 1) / 1000, [200], None) for n in range(50_000)]
     outcomes.append(Outcome("add", "chat", 0, 9, [422], "refused"))
-    report = summarise(Played(0, 10, 1, outcomes, [], []), Audit(1, 1, [], 0, 0))
+    report = summarise(Played(0, 10, 1, outcomes, [], [], [(True, 1)]), Audit(1, 1, [], 0, 0))
     assert [report["add"][name] for name in ("p50_ms", "p95_ms", "p99_ms", "per_second")] == [50, 95, 99, 5000]
-    assert "99.99%" in as_text(report | {"health": {"requests": 1, "failed": 0, "max_ms": 1}}) and not report["passed"]
+    assert "99.99%" in as_text(report) and not report["passed"]
 
 
 def test_traffic_is_seeded_and_keeps_to_the_reported_shapes():

@@ -284,7 +284,7 @@ def test_comparison_pairs_questions_and_lists_the_worse(target, recall, tmp_path
     recall(target.url, out="before.json")
     forget(target, lambda body: body["query"] == LOCKER)
     [live] = recall(target.url, "--compare", tmp_path / "before.json", out="after.json")["comparisons"]
-    shift = live["shifts"]["4000"]
+    shift = live["measures"]["recall@4k"]
     assert (live["paired"], shift["better"], shift["worse"], shift["change"]["mean"]) == (3, 1, 1, 0)
     assert [(lost["id"], lost["query"]) for lost in live["worse"]] == [("1.3", LOCKER)]
     by_category = {name: shifts["complete@4k"]["change"]["mean"] for name, shifts in live["categories"].items()}

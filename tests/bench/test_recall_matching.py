@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minutebook_bench.intervals import change, share
-from minutebook_bench.recall.matching import Matcher, Reading
+from minutebook_bench.matching import Matcher, Reading
 from minutebook_bench.suites.history import History, User
 from minutebook_bench.words import flatten, tokens
 

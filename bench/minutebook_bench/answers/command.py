@@ -1,31 +1,21 @@
 """Measure how often a reader model answers correctly from a server's results. The models' tokens cost money."""
 
 import argparse
-import json
 import os
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from pathlib import Path
 
-from minutebook_bench.answers.comparison import (
-    Comparison,
-    Sitting,
-    compare,
-    comparison_text,
-    read_sittings,
-    sittings_in,
-)
+from minutebook_bench.answers import report
 from minutebook_bench.answers.exam import Exam
 from minutebook_bench.answers.journal import Journal
 from minutebook_bench.answers.model import Model
-from minutebook_bench.answers.report import suite_json, suite_text, tokens_text
+from minutebook_bench.answers.report import Comparison, Sitting
 from minutebook_bench.errors import BenchError
-from minutebook_bench.outputs import require_writable
+from minutebook_bench.flags import budget, require_writable
+from minutebook_bench.saved import require_common_question, write_document
 from minutebook_bench.subjects import Subject, label_of, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
-from minutebook_bench.words import budget
-from minutebook_common.contract import Json
 from minutebook_server.terminal import note
 
 _MODEL = "gpt-4o-mini"
@@ -52,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.temperature <= 2:
         raise BenchError("--temperature takes a number from 0 to 2.")
     require_writable(args.json, args.journal, inputs=args.data or ())
-    saved = [sitting for path in args.compare or () for sitting in read_sittings(path)]
+    saved = [sitting for path in args.compare or () for sitting in report.read_sittings(path)]
     if not (subjects := named_subjects(args, or_default=not saved)):
         if len(saved) < 2 or args.data or args.json:
             raise BenchError("With --compare alone nothing is measured. Give two runs, or name a URL or a --profile.")
@@ -61,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     suites = load_suites(args)
     _require_references(suites)
     if saved:
-        _require_common_question(saved[0], suites)
+        require_common_question(saved[0], suites)
     journal = Journal(args.journal)
     endpoint = (args.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI, "OPENAI_API_KEY")
     # One provider's key never goes to another.
@@ -80,41 +70,33 @@ def run(args: argparse.Namespace) -> int:
                 note(f"Stopped. The same command resumes from {args.journal}.")
             raise
         finally:
-            note(f"Tokens spent by this command: {tokens_text(reader.spent + judge.spent)}")
-    document = {"format": 1, "reader": exam.reader_settings(), "judge": exam.judge_settings(), "runs": runs}
-    document["comparisons"] = list(map(asdict, _compare(saved + sittings_in(document))))
+            note(f"Tokens spent by this command: {report.tokens_text(reader.spent + judge.spent)}")
+    comparisons = _compare(saved + runs)
     if args.json:
-        args.json.write_text(json.dumps(document) + "\n", encoding="utf-8")
-    return int(any(suite["summary"]["overall"]["verdicts"]["failed"] for run in runs for suite in run["suites"]))
+        write_document(args.json, runs, report.summarise, comparisons, **runs[0].models)
+    return int(any(it.verdict == "failed" for run in runs for suite in run.suites for it in suite.questions))
 
 
-def _measure(exam: Exam, starting: AbstractContextManager[Subject], suites: list[Suite]) -> Json:
+def _measure(exam: Exam, starting: AbstractContextManager[Subject], suites: list[Suite]) -> Sitting:
     measured = []
     with starting as subject:
         for suite in suites:
-            graded = exam.sit(subject, suite)
+            measured.append(exam.sit(subject, suite))
             title = f"{label_of(subject.name, subject.info)} on {suite.name}{', Streaming' if exam.streaming else ''}"
             models = f"read by {exam.reader.name}, judged by {exam.judge.name}"
-            print(suite_text(f"{title}, {models}", graded), end="\n\n", flush=True)
-            measured.append(suite_json(suite.name, graded))
-    return {"name": subject.name, "server": subject.info, "suites": measured}
+            print(report.suite_text(f"{title}, {models}", measured[-1]), end="\n\n", flush=True)
+    settings = {"reader": exam.reader_settings(), "judge": exam.judge_settings()}
+    return Sitting(name=subject.name, server=subject.info, suites=measured, models=settings)
 
 
 def _compare(sittings: list[Sitting]) -> list[Comparison]:
     """Every run with the first."""
-    comparisons = [found for other in sittings[1:] for found in compare(sittings[0], other)]
+    comparisons = [found for other in sittings[1:] for found in report.compare(sittings[0], other)]
     if len(sittings) > 1 and not comparisons:
         raise BenchError("The runs have no question in common. Measure both on the same --data.")
     for comparison in comparisons:
-        print(comparison_text(comparison), end="\n\n")
+        print(report.comparison_text(comparison), end="\n\n")
     return comparisons
-
-
-def _require_common_question(earlier: Sitting, suites: list[Suite]) -> None:
-    """Before any model is paid."""
-    asked = {(suite.name, it.id, it.query) for suite in earlier.suites for it in suite.questions}
-    if asked.isdisjoint((suite.name, name, it.label()) for suite in suites for name, it in suite.questions().items()):
-        raise BenchError("The saved run asked none of these questions. Give the --data that it had.")
 
 
 def _require_references(suites: list[Suite]) -> None:

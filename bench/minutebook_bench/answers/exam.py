@@ -9,7 +9,8 @@ from tqdm import tqdm
 from minutebook_bench.answers import prompts
 from minutebook_bench.answers.journal import Journal, key_for
 from minutebook_bench.answers.model import Model, Reply, Tokens
-from minutebook_bench.replay import Search, replay
+from minutebook_bench.replay import Player, replay
+from minutebook_bench.saved import Asked, SuiteOf
 from minutebook_bench.subjects import Subject
 from minutebook_bench.suites.history import Question, Suite
 from minutebook_bench.target import RequestFailed
@@ -22,11 +23,7 @@ Verdict = Literal["correct", "wrong", "declined", "no context", "failed"]
 _NO_CONTEXT = "[The Search returned nothing.]"
 
 
-@dataclass(frozen=True)
-class Graded:
-    id: str
-    category: str
-    query: str
+class Graded(Asked):
     reference: str | None
     answer: str
     verdict: Verdict
@@ -51,24 +48,24 @@ class Exam:
     def judge_settings(self) -> Json:
         return self.judge.settings() | {"prompt": prompts.JUDGE_PROMPT}
 
-    def sit(self, subject: Subject, suite: Suite) -> list[Graded]:
+    def sit(self, subject: Subject, suite: Suite) -> SuiteOf[Graded]:
         """One result for each question, or an error: never a part of the suite."""
         questions, keys = suite.questions(), self._answer_keys(subject, suite)
         unanswered = {name for name, key in keys.items() if not self.journal.settled(key)}
         if kept := len(keys) - len(unanswered):
             note(f"{suite.name}: {kept} of {len(keys)} answers come from {self.journal.path}. Delete it to start anew.")
 
-        def examine(name: str, question: Question, search: Search) -> None:
+        def examine(player: Player, name: str, question: Question) -> None:
             if name in unanswered:
-                self.journal.write(keys[name], self._answer(question, search))
+                self.journal.write(keys[name], self._answer(player, question))
 
         if users := [user for user in suite.users if not unanswered.isdisjoint(user.questions)]:
-            rest = Suite(suite.name, users)
-            replay(subject, rest, lambda user: examine, clients=self.clients, streaming=self.streaming)
+            replay(subject, Suite(suite.name, users), examine, clients=self.clients, streaming=self.streaming)
         # If one fails, map cancels those not yet begun.
         with ThreadPoolExecutor(self.clients) as pool:
             graded = pool.map(lambda name: self._grade(name, questions[name], keys[name]), questions)
-            return list(tqdm(graded, total=len(questions), desc="judging", leave=False, disable=None))
+            judged = list(tqdm(graded, total=len(questions), desc="judging", leave=False, disable=None))
+        return SuiteOf[Graded](name=suite.name, questions=judged)
 
     def _answer_keys(self, subject: Subject, suite: Suite) -> dict[str, str]:
         keys = {}
@@ -84,9 +81,9 @@ class Exam:
                 keys[name] = key_for(setting, name, question.wire(), question.asked_on)
         return keys
 
-    def _answer(self, question: Question, search: Search) -> Reply:
+    def _answer(self, player: Player, question: Question) -> Reply:
         try:
-            records = prompts.records_within(search().contents, self.budget)
+            records = prompts.records_within(player.search(question).contents, self.budget)
         except RequestFailed as error:
             if error.status not in REFUSALS:
                 raise

@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
-from minutebook_bench.check.exchange import Exchange, without_key
+from minutebook_bench.check.exchange import Breach, Doubt, Exchange, NotExercised, without_key
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import BUSY, Probe, holds, said
 from minutebook_common.contract import ADD_MESSAGES, TOP_K
@@ -41,7 +40,7 @@ def health_privacy(probe: Probe) -> None:
         raise NotExercised("Health did not answer with a 2xx.")
     fields = [(name, value) for name, value in _fields("", reply.reply) if isinstance(value, str)]
     for name, value in fields:
-        if without_key(value, probe.endpoints.key) != value:
+        if without_key(value, probe.key) != value:
             raise Breach("Health shows the server's key.", reply)
         for leak, pattern in _LEAKS.items():
             if pattern.search(value) and not name.endswith("version"):
@@ -85,7 +84,7 @@ def search(probe: Probe) -> None:
 @required
 def authentication(probe: Probe) -> None:
     """Add and Search answer 401 to a bad key, and do nothing without a good one."""
-    if not probe.endpoints.key:
+    if not probe.key:
         raise NotExercised("no --key was given.")
     user, fact = probe.new_id(), probe.prose.fact()
     bodies = {

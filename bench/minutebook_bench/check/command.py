@@ -1,17 +1,20 @@
 """Test any Add/Search server against the leaderboard's contract."""
 
 import argparse
+from contextlib import closing
 from pathlib import Path
+from urllib.parse import urljoin
+
+import httpx
 
 from minutebook_bench.check import restart
 from minutebook_bench.check.catalogue import TRACKS, run_checks
-from minutebook_bench.check.endpoints import Endpoints
 from minutebook_bench.check.findings import Check
-from minutebook_bench.check.options import duration
 from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.report import as_json, as_junit, as_text, summary
-from minutebook_bench.outputs import require_writable
-from minutebook_bench.target import key_arguments, key_from
+from minutebook_bench.errors import BenchError
+from minutebook_bench.flags import duration, key_arguments, key_from, require_writable
+from minutebook_bench.target import tidy_url
 from minutebook_server.terminal import note
 
 
@@ -36,16 +39,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     require_writable(args.junit, args.before_restart)
     checks, findings = _chosen(args), []
-    with Endpoints(
-        args.url,
-        add=args.add_url,
-        search=args.search_url,
-        health=args.health_url,
-        key=key_from(args),
-        auth=args.auth,
-        timeout=args.timeout,
-    ) as endpoints:
-        probe = Probe(endpoints)
+    with closing(Probe(_urls(args), key_from(args), args.auth, args.timeout)) as probe:
         for finding in run_checks(probe, checks):
             findings.append(finding)
             if not args.json:
@@ -67,3 +61,23 @@ def _chosen(args: argparse.Namespace) -> list[Check]:
     if args.before_restart:
         return restart.first_step(args.before_restart)
     return restart.second_step(args.after_restart) if args.after_restart else TRACKS[args.track]
+
+
+def _urls(args: argparse.Namespace) -> dict[str, str]:
+    """An entrant may register any URL for each route."""
+    if not (args.url or (args.add_url and args.search_url)):
+        raise BenchError("Give the server's URL, or both --add-url and --search-url.")
+    root = args.url and tidy_url(args.url)
+    add = _as_typed(args.add_url or f"{root}/add")
+    return {
+        "add": add,
+        "search": _as_typed(args.search_url or f"{root}/search"),
+        "health": _as_typed(args.health_url or (f"{root}/health" if root else urljoin(add, "/health"))),
+        "delete": urljoin(add.rstrip("/"), "delete"),
+    }
+
+
+def _as_typed(typed: str) -> str:
+    """Its path is not mended, since the leaderboard will not mend it either."""
+    server, text = httpx.URL(tidy_url(typed)), typed.strip()
+    return str(server.copy_with(raw_path=httpx.URL(text if "://" in text else f"//{text}").raw_path))

@@ -1,4 +1,4 @@
-"""One request with its reply, and how a finding shows them."""
+"""One request with its reply, and the breach of a rule that it may show."""
 
 import json
 import re
@@ -56,7 +56,7 @@ class Exchange:
     def texts(self) -> list[str]:
         return [text_of(parts_of(item)) for item in self.items]
 
-    def shown(self, key: str | None) -> list[str]:
+    def shown(self, key: str) -> list[str]:
         """Two lines that are safe to print and to share."""
         sent = f"POST {self.url} ({self.credentials}) {_brief(self.body, key)}" if self.body else f"GET {self.url}"
         got = self.error
@@ -67,6 +67,22 @@ class Exchange:
         return [f"Sent: {printable(sent, _LINE_LIMIT)}", f"Got{attempt}: {printable(got, _LINE_LIMIT)}"]
 
 
+class Breach(Exception):
+    """The server broke the rule, as these exchanges show."""
+
+    def __init__(self, reason: str, *evidence: Exchange) -> None:
+        super().__init__(reason)
+        self.evidence = evidence
+
+
+class Doubt(Breach):
+    """The server may have broken the rule. Never worse than a warning."""
+
+
+class NotExercised(Exception):
+    """The server gave no occasion to test the rule."""
+
+
 def parts_of(item: Json) -> list[Json]:
     content = item.get("content")
     if isinstance(content, list):
@@ -74,11 +90,11 @@ def parts_of(item: Json) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else []
 
 
-def without_key(text: str, key: str | None) -> str:
+def without_key(text: str, key: str) -> str:
     return re.sub(rf"(?<![A-Za-z0-9]){re.escape(key)}(?![A-Za-z0-9])", "[key]", text) if key else text
 
 
-def _brief(value: object, key: str | None) -> str:
+def _brief(value: object, key: str) -> str:
     """JSON with long strings and lists cut in the middle, so that every field stays in sight."""
 
     def cut(value: object) -> object:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from minutebook_bench.check.breaches import Breach, Doubt, NotExercised
-from minutebook_bench.check.exchange import without_key
+from minutebook_bench.check.exchange import Breach, Doubt, NotExercised, without_key
 from minutebook_bench.check.probe import Probe
 from minutebook_server.terminal import printable
 
@@ -39,9 +38,8 @@ class Check:
         except NotExercised as why:
             return Finding(self.name, "pass", f"Not exercised: {why}", exercised=False)
         except Breach as breach:
-            key = probe.endpoints.key
-            shown = [line for exchange in breach.evidence for line in exchange.shown(key)]
-            detail = [printable(without_key(str(breach), key), 400), *shown, f"Rule: {self.rule}"]
+            shown = [line for exchange in breach.evidence for line in exchange.shown(probe.key)]
+            detail = [printable(without_key(str(breach), probe.key), 400), *shown, f"Rule: {self.rule}"]
             fails = self.required and not isinstance(breach, Doubt)
             return Finding(self.name, "fail" if fails else "warn", "\n".join(detail))
         return Finding(self.name, "pass", self.rule)

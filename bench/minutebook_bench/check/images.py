@@ -5,8 +5,7 @@ import io
 
 from PIL import Image
 
-from minutebook_bench.check.breaches import Breach, NotExercised
-from minutebook_bench.check.exchange import Exchange, parts_of
+from minutebook_bench.check.exchange import Breach, Exchange, NotExercised, parts_of
 from minutebook_bench.check.findings import required
 from minutebook_bench.check.probe import Probe, said
 from minutebook_common.contract import Json, image_part, text_part

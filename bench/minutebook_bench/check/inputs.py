@@ -2,7 +2,7 @@
 
 import re
 
-from minutebook_bench.check.breaches import Breach
+from minutebook_bench.check.exchange import Breach
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, said
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS

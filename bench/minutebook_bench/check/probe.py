@@ -3,16 +3,15 @@
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import httpx
 
-from minutebook_bench.check.breaches import Breach
-from minutebook_bench.check.endpoints import Endpoint, Endpoints
-from minutebook_bench.check.exchange import Exchange
+from minutebook_bench.check.exchange import Breach, Exchange
 from minutebook_bench.check.prose import Fact, Prose
+from minutebook_bench.target import RETRIED, Target
 from minutebook_common import retrying
 from minutebook_common.contract import TOP_K, Json
 from minutebook_common.settings import key_header
@@ -23,7 +22,7 @@ TIMESTAMP = 1_683_554_160_000  # 2023-05-08T13:56:00Z
 PAUSES = (0.25, 0.5, 1.0, 2.0)
 _TIMED_OUT = "no answer within --timeout"
 BUSY = frozenset({429, 503})
-_RETRIED = {"add": retrying.ADD_RETRIED, "search": retrying.SEARCH_RETRIED, "health": frozenset[int](), "delete": BUSY}
+_RETRIED = RETRIED | {"health": frozenset[int](), "delete": BUSY}
 _HINTS = {
     202: "An Add must be finished when it answers.",
     401: "Check --key and --auth.",
@@ -40,14 +39,19 @@ def said(content: object, role: str = "user") -> Json:
 
 
 class Probe:
-    def __init__(self, endpoints: Endpoints) -> None:
-        self.endpoints = endpoints
+    def __init__(self, urls: Mapping[str, str], key: str, auth: str, timeout: float) -> None:
+        self.key, self._urls, self._auth, self._timeout = key.strip(), urls, auth, timeout
+        self._targets = {route: Target(url, key, auth, timeout) for route, url in urls.items()}
         self.prefix = f"check-{uuid.uuid4().hex[:8]}"
         self.prose = Prose(self.prefix)
         self.exchanges: list[Exchange] = []
         self.binding: list[Exchange] = []
         """The exchanges of required checks, whose requests the contract plainly allows."""
         self._stopping = threading.Event()
+
+    def close(self) -> None:
+        for target in self._targets.values():
+            target.__exit__()
 
     def new_id(self) -> str:
         return f"{self.prefix}-{uuid.uuid4().hex[:8]}"
@@ -77,7 +81,7 @@ class Probe:
 
     def call(self, route: str, body: Json, *, other_key: str | None = None) -> Exchange:
         """The last attempt, whatever its status."""
-        deadline = time.monotonic() + self.endpoints.timeout
+        deadline = time.monotonic() + self._timeout
         for retries in range(retrying.RETRIES + 1):
             exchange = self.attempt(route, body, other_key=other_key)
             exchange.retries, pause = retries, _pause_after(exchange, retries)
@@ -87,17 +91,11 @@ class Probe:
 
     def attempt(self, route: str, body: Json, *, other_key: str | None = None) -> Exchange:
         """`other_key` replaces the real one; the empty string sends none, as Health always does."""
-        endpoint: Endpoint = getattr(self.endpoints, route)
-        key = "" if route == "health" else self.endpoints.key if other_key is None else other_key
-        credentials = f"{'the' if other_key is None else 'a wrong'} key as {self.endpoints.auth}" if key else "no key"
-        exchange, started = Exchange(route, endpoint.url, body, credentials), time.monotonic()
+        key = "" if route == "health" else self.key if other_key is None else other_key
+        credentials = f"{'the' if other_key is None else 'a wrong'} key as {self._auth}" if key else "no key"
+        exchange, started = Exchange(route, self._urls[route], body, credentials), time.monotonic()
         try:
-            exchange.response = endpoint.target.send(
-                "POST" if body else "GET",
-                endpoint.path,
-                body or None,
-                headers=key_header(key or "", self.endpoints.auth),
-            )
+            exchange.response = self._targets[route].send(exchange.url, body, key_header(key, self._auth))
         except (httpx.ReadTimeout, httpx.WriteTimeout):
             exchange.error = _TIMED_OUT
         except httpx.RequestError as error:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from minutebook_bench.check.breaches import Breach
+from minutebook_bench.check.exchange import Breach
 from minutebook_bench.check.findings import Check, required
 from minutebook_bench.check.probe import Probe, holds, said
 from minutebook_bench.check.prose import Fact

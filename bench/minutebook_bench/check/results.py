@@ -3,8 +3,7 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from minutebook_bench.check.breaches import Breach, NotExercised
-from minutebook_bench.check.exchange import Exchange
+from minutebook_bench.check.exchange import Breach, Exchange, NotExercised
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import TIMESTAMP, Probe, said
 from minutebook_bench.check.prose import Fact

@@ -5,8 +5,7 @@ from collections import Counter
 from datetime import datetime
 from itertools import pairwise
 
-from minutebook_bench.check.breaches import Breach, NotExercised
-from minutebook_bench.check.exchange import Exchange
+from minutebook_bench.check.exchange import Breach, Exchange, NotExercised
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe
 from minutebook_bench.check.replies import add_fault, search_fault

@@ -3,8 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from minutebook_bench.check.breaches import Breach
-from minutebook_bench.check.exchange import Exchange
+from minutebook_bench.check.exchange import Breach, Exchange
 from minutebook_bench.check.findings import advised, required
 from minutebook_bench.check.probe import Probe, accepted, holds, said
 from minutebook_bench.check.prose import Fact

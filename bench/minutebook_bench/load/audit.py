@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from minutebook_bench.load.clients import Address, Client, Crew
+from minutebook_bench.load.clients import Client, Connect, Crew
 from minutebook_bench.load.drive import Acknowledged
 from minutebook_bench.load.traffic import User
 from minutebook_common.contract import TOP_K, text_of
@@ -29,14 +29,14 @@ class Audit:
     seconds: float
 
 
-def audit(address: Address, adds: Sequence[Acknowledged], seconds: float) -> Audit:
+def audit(connect: Connect, adds: Sequence[Acknowledged], seconds: float) -> Audit:
     """An Add is missing only if a Search for its fact alone does not return it. One never asked for is unchecked."""
     found: set[str] = set()
     missing: list[str] = []
 
     def look_for(client: Client, batch: Sequence[Acknowledged]) -> bool:
         query = " ".join(add.fact.sentence for add in batch)
-        reply = client.search({"query": query, "user_id": batch[0].user.id, "top_k": TOP_K}, "audit")
+        reply = client.call("search", {"query": query, "user_id": batch[0].user.id, "top_k": TOP_K}, "audit")
         if reply is not None:
             evidence = "\n".join(text_of(item["content"]) for item in reply["data"])
             found.update([add.request_id for add in batch if add.fact.is_in(evidence)])
@@ -47,21 +47,21 @@ def audit(address: Address, adds: Sequence[Acknowledged], seconds: float) -> Aud
         return True
 
     batches, started = _batches(adds), time.monotonic()
-    _work_through(address, batches, look_for, seconds)
+    _work_through(connect, batches, look_for, seconds)
     seen, lost = len(found), sorted(missing)
     return Audit(len(adds), seen, lost, len(adds) - seen - len(lost), time.monotonic() - started)
 
 
-def remove(address: Address, users: Sequence[User], seconds: float) -> int:
+def remove(connect: Connect, users: Sequence[User], seconds: float) -> int:
     """Return how many users stay. /delete is not in the contract, so a client stops at its first refusal."""
     removed: list[User] = []
 
     def delete(client: Client, user: User) -> bool:
-        if gone := client.target.delete(user.id):
+        if gone := client.delete(user.id):
             removed.append(user)
         return gone
 
-    _work_through(address, deque(users), delete, seconds)
+    _work_through(connect, deque(users), delete, seconds)
     return len(users) - len(removed)
 
 
@@ -74,7 +74,7 @@ def _batches(adds: Iterable[Acknowledged]) -> deque[list[Acknowledged]]:
     return deque(batches)
 
 
-def _work_through(address: Address, tasks: deque[Task], do: Callable[[Client, Task], bool], seconds: float) -> None:
+def _work_through(connect: Connect, tasks: deque[Task], do: Callable[[Client, Task], bool], seconds: float) -> None:
     """Until the tasks or the time run out. A client goes on while `do` returns true."""
 
     def work(client: Client, stopping: threading.Event) -> None:
@@ -86,7 +86,7 @@ def _work_through(address: Address, tasks: deque[Task], do: Callable[[Client, Ta
             if not do(client, task):
                 return
 
-    crew = Crew(address, [work] * _CLIENTS)
+    crew = Crew(connect, [work] * _CLIENTS)
     try:
         crew.wait(seconds)
     finally:

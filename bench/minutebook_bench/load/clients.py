@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from minutebook_bench.check.replies import add_fault, search_fault
-from minutebook_bench.target import Attempt, RequestFailed, Target
+from minutebook_bench.target import RequestFailed, Target
 from minutebook_common.contract import Json
 
 UNFINISHED = "No final answer when --wait ran out."
@@ -26,49 +26,24 @@ class Outcome:
     failure: str | None = UNFINISHED
 
 
-@dataclass(frozen=True)
-class Address:
-    url: str
-    key: str | None
-    auth: str
-    timeout: float
-
-
-class Client:
+class Client(Target):
     """One thread's connection. A pool shared by hundreds of threads would cost more CPU than the requests do."""
 
-    def __init__(self, address: Address) -> None:
-        self.target = Target(address.url, address.key, address.auth, timeout=address.timeout, on_attempt=self._count)
+    def __init__(self, url: str, key: str, auth: str, timeout: float) -> None:
+        super().__init__(url, key, auth, timeout)
         self.outcomes: list[Outcome] = []
 
-    def add(self, body: Json, kind: str) -> Json | None:
-        return self._call("add", kind, body, self.target.add, add_fault)
-
-    def search(self, body: Json, kind: str) -> Json | None:
-        return self._call("search", kind, body, self.target.search, search_fault)
-
-    def _call(
-        self,
-        route: str,
-        kind: str,
-        body: Json,
-        call: Callable[[Json], Json],
-        fault: Callable[[Json, object], str | None],
-    ) -> Json | None:
-        """The reply, or None if the leaderboard would count the record as failed."""
+    def call(self, route: str, body: Json, kind: str) -> Json | None:
+        """The reply to an Add or a Search, or None if the leaderboard would count the record as failed."""
         outcome = Outcome(route, kind, time.monotonic())
         self.outcomes.append(outcome)
         try:
-            reply = call(body)
-            failure = fault(body, reply)
+            reply = self.post(route, body, outcome.statuses.append)
+            failure = (add_fault if route == "add" else search_fault)(body, reply)
         except RequestFailed as error:
             reply, failure = None, _reason(error.status)
         outcome.seconds, outcome.failure = time.monotonic() - outcome.started, failure
         return None if failure else reply
-
-    def _count(self, attempt: Attempt) -> None:
-        if self.outcomes:
-            self.outcomes[-1].statuses.append(attempt.status)
 
 
 def _reason(status: int | None) -> str:
@@ -79,15 +54,16 @@ def _reason(status: int | None) -> str:
     return f"The last status was {status}."
 
 
+Connect = Callable[..., Client]
 Job = Callable[[Client, threading.Event], None]
 
 
 class Crew:
     """Runs each job in a thread with a client of its own. A job returns soon after the event is set."""
 
-    def __init__(self, address: Address, jobs: Sequence[Job]) -> None:
+    def __init__(self, connect: Connect, jobs: Sequence[Job]) -> None:
         self._stopping = threading.Event()
-        self._clients = [Client(address) for _ in jobs]
+        self._clients = [connect() for _ in jobs]
         # Daemons, because a request that hangs must not hold up the report.
         self._threads = [
             threading.Thread(target=self._work, args=pair, daemon=True)
@@ -98,7 +74,7 @@ class Crew:
             thread.start()
 
     def _work(self, job: Job, client: Client) -> None:
-        with client.target:
+        with client:
             job(client, self._stopping)
 
     def outcomes(self) -> list[Outcome]:
@@ -119,4 +95,4 @@ class Crew:
             return [replace(outcome) for outcome in self.outcomes()]
         finally:
             for client in self._clients:
-                client.target.give_up()
+                client.give_up()

@@ -4,20 +4,19 @@ import argparse
 import json
 import re
 import uuid
+from functools import partial
 from pathlib import Path
 
 import httpx
 
-from minutebook_bench.check.options import duration
 from minutebook_bench.errors import BenchError
+from minutebook_bench.flags import duration, key_arguments, key_from, require_writable
 from minutebook_bench.load.audit import audit, remove
-from minutebook_bench.load.clients import Address
+from minutebook_bench.load.clients import Client
 from minutebook_bench.load.drive import drive
-from minutebook_bench.load.health import watched_health
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import KINDS, MIX, Traffic
-from minutebook_bench.outputs import require_writable
-from minutebook_bench.target import Target, key_arguments, key_from, tidy_url
+from minutebook_bench.target import Target
 from minutebook_common import retrying
 from minutebook_common.contract import Json
 from minutebook_server.terminal import note
@@ -65,39 +64,38 @@ def run(args: argparse.Namespace) -> int:
     if not args.writers:
         raise BenchError("--writers must be 1 or more: the Searches need something to find.")
     require_writable(args.json)
-    address = Address(tidy_url(args.url), key_from(args), args.auth, args.timeout)
+    connect = partial(Client, args.url, key_from(args), args.auth, timeout=args.timeout)
     traffic = Traffic(uuid.uuid4().hex[:12], args.seed, args.mix)
-    server = _first_contact(address, traffic)
+    with connect(timeout=min(args.timeout, _FIRST_CONTACT_SECONDS)) as target:
+        server = _first_contact(target, traffic)
 
     note(f"{args.writers} writers and {args.searchers} searchers for {args.duration:g} s, as load-{traffic.run}-...")
-    with watched_health(address) as health:
-        played = drive(
-            address, traffic, writers=args.writers, searchers=args.searchers, seconds=args.duration, grace=args.wait
-        )
+    played = drive(
+        connect, traffic, writers=args.writers, searchers=args.searchers, seconds=args.duration, grace=args.wait
+    )
     note(f"Looking for {len(played.acknowledged)} acknowledged Adds.")
-    report = summarise(played, audit(address, played.acknowledged, args.wait)) | {"health": health}
+    report = summarise(played, audit(connect, played.acknowledged, args.wait))
     print(as_text(report), flush=True)
     if args.json:
         settings = {name: getattr(args, name) for name in ("duration", "writers", "searchers", "mix", "seed")}
-        saved = {"url": address.url, "server": server, "settings": settings} | report
+        saved = {"url": target.url, "server": server, "settings": settings} | report
         args.json.write_text(json.dumps(saved, indent=2) + "\n")
 
-    if left := len(played.users) if args.keep else remove(address, played.users, args.wait):
+    if left := len(played.users) if args.keep else remove(connect, played.users, args.wait):
         note(f"{left} users whose ids start with load-{traffic.run}- stay on the server.")
     return 0 if report["passed"] else 1
 
 
-def _first_contact(address: Address, traffic: Traffic) -> Json:
+def _first_contact(target: Target, traffic: Traffic) -> Json:
     """Stop at a wrong URL or key, which would otherwise fail for the whole duration. Return the server's /info."""
-    with Target(address.url, address.key, address.auth, timeout=min(address.timeout, _FIRST_CONTACT_SECONDS)) as target:
-        target.require_reachable()
-        try:
-            response = target.send("POST", "/search", {"query": "Hello?", "user_id": traffic.user(0).id, "top_k": 1})
-        except httpx.RequestError as error:
-            raise BenchError(f"{target.url}/search gave no answer ({type(error).__name__}).") from error
-        if response.status_code not in retrying.SEARCH_RETRIED:
-            target.read(response)
-        return target.info()
+    target.require_reachable()
+    try:
+        response = target.send("/search", {"query": "Hello?", "user_id": traffic.user(0).id, "top_k": 1})
+    except httpx.RequestError as error:
+        raise BenchError(f"{target.url}/search gave no answer ({type(error).__name__}).") from error
+    if response.status_code not in retrying.SEARCH_RETRIED:
+        target.read(response)
+    return target.info()
 
 
 def _clients(typed: str) -> int:

@@ -31,6 +31,11 @@ def summarise(played: Played, audit: Audit) -> Json:
         "findable": asdict(audit) | {"seconds": round(audit.seconds, 2)},
         "generator_cores": round(played.cpu_seconds / played.seconds, 3),
         "passed": clean and audit.found == audit.acknowledged > 0,
+        "health": {
+            "requests": len(played.health),
+            "failed": sum(not succeeded for succeeded, _ in played.health),
+            "max_ms": round(1000 * max((seconds for _, seconds in played.health), default=0), 1),
+        },
     }
 
 

@@ -1,14 +1,16 @@
 """The requests of a scored run, in the shapes and sizes that entrants report."""
 
+import io
 import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
+from PIL import Image, ImageDraw
+
 from minutebook_bench.check.prose import LONGEST_QUERY, MESSAGE_CHARACTERS, Fact, Prose
-from minutebook_bench.load.pictures import with_picture
-from minutebook_common.contract import ADD_MESSAGES, TOP_K, Json, split_history
+from minutebook_common.contract import ADD_MESSAGES, TOP_K, Json, image_part, split_history, text_part
 
 MIX = {"chat": 60, "chinese": 25, "documents": 11, "coding": 4}
 KINDS = (*MIX, "images")
@@ -16,6 +18,8 @@ KINDS = (*MIX, "images")
 LONGEST_TRAJECTORY = 4 * 2**20
 _LONG_QUERY_SHARE, _OPTIONS_SHARE, _DATED_SHARE, _PICTURED_SHARE = 0.03, 0.25, 0.6, 0.1
 _FIRST_TIMESTAMP, _DAY = 1_672_531_200_000, 86_400_000
+_PHOTO_SIZES = ((640, 480), (1024, 768), (1024, 768), (1600, 1200))
+_GRAIN_PIXELS = 8
 _GOLDEN_ANGLE = (3 - math.sqrt(5)) / 2  # as a share of a turn
 
 
@@ -62,7 +66,7 @@ def search(prose: Prose, user: User) -> tuple[Json, str]:
     if user.kind == "coding":
         return body | {"query": f"{prose.english(600)}\n\n```python\n{prose.code(400)}```"}, "issue"
     if user.kind == "images" and prose.chance.random() < _PICTURED_SHARE:
-        return body | {"query": with_picture(prose, question)}, "picture"
+        return body | {"query": _with_picture(prose, question)}, "picture"
     if prose.chance.random() < _LONG_QUERY_SHARE:
         preamble = write(_skewed(prose, median=20_000, spread=1.2, most=LONGEST_QUERY))
         return body | {"query": f"{preamble}\n\n{question}"[-LONGEST_QUERY:]}, "long"
@@ -76,7 +80,7 @@ def _messages(prose: Prose, kind: str, speakers: tuple[str, str]) -> list[Json]:
         return prose.trajectory(_skewed(prose, median=24_000, spread=1.5, most=LONGEST_TRAJECTORY))
     if kind == "images":
         captions = [prose.english(90) for _ in range(prose.chance.randint(1, 3))]
-        return [{"role": "user", "content": with_picture(prose, caption)} for caption in captions]
+        return [{"role": "user", "content": _with_picture(prose, caption)} for caption in captions]
     if kind == "documents":
         text = _document(prose, _skewed(prose, median=3000, spread=0.8, most=12_000))
         cuts = range(0, len(text), MESSAGE_CHARACTERS)
@@ -100,6 +104,18 @@ def _document(prose: Prose, size: int) -> str:
     if form == "table":
         return "\n".join("| {} | {} | {} | {} |".format(*row) for row in rows)
     return json.dumps([{"name": name, "tags": tags, "amount": amount} for name, *tags, amount in rows])
+
+
+def _with_picture(prose: Prose, text: str) -> list[Json]:
+    """Each photo is new, has some print for OCR, and is as large as a real one."""
+    width, height = prose.chance.choice(_PHOTO_SIZES)
+    grains = width // _GRAIN_PIXELS, height // _GRAIN_PIXELS
+    blotches = Image.frombytes("RGB", grains, prose.chance.randbytes(3 * grains[0] * grains[1]))
+    draw = ImageDraw.Draw(picture := blotches.resize((width, height), Image.Resampling.BILINEAR))
+    draw.rectangle((0, 0, width, height // 4), "white")
+    draw.text((20, 20), "\n".join(" ".join(prose.nouns(3)) for _ in range(2)), "black", font_size=height // 16)
+    picture.save(file := io.BytesIO(), "JPEG", quality=85)
+    return [text_part(text), image_part(file.getvalue(), "image/jpeg")]
 
 
 def _skewed(prose: Prose, median: int, spread: float, most: int) -> int:

@@ -15,9 +15,10 @@ from PIL import ImageFont
 from tqdm import tqdm
 
 from minutebook_bench.errors import BenchError, require
+from minutebook_bench.flags import key_arguments, key_from, positive, require_writable
 from minutebook_bench.ocr.scenes import KINDS, Scene, scenes
 from minutebook_bench.ocr.wording import CHINESE, ENGLISH
-from minutebook_bench.target import Target, key_arguments, key_from, positive
+from minutebook_bench.target import Target
 from minutebook_common.contract import Json, image_part
 from minutebook_server.process.throwaway import throwaway_server
 from minutebook_server.terminal import note, table
@@ -49,6 +50,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require("matplotlib", "Drawing the images")
+    require_writable(args.json)
     if args.count > _MOST:
         raise BenchError(f"--count can be at most {_MOST}.")
     languages = {"English": scenes(ENGLISH, args.count, args.seed)}
@@ -65,10 +67,7 @@ def run(args: argparse.Namespace) -> None:
     print(_report(outcomes))
     if args.json:
         record = {"server": server, "seed": args.seed, "images": [asdict(outcome) for outcome in outcomes]}
-        try:
-            args.json.write_text(json.dumps(record, indent=1, ensure_ascii=False), "utf-8")
-        except OSError as error:
-            raise BenchError(f"{args.json} cannot be written: {error.strerror}.") from error
+        args.json.write_text(json.dumps(record, indent=1, ensure_ascii=False), "utf-8")
 
 
 def _chinese_font(path: Path) -> Path:
@@ -102,15 +101,16 @@ def _measure(target: Target, language: str, drawn: Sequence[Scene]) -> Iterator[
 
 
 def _add(target: Target, user: str, session: str, scene: Scene) -> float:
-    message = {"role": "user", "content": [image_part(scene.data, scene.media_type)]}
+    ids = {"request_id": f"{user}-{session}", "user_id": user, "session_id": session}
+    body = ids | {"messages": [{"role": "user", "content": [image_part(scene.data, scene.media_type)]}]}
     start = time.perf_counter()
-    target.add({"request_id": f"{user}-{session}", "user_id": user, "session_id": session, "messages": [message]})
+    target.post("add", body)
     return time.perf_counter() - start
 
 
 def _comes_first(target: Target, user: str, query: str | list[Json], session: str, scene: Scene) -> bool:
     """A result is known by its session or, from a server that names none, by holding the image."""
-    items = target.search({"query": query, "user_id": user, "top_k": 1}).get("data")
+    items = target.post("search", {"query": query, "user_id": user, "top_k": 1}).get("data")
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise BenchError("The server's results are not a list of items. `minutebook check` says more.")
     return any(

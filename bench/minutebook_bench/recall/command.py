@@ -1,21 +1,21 @@
 """Measure how much of each question's evidence a server returns within a budget of tokens."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from minutebook_bench.baseline import Baseline
 from minutebook_bench.errors import BenchError, require
-from minutebook_bench.outputs import require_writable
-from minutebook_bench.recall.figures import Comparison, compare
+from minutebook_bench.flags import budgets, require_writable
+from minutebook_bench.recall.figures import compare, summarise
 from minutebook_bench.recall.measure import measure
 from minutebook_bench.recall.page import write_page
-from minutebook_bench.recall.report import comparison_text, run_text, write_json
-from minutebook_bench.recall.runs import Run, read_runs
+from minutebook_bench.recall.report import comparison_text, run_text
+from minutebook_bench.recall.runs import Run
 from minutebook_bench.recall.show import chosen, show
+from minutebook_bench.saved import Document, read_document, require_common_question, write_document
 from minutebook_bench.subjects import named_subjects, subject_arguments, weights_of
-from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
-from minutebook_bench.words import budgets
 from minutebook_server.terminal import note
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -45,7 +45,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     saved: list[Run] = []
     for path in args.compare or ():
-        for earlier in read_runs(path):
+        for earlier in read_document(path, Document[Run], "recall").runs:
             saved.append(_named_apart(earlier, saved, path.stem))
     subjects = named_subjects(args, or_default=not saved)
     _check_flags(args, measuring=bool(subjects))
@@ -57,11 +57,12 @@ def run(args: argparse.Namespace) -> int:
                 print(show(subject, one), end="\n\n", flush=True)
         return 0
     if saved and suites:
-        _require_common_question(saved[0], suites)
+        require_common_question(saved[0], suites)
 
     for earlier in saved:
         print(run_text(earlier, args.budgets), end="\n\n")
     measured: list[Run] = []
+    summary_of = partial(summarise, budgets=args.budgets)
     for starting in subjects:
         with starting as subject:
             ablates = args.ablate and not isinstance(subject.memory, Baseline)
@@ -69,15 +70,15 @@ def run(args: argparse.Namespace) -> int:
             result = measure(subject, suites, signals, clients=args.clients, streaming=args.streaming)
         measured.append(_named_apart(result, saved + measured, "new"))
         if args.json:  # now, so that a later subject's failure does not lose this one
-            write_json(args.json, measured, [], args.budgets)
+            write_document(args.json, measured, summary_of, [])
         print(run_text(measured[-1], args.budgets), end="\n\n", flush=True)
 
     first, *others = saved + measured
-    comparisons: list[Comparison] = [found for other in others for found in compare(first, other, args.budgets)]
+    comparisons = [found for other in others for found in compare(first, other, args.budgets)]
     for comparison in comparisons:
         print(comparison_text(comparison), end="\n\n")
     if args.json:
-        write_json(args.json, measured or saved, comparisons, args.budgets)
+        write_document(args.json, measured or saved, summary_of, comparisons)
     if args.report:
         write_page(args.report, saved + measured, comparisons, args.budgets)
     if args.plot:
@@ -104,15 +105,6 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
         note("Streaming needs a history that is still growing, so it adds everything again and keeps nothing.")
     require_writable(args.json, args.plot, args.report, inputs=args.data or ())
     require_writable(args.plot, args.report, inputs=map(str, args.compare or ()))
-
-
-def _require_common_question(earlier: Run, suites: list[Suite]) -> None:
-    asked = {(suite.name, outcome.id, outcome.query) for suite in earlier.suites for outcome in suite.questions}
-    if asked.isdisjoint(
-        (suite.name, name, question.label()) for suite in suites for name, question in suite.questions().items()
-    ):
-        names = ", ".join(repr(suite.name) for suite in earlier.suites)
-        raise BenchError(f"The saved run asked none of these questions. Give the --data that it had: {names}.")
 
 
 def _named_apart(run: Run, others: list[Run], origin: str) -> Run:

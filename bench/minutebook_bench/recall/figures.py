@@ -1,7 +1,7 @@
 """The figures that follow from runs: summaries, ablations and paired comparisons."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from minutebook_bench.errors import BenchError
 from minutebook_bench.intervals import Estimate, Shift, change, share, shift
 from minutebook_bench.recall.runs import Outcome, Run, SuiteRun, recall_of
+from minutebook_bench.saved import by_category, paired
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,6 @@ class Moved:
     id: str
     category: str
     query: str
-    before: dict[int, float]
-    after: dict[int, float]
     measure: str  # the one that moved most
     moved: tuple[float, float]
 
@@ -69,7 +68,6 @@ class Comparison:
     suite: str
     paired: int
     unpaired: int
-    shifts: dict[int, Shift]
     measures: dict[str, Shift]  # recall, complete, clean and paired, by their names in a report
     categories: dict[str, dict[str, Shift]]
     worse: list[Moved]  # lower by any measure, the largest loss first
@@ -78,17 +76,13 @@ class Comparison:
 
 def summarise(suite: SuiteRun, budgets: Sequence[int]) -> Summary:
     outcomes = suite.questions
+    results = sum(outcome.results for outcome in outcomes)
     return Summary(
         overall=_recall(outcomes, budgets),
-        categories={
-            category: _recall([outcome for outcome in outcomes if outcome.category == category], budgets)
-            for category in sorted({outcome.category for outcome in outcomes})
-        },
-        dated=_ratio(sum(outcome.dated for outcome in outcomes), sum(outcome.results for outcome in outcomes)),
-        whole=_ratio(sum(sum(outcome.whole) for outcome in outcomes), sum(len(outcome.whole) for outcome in outcomes)),
-        withheld=statistics.fmean(told)
-        if (told := [it.withheld for it in outcomes if it.withheld is not None])
-        else None,
+        categories={name: _recall(own, budgets) for name, own in by_category(outcomes, lambda it: it.category).items()},
+        dated=sum(outcome.dated for outcome in outcomes) / results if results else None,
+        whole=_mean([kept for outcome in outcomes for kept in outcome.whole]),
+        withheld=_mean([outcome.withheld for outcome in outcomes if outcome.withheld is not None]),
         add=_latency(suite.add_seconds),
         search=_latency([outcome.search_seconds for outcome in outcomes]),
         ablation={
@@ -96,42 +90,29 @@ def summarise(suite: SuiteRun, budgets: Sequence[int]) -> Summary:
                 budget: change([outcome.recall(budget, signal) - outcome.recall(budget) for outcome in outcomes])
                 for budget in budgets
             }
-            for signal in suite.ablated()
+            for signal in outcomes[0].found_without
         },
         feedback=_feedback(outcomes, budgets),
     )
 
 
-def compare(before: Run, after: Run, budgets: Sequence[int]) -> list[Comparison]:
-    """Compare on the questions that both runs asked: the same suite, id and query."""
-    earlier = {
-        suite.name: {(outcome.id, outcome.query): outcome for outcome in suite.questions} for suite in before.suites
-    }
-    comparisons = []
-    for suite in after.suites:
-        known = earlier.get(suite.name, {})
-        pairs = [(known[new.id, new.query], new) for new in suite.questions if (new.id, new.query) in known]
-        if pairs:
-            comparisons.append(
-                Comparison(
-                    before.name,
-                    after.name,
-                    suite.name,
-                    paired=len(pairs),
-                    unpaired=len(known) + len(suite.questions) - 2 * len(pairs),
-                    shifts={at: shift([(old.recall(at), new.recall(at)) for old, new in pairs]) for at in budgets},
-                    measures=_measures(pairs, budgets),
-                    categories={
-                        category: _measures([pair for pair in pairs if pair[1].category == category], budgets)
-                        for category in sorted({new.category for _, new in pairs})
-                    },
-                    worse=_moved(pairs, budgets, -1),
-                    better=_moved(pairs, budgets, 1),
-                )
-            )
-    if not comparisons:
+def compare(before: Run, after: Run, budgets: Sequence[int]) -> Iterator[Comparison]:
+    if not (suites := paired(before.suites, after.suites)):
         raise BenchError(f"{before.name} and {after.name} have no question in common. Measure both on the same --data.")
-    return comparisons
+    for name, pairs in suites.items():
+        asked = sum(len(suite.questions) for suite in (*before.suites, *after.suites) if suite.name == name)
+        categories = by_category(pairs, lambda pair: pair[1].category)
+        yield Comparison(
+            before.name,
+            after.name,
+            name,
+            paired=len(pairs),
+            unpaired=asked - 2 * len(pairs),
+            measures=_measures(pairs, budgets),
+            categories={category: _measures(own, budgets) for category, own in categories.items()},
+            worse=_moved(pairs, budgets, -1),
+            better=_moved(pairs, budgets, 1),
+        )
 
 
 def _recall(outcomes: list[Outcome], budgets: Sequence[int]) -> Recall:
@@ -149,8 +130,8 @@ def _share_of_known(verdicts: Iterable[bool | None]) -> Estimate | None:
     return share(known) if (known := [verdict for verdict in verdicts if verdict is not None]) else None
 
 
-def _ratio(part: int, total: int) -> float | None:
-    return part / total if total else None
+def _mean(values: Sequence[float]) -> float | None:
+    return statistics.fmean(values) if values else None
 
 
 def _latency(seconds: list[float]) -> Latency:
@@ -182,8 +163,5 @@ def _moved(pairs: list[tuple[Outcome, Outcome]], budgets: Sequence[int], directi
         scores = _both(old, new, budgets)
         gains = {name: direction * (after - before) for name, (before, after) in scores.items()}
         if gains[most := max(gains, key=gains.__getitem__)] > 0:
-            before, after = ({budget: outcome.recall(budget) for budget in budgets} for outcome in (old, new))
-            found.append(
-                (sum(gains.values()), Moved(new.id, new.category, new.query, before, after, most, scores[most]))
-            )
+            found.append((sum(gains.values()), Moved(new.id, new.category, new.query, most, scores[most])))
     return [moved for _, moved in sorted(found, key=lambda pair: -pair[0])]

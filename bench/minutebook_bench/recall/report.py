@@ -1,18 +1,15 @@
-"""Figures as tables and as JSON."""
+"""Figures as tables."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 
 from minutebook_bench.intervals import Estimate, shifts_table
 from minutebook_bench.recall.figures import Comparison, Feedback, Recall, Summary, summarise
 from minutebook_bench.recall.runs import Run
+from minutebook_bench.saved import worse_text
 from minutebook_bench.subjects import label_of
 from minutebook_bench.words import budget_label
 from minutebook_server.terminal import counted, printable, table
 
-_WORSE_SHOWN = 20
 _QUERY_SHOWN = 70
 
 
@@ -90,36 +87,13 @@ def comparison_text(comparison: Comparison) -> str:
             for category, shifts in comparison.categories.items()
         ]
         blocks.append(table(["change by category", *names], rows) + "\n* Its 95% interval excludes 0.")
-    return "\n\n".join([*blocks, _worse_text(comparison)])
+    losses = [
+        [it.id, it.category, printable(it.query, _QUERY_SHOWN), it.measure, "{:.2f} to {:.2f}".format(*it.moved)]
+        for it in comparison.worse
+    ]
+    blocks.append(worse_text(["category", "query", "most in", "from"], losses, 4, "--report and --json list"))
+    return "\n\n".join(blocks)
 
 
 def starred(change: Estimate) -> str:
     return f"{change.mean:+.3f}{'*' if change.excludes_zero() else ' '}"
-
-
-def _worse_text(comparison: Comparison) -> str:
-    if not comparison.worse:
-        return "No question got worse."
-    rows = [
-        [
-            lost.id,
-            lost.category,
-            printable(lost.query, _QUERY_SHOWN),
-            lost.measure,
-            "{:.2f} to {:.2f}".format(*lost.moved),
-        ]
-        for lost in comparison.worse[:_WORSE_SHOWN]
-    ]
-    rest = len(comparison.worse) - len(rows)
-    more = f"\n...and {rest} more, which --report and --json list." if rest else ""
-    return table(["got worse", "category", "query", "most in", "from"], rows, left=4) + more
-
-
-def write_json(path: Path, runs: list[Run], comparisons: list[Comparison], budgets: Sequence[int]) -> None:
-    saved = [
-        run.model_dump(exclude={"suites"})
-        | {"suites": [{"summary": asdict(summarise(suite, budgets))} | suite.model_dump() for suite in run.suites]}
-        for run in runs
-    ]
-    document = {"format": 1, "runs": saved, "comparisons": [asdict(comparison) for comparison in comparisons]}
-    path.write_text(json.dumps(document) + "\n", encoding="utf-8")

@@ -1,17 +1,15 @@
 """What a run records. It keeps the depth of each piece of evidence, so recall follows for any budget."""
 
+# ruff: noqa: RUF012  # pydantic copies a default
+
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from minutebook_bench.errors import BenchError
+from minutebook_bench.matching import Depths
+from minutebook_bench.saved import Asked, RunOf, SuiteOf
 from minutebook_bench.words import budget_label
-from minutebook_common.contract import Json
 
-# For each group of evidence, the tokens read before it was shown; None if it never was.
-Depths = list[int | None]
 CLEAN_BUDGET = 4000
 
 
@@ -25,10 +23,7 @@ class Again(BaseModel):
         return self.wrong_at is not None and all(depth is None or self.wrong_at < depth for depth in self.found_at)
 
 
-class Outcome(BaseModel):
-    id: str
-    category: str
-    query: str
+class Outcome(Asked):
     found_at: Depths = Field(min_length=1)
     usable_at: Depths | None = None  # the same with what the question `needs`, if it names anything
     stale: bool | None = None  # whether any result shows something stale, if the question names any
@@ -73,33 +68,11 @@ def recall_of(depths: Depths, budget: float) -> float:
     return sum(depth is not None and depth <= budget for depth in depths) / len(depths)
 
 
-class SuiteRun(BaseModel):
-    name: str
+class SuiteRun(SuiteOf[Outcome]):
     add_seconds: list[float] = Field(min_length=1)
-    questions: list[Outcome] = Field(min_length=1)
-
-    def ablated(self) -> list[str]:
-        return list(self.questions[0].found_without)
 
 
-class Run(BaseModel):
-    name: str
-    server: Json
+class Run(RunOf[SuiteRun]):
     streaming: bool
     kept: bool = False  # if so, an Add may have been one that the server already had
     clients: int
-    suites: list[SuiteRun] = Field(min_length=1)
-
-
-class _Saved(BaseModel):
-    format: Literal[1]
-    runs: list[Run] = Field(min_length=1)
-
-
-def read_runs(path: Path) -> list[Run]:
-    try:
-        return _Saved.model_validate_json(path.read_text(encoding="utf-8-sig")).runs
-    except OSError as error:
-        raise BenchError(f"{path} cannot be read ({error.strerror}).") from error
-    except (ValidationError, UnicodeDecodeError) as error:
-        raise BenchError(f"{path} is not a file that `minutebook bench recall --json` wrote.") from error

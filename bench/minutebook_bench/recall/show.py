@@ -2,12 +2,10 @@
 
 import textwrap
 from collections.abc import Iterator
-from functools import partial
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.recall.matching import Matcher, Reading
-from minutebook_bench.recall.measure import DEEPEST, EVERY_PASSAGE, reading_of
-from minutebook_bench.replay import Examiner, Search, replay
+from minutebook_bench.matching import Matcher, Reading
+from minutebook_bench.replay import Player, replay
 from minutebook_bench.subjects import Subject, label_of
 from minutebook_bench.suites.history import Question, Suite, User
 from minutebook_bench.words import flatten
@@ -40,20 +38,17 @@ def chosen(suites: list[Suite], typed: str) -> Suite:
 
 def show(subject: Subject, suite: Suite) -> str:
     lines: list[str] = []
-    replay(subject, suite, partial(_examiner, subject, suite.name, lines), clients=1)
-    return "\n".join(lines)
 
-
-def _examiner(subject: Subject, suite: str, lines: list[str], user: User) -> Examiner:
-    def examine(name: str, question: Question, search: Search) -> None:
-        lines.append(printable(f"{label_of(subject.name, subject.info)} on {suite}:{name}, {question.category}"))
+    def examine(player: Player, name: str, question: Question) -> None:
+        lines.append(printable(f"{label_of(subject.name, subject.info)} on {suite.name}:{name}, {question.category}"))
         # Only a Minutebook is sent the additions, and a frozen one refuses `raw`.
         explains, ranks = "weights" in subject.info, "store" in subject.info and not subject.info.get("frozen")
-        results = search(explain=True) if explains else search()
-        passages = search(top_k=DEEPEST, **EVERY_PASSAGE).reply["data"] if ranks else []
-        lines.extend(_story(Matcher(user), question, results.reply, reading_of(results), passages))
+        results = player.search(question, explain=True) if explains else player.search(question)
+        passages = player.passages(question) if ranks else []
+        lines.extend(_story(player.matcher, question, results.reply, results.reading(), passages))
 
-    return examine
+    replay(subject, suite, examine, clients=1)
+    return "\n".join(lines)
 
 
 def _story(matcher: Matcher, question: Question, reply: Json, reading: Reading, passages: list[Json]) -> Iterator[str]:

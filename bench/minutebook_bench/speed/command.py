@@ -15,12 +15,12 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import update
 
+from minutebook_bench.flags import positive
 from minutebook_bench.speed.clock import machine, ms, timed
 from minutebook_bench.speed.filling import Filler
 from minutebook_bench.speed.overhead import SESSION_MESSAGES, Overhead
 from minutebook_bench.speed.subject import Subject, serving
 from minutebook_bench.suites.selection import load_suites
-from minutebook_bench.target import positive
 from minutebook_common.contract import text_of
 from minutebook_indexing.add.recipe import Recipe
 from minutebook_indexing.data.messages import Message

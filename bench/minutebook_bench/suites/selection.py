@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from minutebook_bench.errors import BenchError
+from minutebook_bench.flags import positive
 from minutebook_bench.suites import beam, locomo, memorycode, synthetic
 from minutebook_bench.suites.files import read_histories
 from minutebook_bench.suites.history import History, Question, Suite, User
-from minutebook_bench.target import positive
 from minutebook_server.terminal import note
 
 

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minutebook_bench.recall.matching import Matcher
-from minutebook_bench.recall.measure import EVERY_PASSAGE
-from minutebook_bench.replay import Search
+from minutebook_bench.replay import Player
 from minutebook_bench.suites.history import Question
 from minutebook_bench.words import cost, flatten
 
@@ -32,21 +29,15 @@ class Candidates:
     """A row for each group of evidence: which passages show it."""
 
 
-class Collector:
-    """For one user."""
-
-    def __init__(self, matcher: Matcher, weights: Mapping[str, float]) -> None:
-        self._weights = {name: weight or PROBE for name, weight in weights.items()}
-        self._read = cache(lambda text: (cost(text) + HEADER_TOKENS, matcher.keys_in(text)))
-
-    def __call__(self, question: Question, search: Search) -> Candidates:
-        items = search(top_k=DEPTH, weights=self._weights, **EVERY_PASSAGE).reply["data"]
-        distinct = {flatten(item["content"]): item for item in reversed(items)}  # a reader is shown one of the copies
-        read = list(map(self._read, distinct))
-        shares = [[item["explain"].get(name, 0) for name in self._weights] for item in distinct.values()]
-        return Candidates(
-            np.array(shares, np.float32).reshape(-1, len(self._weights)) / np.array([*self._weights.values()], "f4"),
-            np.array([item["score"] for item in distinct.values()], np.float32),
-            np.array([tokens for tokens, _ in read], np.float32),
-            np.array([[not keys.isdisjoint(group) for _, keys in read] for group in question.evidence], bool),
-        )
+def collect(player: Player, question: Question, start: Mapping[str, float]) -> Candidates:
+    weights = {name: weight or PROBE for name, weight in start.items()}
+    items = player.passages(question, DEPTH, weights=weights)
+    distinct = {flatten(item["content"]): item for item in reversed(items)}  # a reader is shown one of the copies
+    shown = list(map(player.matcher.keys_in, distinct))
+    shares = [[item["explain"].get(name, 0) for name in weights] for item in distinct.values()]
+    return Candidates(
+        np.array(shares, np.float32).reshape(-1, len(weights)) / np.array([*weights.values()], "f4"),
+        np.array([item["score"] for item in distinct.values()], np.float32),
+        np.array([cost(text) + HEADER_TOKENS for text in distinct], np.float32),
+        np.array([[not keys.isdisjoint(group) for keys in shown] for group in question.evidence], bool),
+    )

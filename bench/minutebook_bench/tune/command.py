@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 import tomli_w
 
 from minutebook_bench.errors import BenchError, require
-from minutebook_bench.outputs import require_writable
+from minutebook_bench.flags import budgets, require_writable
 from minutebook_bench.subjects import from_profile, label_of, trial_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_bench.tune.report import trial_text, warning
 from minutebook_bench.tune.trial import Trial, run_trial
-from minutebook_bench.words import budget_label, budgets
+from minutebook_bench.words import budget_label
 from minutebook_server.config.overrides import Table, merged
 from minutebook_server.terminal import counted, printable
 

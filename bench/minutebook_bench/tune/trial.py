@@ -2,19 +2,19 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from minutebook_bench.recall.matching import Matcher
-from minutebook_bench.recall.measure import ablations, reading_of
-from minutebook_bench.recall.runs import Depths, recall_of
-from minutebook_bench.replay import Examiner, Search, replay
+from minutebook_bench.matching import Depths
+from minutebook_bench.recall.measure import ablations
+from minutebook_bench.recall.runs import recall_of
+from minutebook_bench.replay import Player, replay
 from minutebook_bench.subjects import Subject, weights_of
-from minutebook_bench.suites.history import Question, Suite, User
-from minutebook_bench.tune.candidates import Candidates, Collector
+from minutebook_bench.suites.history import Question, Suite
+from minutebook_bench.tune.candidates import Candidates, collect
 from minutebook_bench.tune.fit import Fit
 from minutebook_server.terminal import note
 
@@ -59,30 +59,17 @@ def run_trial(subject: Subject, suites: list[Suite], budgets: Sequence[int], abl
     def recall(depths: Depths) -> float:
         return statistics.fmean(recall_of(depths, budget) for budget in budgets)
 
-    def measuring(matcher: Matcher, question: Question, search: Search) -> Callable[[Weights], float]:
-        return lambda weights: recall(matcher.found_at(question, reading_of(search(weights=weights))))
+    def collecting(suite: str, player: Player, name: str, question: Question) -> None:
+        rows[suite, name].start = recall(player.found_at(question, weights=start))
+        candidates[suite, name] = collect(player, question, start)
 
-    def collecting(suite: str, user: User) -> Examiner:
-        collect = Collector(matcher := Matcher(user), start)
-
-        def examine(name: str, question: Question, search: Search) -> None:
-            rows[suite, name].start = measuring(matcher, question, search)(start)
-            candidates[suite, name] = collect(question, search)
-
-        return examine
-
-    def testing(suite: str, user: User) -> Examiner:
-        matcher = Matcher(user)
-
-        def examine(name: str, question: Question, search: Search) -> None:
-            row, measure = rows[suite, name], measuring(matcher, question, search)
-            own = left_out[row.part]
-            row.fitted = row.start if fitted == start else measure(fitted)
-            row.left_out = row.fitted if own == fitted else measure(own)
-            signals = [signal for signal, weight in own.items() if weight and ablate]
-            row.without = {off: recall(it) for off, it in ablations(matcher, question, search, signals, own).items()}
-
-        return examine
+    def testing(suite: str, player: Player, name: str, question: Question) -> None:
+        row = rows[suite, name]
+        own = left_out[row.part]
+        row.fitted = row.start if fitted == start else recall(player.found_at(question, weights=fitted))
+        row.left_out = row.fitted if own == fitted else recall(player.found_at(question, weights=own))
+        signals = [signal for signal, weight in own.items() if weight and ablate]
+        row.without = {off: recall(it) for off, it in ablations(player, question, signals, own).items()}
 
     for suite in suites:
         replay(subject, suite, partial(collecting, suite.name), clients=clients)

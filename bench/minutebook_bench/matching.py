@@ -11,11 +11,14 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 from minutebook_bench.suites.history import Question, User
 from minutebook_bench.words import WIDE, cost, flatten, spaced, words
+
+# For each group of evidence, the tokens read before it was shown; None if it never was.
+Depths = list[int | None]
 
 _RUN = 16
 _MOST = 0.6  # leaves room for a header or a cut in the middle of a message
@@ -136,6 +139,7 @@ class Matcher:
         candidates = frozenset[str]().union(*runs.values())
         holders = Counter(run for text in texts.values() for run in candidates & _runs(_letters(text)))
         self._sought = {}
+        self.keys_in = cache(self._keys_in)
         for key in wanted:
             # A repeated message has no run of its own, and a very short one has no run at all.
             landmarks = {run for run in runs[key] if holders[run] == 1} or runs[key] or {_letters(texts[key])} - {""}
@@ -151,7 +155,7 @@ class Matcher:
         end = self._sought[key].shown_by(reading.letters)
         return end and reading.depth(end)
 
-    def found_at(self, question: Question, reading: Reading, needs: Sequence[str] = ()) -> list[int | None]:
+    def found_at(self, question: Question, reading: Reading, needs: Sequence[str] = ()) -> Depths:
         """For each group of evidence, the smallest budget that shows one of its keys."""
         depths = ([self.depth_of(key, reading, needs) for key in group] for group in question.evidence)
         return [min(filter(None, group), default=None) for group in depths]
@@ -169,7 +173,7 @@ class Matcher:
         results = (Reading([text]) for text in reading.texts)
         return [it.texts[0] for it in results if shows(question.stale, it) and not shows(question.evidence_keys(), it)]
 
-    def keys_in(self, passage: str) -> set[str]:
+    def _keys_in(self, passage: str) -> set[str]:
         """The labelled keys that one passage shows, or a good part of: a message may fall into several passages."""
         letters = _letters(passage)
         met = Counter(key for run in _runs(letters) for key in self._owners.get(run, ()))
