@@ -3,7 +3,6 @@ import json
 import math
 import re
 import time
-from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -72,7 +71,7 @@ def finding_of(name, server, timeout=60):
     names = ["health", "add", *(["stable-order"] if name in REVIEWS else []), name]
     with server(key=KEY) as running:
         urls = {route: f"{running.url}/{route}" for route in ("add", "search", "health")}
-        with closing(probe.Probe(urls, KEY, "bearer", timeout)) as session:
+        with probe.Probe(urls, KEY, "bearer", timeout) as session:
             session.prose = Prose(name)
             return [next(run_checks(session, [CHECKS[each]])) for each in names][-1]
 
@@ -116,7 +115,7 @@ def test_minutebook_passes_all_tracks_with_no_warning(start_server, complaints, 
     monkeypatch.setattr(images, "LARGE_SIDE", 180)
     monkeypatch.setattr(access, "SLOW_HEALTH_SECONDS", math.inf)  # speed is not for a test to judge
     monkeypatch.setattr(review, "PROXY_SECONDS", math.inf)
-    assert complaints(start_server(env={"MINUTEBOOK_API_KEYS": KEY}).url, f"--key={KEY}") == {}
+    assert complaints(start_server(env={"MINUTEBOOK_API_KEYS": KEY}).url, f"--key={KEY}", "--keep") == {}
 
 
 class Windows(Minimal):

@@ -1,7 +1,6 @@
 """Test any Add/Search server against the leaderboard's contract."""
 
 import argparse
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -39,7 +38,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     require_writable(args.junit, args.before_restart)
     checks, findings = _chosen(args), []
-    with closing(Probe(_urls(args), key_from(args), args.auth, args.timeout)) as probe:
+    with Probe(_urls(args), key_from(args), args.auth, args.timeout) as probe:
         for finding in run_checks(probe, checks):
             findings.append(finding)
             if not args.json:

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
 
 import httpx
@@ -38,20 +39,17 @@ def said(content: object, role: str = "user") -> Json:
     return {"role": role, "content": content, "timestamp": TIMESTAMP}
 
 
-class Probe:
+class Probe(ExitStack):
     def __init__(self, urls: Mapping[str, str], key: str, auth: str, timeout: float) -> None:
+        super().__init__()
         self.key, self._urls, self._auth, self._timeout = key.strip(), urls, auth, timeout
-        self._targets = {route: Target(url, key, auth, timeout) for route, url in urls.items()}
+        self._targets = {route: self.enter_context(Target(url, key, auth, timeout)) for route, url in urls.items()}
         self.prefix = f"check-{uuid.uuid4().hex[:8]}"
         self.prose = Prose(self.prefix)
         self.exchanges: list[Exchange] = []
         self.binding: list[Exchange] = []
         """The exchanges of required checks, whose requests the contract plainly allows."""
         self._stopping = threading.Event()
-
-    def close(self) -> None:
-        for target in self._targets.values():
-            target.__exit__()
 
     def new_id(self) -> str:
         return f"{self.prefix}-{uuid.uuid4().hex[:8]}"

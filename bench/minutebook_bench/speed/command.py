@@ -4,6 +4,9 @@ It starts a server of its own with the default profile, and takes up to 15 minut
 """
 
 import argparse
+import os
+import platform
+import re
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
@@ -16,10 +19,9 @@ from urllib.parse import urlsplit
 from sqlalchemy import update
 
 from minutebook_bench.flags import positive
-from minutebook_bench.speed.clock import machine, ms, timed
 from minutebook_bench.speed.filling import Filler
 from minutebook_bench.speed.overhead import SESSION_MESSAGES, Overhead
-from minutebook_bench.speed.subject import Subject, serving
+from minutebook_bench.speed.subject import Subject, serving, timed
 from minutebook_bench.suites.selection import load_suites
 from minutebook_common.contract import text_of
 from minutebook_indexing.add.recipe import Recipe
@@ -38,6 +40,7 @@ QUERIES = 100
 ADDS = 15
 CROWD_STEP = 150
 STARTS = 3
+_CPU_INFO = Path("/proc/cpuinfo")
 _BARE_SCAN = "SELECT number FROM vectors WHERE user_key = %(user)s ORDER BY vector <#> %(vector)s::halfvec LIMIT 100"
 
 
@@ -111,8 +114,7 @@ def measure_upgrade(folder: Path, recipe: Recipe, add_seconds: float) -> None:
 def measure_searches(subject: Subject, embedder: Embedder, user: str, queries: list[str]) -> None:
     with subject.client() as client:
         cold = client.search(user, queries[0])
-        # In turns, so that a change in the machine's pace falls on both.
-        pairs = [(client.search(user, query), timed(partial(embedder.embed, [query]))) for query in queries]
+        pairs = [client.search_beside(embedder, user, query) for query in queries]
     warm, bare = map(median, zip(*pairs, strict=True))
     print(f"search {user}: p50 {ms(warm)}, first {ms(cold)}; query embedding {ms(bare)}; ratio {warm / bare:.2f}")
 
@@ -166,3 +168,15 @@ def settle(database: Database) -> None:
     with database.connect() as connection:
         connection.exec_driver_sql("VACUUM ANALYZE")
         connection.exec_driver_sql("CHECKPOINT")
+
+
+def ms(seconds: float) -> str:
+    return f"{1000 * seconds:.1f} ms"
+
+
+def machine() -> str:
+    """VNNI makes the int8 embedder several times as fast, and so changes every ratio to it."""
+    facts = _CPU_INFO.read_text() if _CPU_INFO.exists() else ""
+    model = re.search(r"model name\s*: (.*)", facts)
+    vnni = "with" if re.search(r"avx(?:512)?_vnni", facts) else "without"
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {vnni} VNNI"

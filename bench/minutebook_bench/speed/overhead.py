@@ -10,8 +10,7 @@ from itertools import count, cycle, islice, product
 from statistics import median
 from typing import Any
 
-from minutebook_bench.speed.clock import timed
-from minutebook_bench.speed.subject import Subject
+from minutebook_bench.speed.subject import Subject, timed
 from minutebook_bench.suites.history import History
 from minutebook_common.contract import text_of
 from minutebook_indexing.protocols import Embedder
@@ -75,16 +74,14 @@ class Overhead:
 
     def _searches(self, size: int, side: Subject) -> Figure:
         with side.client() as client:
-            search = partial(client.search, f"{self._run}-{size}")
-            # In turns, so that a change in the machine's pace falls on both.
-            return _medians([(search(query), self._bare_time(query)) for query in self._queries])
+            return _medians([client.search_beside(self._embedder, f"{self._run}-{size}", it) for it in self._queries])
 
     def _streamed(self, side: Subject) -> Figure:
         user, pairs = f"{self._run}-{STREAMED_SIZE}", []
         with side.client() as client:
             for number, query in enumerate(self._queries[:STREAMED_ADDS]):
                 client.add(user, uuid.uuid4().hex, self._session(STREAMED_SIZE + number * SESSION_MESSAGES))
-                pairs.append((client.search(user, query), self._bare_time(query)))
+                pairs.append(client.search_beside(self._embedder, user, query))
         return _medians(pairs)
 
     def _busy(self, side: Subject) -> Figure:
@@ -99,9 +96,6 @@ class Overhead:
         bare, started = self._bare_rate(5 * list(self._queries)), time.perf_counter()
         with ThreadPoolExecutor(CLIENTS) as pool:
             return sum(pool.map(ask, range(CLIENTS))) / (time.perf_counter() - started), bare
-
-    def _bare_time(self, query: str) -> float:
-        return timed(partial(self._embedder.embed, [query]))
 
     def _bare_rate(self, texts: Sequence[str]) -> float:
         """On every core."""

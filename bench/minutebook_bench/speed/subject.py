@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,13 +16,43 @@ from typing import Any
 import psutil
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.speed.clock import timed
 from minutebook_bench.suites.history import History
 from minutebook_common import launching
-from minutebook_common.contract import split_history
+from minutebook_common.contract import TOP_K, split_history
+from minutebook_indexing.protocols import Embedder
 from minutebook_server.process.throwaway import PROGRAM
 
 SAMPLE_SECONDS = 0.2
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+class Client(HTTPConnection):
+    def add(self, user: str, session: str, messages: Sequence[Any]) -> float:
+        ids = {"request_id": uuid.uuid4().hex, "user_id": user, "session_id": session}
+        return self._post("/add", ids | {"messages": messages})
+
+    def search(self, user: str, query: str) -> float:
+        return self._post("/search", {"user_id": user, "query": query, "top_k": TOP_K})
+
+    def search_beside(self, embedder: Embedder, user: str, query: str) -> tuple[float, float]:
+        """A Search, then its bare embedding: in turns, so that a change in the machine's pace falls on both."""
+        return self.search(user, query), timed(lambda: embedder.embed([query]))
+
+    def _post(self, path: str, fields: dict[str, Any]) -> float:
+        """The seconds from sending to the last byte of the answer."""
+        body = json.dumps(fields).encode()
+        started = time.perf_counter()
+        self.request("POST", path, body, {"Content-Type": "application/json"})
+        response = self.getresponse()
+        answer = response.read()
+        if response.status != 200:
+            raise BenchError(f"{path} answered {response.status}: {answer[:200]!r}")
+        return time.perf_counter() - started
 
 
 @dataclass
@@ -51,33 +81,8 @@ class Subject:
         except (OSError, HTTPException) as error:
             raise BenchError(f"No server answers at http://{self.address} ({type(error).__name__}).") from None
 
-    @contextmanager
-    def client(self) -> Iterator["Client"]:
-        with closing(HTTPConnection(self.address)) as connection:
-            yield Client(connection)
-
-
-@dataclass
-class Client:
-    connection: HTTPConnection
-
-    def add(self, user: str, session: str, messages: Sequence[Any]) -> float:
-        ids = {"request_id": uuid.uuid4().hex, "user_id": user, "session_id": session}
-        return self._post("/add", ids | {"messages": messages})
-
-    def search(self, user: str, query: str) -> float:
-        return self._post("/search", {"user_id": user, "query": query, "top_k": 100})
-
-    def _post(self, path: str, fields: dict[str, Any]) -> float:
-        """The seconds from sending to the last byte of the answer."""
-        body = json.dumps(fields).encode()
-        started = time.perf_counter()
-        self.connection.request("POST", path, body, {"Content-Type": "application/json"})
-        response = self.connection.getresponse()
-        answer = response.read()
-        if response.status != 200:
-            raise BenchError(f"{path} answered {response.status}: {answer[:200]!r}")
-        return time.perf_counter() - started
+    def client(self) -> closing[Client]:
+        return closing(Client(self.address))
 
 
 @contextmanager

@@ -6,12 +6,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from minutebook_client.capture.turns import Turn
-from minutebook_common.contract import Json
+from minutebook_common.contract import Json, milliseconds
 from minutebook_hooks import pauses
 from minutebook_hooks.markup import recalled_in, typed
 from minutebook_hooks.masking import only_private
@@ -74,11 +74,10 @@ class _Reader:
         role, text = self._said(line)
         if not text:
             return None
-        time = datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00"))
-        milliseconds = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp() * 1000)
+        time = milliseconds(datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00")))
         session_id, uuid = self._origin(line)
         is_aside = line["type"] == "attachment" or "toolUseResult" in line
-        return Turn(f"claude-code/{uuid}", session_id, role, text, milliseconds, is_aside)
+        return Turn(f"claude-code/{uuid}", session_id, role, text, time, is_aside)
 
     def _said(self, line: Json) -> tuple[str, str]:
         attachment = line.get("attachment") or {}
