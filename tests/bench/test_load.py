@@ -13,6 +13,7 @@ from minutebook_bench.load.clients import UNFINISHED, Outcome
 from minutebook_bench.load.drive import Played
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import KINDS, MIX, Traffic, search
+from minutebook_common import retrying
 from tests.bench.minimal import Minimal, Reply
 from tests.servers import eventually
 
@@ -91,7 +92,9 @@ def test_an_add_crowded_out_of_a_batch_is_asked_for_alone(load):
     assert report["findable"]["found"] > report["users"] and report["passed"]
 
 
-def test_retries_resend_the_same_body_wait_as_asked_and_are_counted(load):
+def test_retries_resend_the_same_body_wait_as_asked_and_are_counted(load, monkeypatch):
+    monkeypatch.setattr(retrying, "_FIRST_PAUSE", 0.001)
+
     class Flaky(Minimal):
         faults = iter([Reply(429, headers={"Retry-After": 1}), Reply(524), Reply(409), Reply(0)])
 

@@ -13,28 +13,17 @@ from tests.bench.recording import FACTS, history, run_command, write_jsonl
 from tests.standin import StandIn
 
 
-def test_a_throwaway_server_is_measured_and_ablated(tmp_path):
+def test_a_server_is_measured_and_ablated(start_server, tmp_path):
     user = history()
     rain = [{"content": f"Ben: Rain again on day {day}."} for day in range(100)]
     facts = [message for session in user["sessions"] for message in session["messages"]]
     user["sessions"] = [{"messages": rain + facts, "whole": True}]
     data, out = write_jsonl(tmp_path / "mine.jsonl", user), tmp_path / "run.json"
-    run_command(
-        recall,
-        "--profile",
-        "lexical",
-        "--weight=exact=0,variety=0",
-        "--ablate",
-        "--budgets",
-        "300",
-        "--data",
-        data,
-        "--json",
-        out,
-    )
+    url = start_server().url
+    run_command(recall, url, "--weight=exact=0,variety=0", "--ablate", "--budgets=300", "--data", data, "--json", out)
     [run] = json.loads(out.read_text())["runs"]
     summary = run["suites"][0]["summary"]
-    assert (run["name"], run["server"]["profile"]) == ("lexical, exact=0, variety=0", "lexical")
+    assert (run["name"], run["server"]["profile"]) == (f"{url}, exact=0, variety=0", "lexical")
     assert summary["overall"]["recall"]["300"]["mean"] == 1
     assert set(summary["ablation"]) == {name for name, weight in run["server"]["weights"].items() if weight}
     assert summary["ablation"]["lexical"]["300"]["mean"] < 0
@@ -59,7 +48,9 @@ def test_a_store_is_reused_also_after_a_change_of_rules(tmp_path, monkeypatch):
         assert len(embedded()) == 13
         again = embedded("--set", "cutter.max_tokens=60", "--weight", "dense=2")
         assert " ".join(again) == user["sessions"][-1]["messages"][0]["content"]
-    assert json.loads(out.read_text())["runs"][0]["server"]["weights"]["dense"] == 2
+    (run,) = json.loads(out.read_text())["runs"]
+    assert (run["server"]["profile"], run["server"]["weights"]["dense"]) == ("leaderboard", 2)
+    assert re.fullmatch(r"leaderboard, .*, cutter.max_tokens=60, dense=2", run["name"])
 
 
 def test_show_gives_the_rank_and_shares_of_evidence_that_is_not_in_the_results(server, tmp_path, capsys):

@@ -1,16 +1,20 @@
 """Claude Code as its plugins see it: transcripts in its format, and the commands of hooks.json, run by a shell."""
 
+import io
 import json
 import os
 import subprocess
+import sys
 import sysconfig
 import uuid
-from contextlib import suppress
+from contextlib import chdir, redirect_stdout, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
+from minutebook_client.capture import command
 from tests.servers import ROOT, eventually
 
 PLUGIN = ROOT / "client"
@@ -34,16 +38,16 @@ class Machine:
         (self.home / name / ".git").mkdir(parents=True)
         return self.home / name
 
-    def run(self, *words, **env):
-        command = [SCRIPTS / "minutebook-capture", *map(str, words)]
-        return subprocess.run(
-            command, env=self.env | env, cwd=self.project, capture_output=True, text=True, timeout=120
-        )
-
-    def capture(self, *words, **env):
-        done = self.run(*words, **env)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+    def capture(self, *words):
+        """What `minutebook-capture` printed. It runs in this process, which saves the time that its imports take."""
+        with (
+            patch.dict(os.environ, self.env, clear=True),
+            patch.object(sys, "argv", ["minutebook-capture", *map(str, words)]),
+            chdir(self.project),
+            redirect_stdout(io.StringIO()) as printed,
+        ):
+            command.main()
+        return printed.getvalue()
 
     def session(self, project=None, **env):
         return Session(self, project or self.project, env)
@@ -82,9 +86,9 @@ class Session:
         common = {"session_id": self.id, "transcript_path": str(self.path), "cwd": str(self.project)}
         body = json.dumps(common | {"permission_mode": "default", "hook_event_name": event} | fields).encode()
         env = self.machine.env | {"CLAUDE_PLUGIN_ROOT": str(PLUGIN), "CLAUDE_PROJECT_DIR": str(self.project)} | self.env
-        command = HOOKS[event][0]["hooks"][0]["command"]
+        line = HOOKS[event][0]["hooks"][0]["command"]
         done = subprocess.run(
-            command, shell=True, input=body if stdin is None else stdin, env=env, cwd=self.project, capture_output=True
+            line, shell=True, input=body if stdin is None else stdin, env=env, cwd=self.project, capture_output=True
         )
         assert done.returncode == 0
         return json.loads(done.stdout or "{}")

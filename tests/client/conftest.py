@@ -6,6 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from minutebook_client import testing
+from tests.servers import Server
+
 
 @pytest.fixture(autouse=True)
 def no_settings(monkeypatch, tmp_path):
@@ -14,6 +17,16 @@ def no_settings(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith("MINUTEBOOK_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def minutebook_server(new_database, tmp_path_factory):
+    """In the place of the plugin's own, which takes seconds to start. test_pytest_plugin.py starts that one."""
+    flags, key = ["--database-url", new_database()], "a-key-for-the-client-tests"
+    with Server(
+        tmp_path_factory.mktemp("server"), *flags, env={"MINUTEBOOK_API_KEYS": key}, profile="testing"
+    ) as server:
+        yield testing.Server(server.url, key)
 
 
 class PlainServer(ThreadingHTTPServer):

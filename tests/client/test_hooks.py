@@ -6,6 +6,7 @@ import re
 import socket
 import stat
 import subprocess
+import sys
 from datetime import datetime
 
 import mcp
@@ -330,6 +331,7 @@ def test_a_hook_never_breaks_a_session(minutebook, tmp_path, plain, nowhere):
         for setting, value, reason in (
             ("USER", minutebook.user_id, "gave no results"),
             ("RECALL_MS", "soon", "whole number"),
+            ("AUTH_SCHEME", "basic", "one of: bearer"),
             ("URL", nowhere, "no answer"),
             ("URL", "ftp://127.0.0.1", "not a server's URL"),
         ):
@@ -354,7 +356,8 @@ def test_a_hook_never_breaks_a_session(minutebook, tmp_path, plain, nowhere):
 
 def test_each_project_has_a_memory_which_the_mcp_server_shares(minutebook, tmp_path):
     with Machine(tmp_path, minutebook.url, API_KEY=minutebook.api_key) as machine:
-        user_id = re.search(r"Memory: (.*) \(this project\)", machine.capture("on"))[1]
+        on = subprocess.check_output([SCRIPTS / "minutebook-capture", "on"], env=machine.env, cwd=machine.project)
+        user_id = re.search(r"Memory: (.*) \(this project\)", on.decode())[1]
         assert re.fullmatch(rf"{machine.home.name}/my shop-\w{{8}}", user_id)
         (machine.project / "src").mkdir()
         session = machine.session(machine.project / "src")
@@ -373,6 +376,13 @@ def test_each_project_has_a_memory_which_the_mcp_server_shares(minutebook, tmp_p
                 return (await host.call_tool("search_memory", {"query": "deploy"})).content[0].text
 
         assert asyncio.run(search()) == "We deploy on Tuesdays."
+
+
+def test_a_prompt_waits_for_no_library(machine):
+    program = "import sys; from minutebook_hooks import events, prepared, recall\n"
+    program += "prepared.server(), prepared.detectors(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=machine.env, text=True).split()
+    assert not {"httpx", "detect_secrets", "minutebook_client"} & set(loaded)
 
 
 @pytest.mark.parametrize("name", ["on", "off", "status"])

@@ -1,4 +1,4 @@
-"""`minutebook-capture import-...` against a real server. It runs in this process, since test_hooks.py starts it."""
+"""`minutebook-capture import-...` against a real server. It runs in this process."""
 
 import json
 import subprocess

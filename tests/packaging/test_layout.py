@@ -9,13 +9,18 @@ import pytest
 from tests.servers import ROOT
 
 INDEXING, SERVER = "indexing/minutebook_indexing", "server/minutebook_server"
-HOOKS = "client/hooks/minutebook_hooks"
+BENCH, CLIENT, HOOKS = "bench/minutebook_bench", "client/minutebook_client", "client/hooks/minutebook_hooks"
 LAYERS = {
     INDEXING: (
         "reference __init__ in_memory method profile add search models protocols "
         "meaning data text code timing errors telemetry"
     ),
     SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors terminal"),
+    BENCH: (
+        "__init__ speed ocr tune answers recall load check saved replay plan matching subjects baseline suites "
+        "flags target intervals words errors"
+    ),
+    CLIENT: "mcp_command mcp_server harnesses capture testing __init__ clients calls protocol results messages errors",
 }
 
 
@@ -36,7 +41,7 @@ def test_a_folder_imports_only_those_below_it(folder):
         assert all(depth(name) >= depth(module.split(".")[1]) for name in below), module
 
 
-@pytest.mark.parametrize("folder", [*LAYERS, "bench/minutebook_bench", "client/minutebook_client", HOOKS])
+@pytest.mark.parametrize("folder", [*LAYERS, HOOKS])
 def test_no_modules_import_each_other_in_a_circle(folder):
     graph = {
         module: {it for source, name in found for it in (source, f"{source}.{name}")}
@@ -50,9 +55,9 @@ def test_no_modules_import_each_other_in_a_circle(folder):
     [
         (INDEXING, ""),
         (SERVER, "indexing common"),
-        ("bench/minutebook_bench", "server indexing common"),
+        (BENCH, "server indexing common"),
         ("client/minutebook_common", ""),
-        ("client/minutebook_client", "common hooks"),
+        (CLIENT, "common hooks"),
         (HOOKS, "common"),
     ],
 )
