@@ -25,6 +25,9 @@ class Estimate:
     def margin(self) -> str:
         return f"{self.mean:+.3f} ±{max(self.high - self.mean, self.mean - self.low):.3f}"
 
+    def starred(self) -> str:
+        return f"{self.mean:+.3f}{'*' if self.excludes_zero() else ' '}"
+
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
 

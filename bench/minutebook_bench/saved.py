@@ -1,5 +1,6 @@
 """Runs of `recall` and `answers`: how they are saved, read again, and paired question by question."""
 
+import argparse
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
@@ -42,6 +43,12 @@ class RunOf(BaseModel, Generic[T]):
 class Document(BaseModel, Generic[T]):
     format: Literal[1]
     runs: list[T] = Field(min_length=1)
+
+
+def saved_arguments(parser: argparse.ArgumentParser) -> None:
+    compare = "saved runs to compare with; if no server is named, nothing new is measured"
+    parser.add_argument("--compare", nargs="+", action="extend", type=Path, metavar="FILE", help=compare)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="save the figures, and every question's outcome")
 
 
 def read_document(path: Path, kind: type[D], bench: str) -> D:

@@ -16,6 +16,7 @@ from minutebook_common.contract import Json
 from minutebook_common.settings import base_url, is_proxied, key_header
 
 RETRIED = {"add": retrying.ADD_RETRIED, "search": retrying.SEARCH_RETRIED}
+_KEY_PLACE = "--key or MINUTEBOOK_API_KEY"
 _CONNECT_SECONDS = 10.0
 
 
@@ -90,7 +91,7 @@ class Target:
         """The JSON object of a 200. Anything else is a `RequestFailed`."""
         status, where = response.status_code, response.url
         if status in (401, 403):
-            raise RequestFailed(f"{where} answered {status}. Give its key with --key or MINUTEBOOK_API_KEY.", status)
+            raise RequestFailed(f"{where} answered {status}. Give its key with {_KEY_PLACE}.", status)
         if status != 200:
             raise RequestFailed(f"{where} answered {status}: {self.quote(response)}", status)
         try:
@@ -138,6 +139,6 @@ def _tls() -> ssl.SSLContext:
 
 def tidy_url(typed: str) -> str:
     try:
-        return base_url(typed, guess_scheme=True)
+        return base_url(typed, guess_scheme=True, key_place=_KEY_PLACE)
     except ValueError as error:
         raise BenchError(error) from None

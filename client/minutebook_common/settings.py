@@ -22,7 +22,7 @@ def count_variable(name: str) -> int | None:
     return int(typed) if typed else None
 
 
-def base_url(typed: str, guess_scheme: bool = False) -> str:
+def base_url(typed: str, guess_scheme: bool = False, key_place: str = "MINUTEBOOK_API_KEY") -> str:
     """The server's base URL, also from `localhost:8000/` or a pasted `.../search`."""
     import httpx
 
@@ -32,7 +32,7 @@ def base_url(typed: str, guess_scheme: bool = False) -> str:
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.userinfo or url.query:
-        raise ValueError("Give the server's URL without a password or a query. A key goes in MINUTEBOOK_API_KEY.")
+        raise ValueError(f"Give the server's URL without a password or a query. A key goes in {key_place}.")
     if url.scheme not in ("http", "https") or not url.host or "%" in url.host or not 0 < (url.port or 1) < 2**16:
         raise ValueError(f"{typed!r} is not a server's URL. One looks like {DEFAULT_URL}.")
     is_unsure = "://" not in typed and url.host not in _LOOPBACK
@@ -42,7 +42,7 @@ def base_url(typed: str, guess_scheme: bool = False) -> str:
         url = url.copy_with(scheme="https")
     base = str(url.copy_with(fragment=None)).rstrip("/")
     head, _, route = base.rpartition("/")
-    return head if route in ("add", "search", "health") and url.path.strip("/") else base
+    return head.rstrip("/") if route in ("add", "search", "health") and url.path.strip("/") else base
 
 
 def is_proxied(url: str) -> bool:

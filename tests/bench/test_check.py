@@ -191,6 +191,8 @@ def test_separate_urls_and_another_scheme(auth, header, complaints, few_checks):
     with Elsewhere() as server, Minimal() as other:
         urls = (f"--add-url={server.url}/v1/memories/", f"--search-url={server.url[7:]}/v1/memories/search")
         assert complaints(*urls, f"--health-url={other.url}/health", f"--key={KEY}", f"--auth={auth}") == {}
+        assert complaints(*urls, f"--key={KEY}", f"--auth={auth}") == {"health": "fail"}
+    assert {"/health", "/v1/delete"} < {path for path, _ in server.requests}
 
 
 def test_a_wrong_key_stops_the_run_with_a_hint(check):

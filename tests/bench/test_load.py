@@ -14,6 +14,7 @@ from minutebook_bench.load.drive import Played
 from minutebook_bench.load.report import as_text, summarise
 from minutebook_bench.load.traffic import KINDS, MIX, Traffic, search
 from minutebook_common import retrying
+from tests.bench import broken
 from tests.bench.minimal import Minimal, Reply
 from tests.servers import eventually
 
@@ -61,6 +62,12 @@ def test_a_correct_server_passes_and_every_add_is_counted_and_found(load, capsys
     out, err = capsys.readouterr()
     assert "100.00%" in out and out.endswith("PASS\n")
     assert "stay on the server" in err
+
+
+def test_a_failing_health_is_counted_and_decides_nothing(load):
+    with broken.health(Reply(503))() as server:
+        report = load(server.url)
+    assert report["health"]["failed"] == report["health"]["requests"] > 0 and report["passed"]
 
 
 def test_minutebook_passes_and_is_left_empty(load, server, capsys):

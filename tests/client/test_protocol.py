@@ -155,7 +155,7 @@ def test_the_budget_holds_on_a_server_that_refuses_the_field(client, plain):
     [("", "Authorization", "Bearer k"), ("Token", "Authorization", "Token k"), ("x-api-key", "X-Api-Key", "k")],
 )
 def test_settings_come_from_the_environment_as_people_type_them(plain, monkeypatch, scheme, header, value):
-    monkeypatch.setenv("MINUTEBOOK_URL", f" {plain.url.removeprefix('http://')}/search/\r\n")
+    monkeypatch.setenv("MINUTEBOOK_URL", f" {plain.url.removeprefix('http://')}//search/\r\n")
     monkeypatch.setenv("MINUTEBOOK_API_KEY", " k\n")
     monkeypatch.setenv("MINUTEBOOK_AUTH_SCHEME", scheme)
     with Client() as client:

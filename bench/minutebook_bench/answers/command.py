@@ -12,7 +12,7 @@ from minutebook_bench.answers.model import Model
 from minutebook_bench.answers.report import Comparison, Sitting
 from minutebook_bench.errors import BenchError
 from minutebook_bench.flags import budget, require_writable
-from minutebook_bench.saved import require_common_question, write_document
+from minutebook_bench.saved import require_common_question, saved_arguments, write_document
 from minutebook_bench.subjects import Subject, label_of, named_subjects, subject_arguments
 from minutebook_bench.suites.history import Suite
 from minutebook_bench.suites.selection import data_arguments, load_suites
@@ -26,6 +26,7 @@ _JOURNAL = "answers-journal.jsonl"
 def arguments(parser: argparse.ArgumentParser) -> None:
     subject_arguments(parser)
     data_arguments(parser)
+    saved_arguments(parser)
     flag = parser.add_argument
     flag("--reader", default=_MODEL, metavar="MODEL", help=f"the model that answers (default: {_MODEL})")
     flag("--judge", metavar="MODEL", help="the model that grades (default: the reader's)")
@@ -34,8 +35,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     flag("--temperature", type=float, default=0.0, metavar="T", help="of both models (default: 0)")
     flag("--budget", type=budget, default="16k", metavar="N", help="tokens of results for the reader (default: 16k)")
     flag("--journal", type=Path, default=_JOURNAL, metavar="FILE", help=f"what a run resumes from ({_JOURNAL})")
-    flag("--compare", nargs="+", action="extend", type=Path, metavar="FILE", help="saved runs to compare with")
-    flag("--json", type=Path, metavar="FILE", help="save the figures, and every answer with its verdict")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -13,7 +13,7 @@ from minutebook_bench.recall.page import write_page
 from minutebook_bench.recall.report import comparison_text, run_text
 from minutebook_bench.recall.runs import Run
 from minutebook_bench.recall.show import chosen, show
-from minutebook_bench.saved import Document, read_document, require_common_question, write_document
+from minutebook_bench.saved import Document, read_document, require_common_question, saved_arguments, write_document
 from minutebook_bench.subjects import named_subjects, subject_arguments, weights_of
 from minutebook_bench.suites.selection import data_arguments, load_suites
 from minutebook_server.terminal import note
@@ -24,21 +24,13 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 def arguments(parser: argparse.ArgumentParser) -> None:
     subject_arguments(parser)
     data_arguments(parser)
+    saved_arguments(parser)
     parser.add_argument(
         "--budgets", type=budgets, default="1k,4k,16k", metavar="LIST", help="in tokens (default: 1k,4k,16k)"
     )
     parser.add_argument("--ablate", action="store_true", help="also search with each signal turned off")
-    parser.add_argument(
-        "--compare",
-        nargs="+",
-        action="extend",
-        type=Path,
-        metavar="FILE",
-        help="saved runs to compare with; if no server is named, nothing new is measured",
-    )
     parser.add_argument("--show", metavar="QUESTION", help="open one question, by its id or some of its words")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page with every win and loss")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="save the runs and their figures")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw recall against budget (.png, .svg or .pdf)")
 
 

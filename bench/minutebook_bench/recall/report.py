@@ -83,7 +83,7 @@ def comparison_text(comparison: Comparison) -> str:
     if len(comparison.categories) > 1:
         names = list(comparison.measures)
         rows = [
-            [category, *(starred(shifts[name].change) if name in shifts else "" for name in names)]
+            [category, *(shifts[name].change.starred() if name in shifts else "" for name in names)]
             for category, shifts in comparison.categories.items()
         ]
         blocks.append(table(["change by category", *names], rows) + "\n* Its 95% interval excludes 0.")
@@ -93,7 +93,3 @@ def comparison_text(comparison: Comparison) -> str:
     ]
     blocks.append(worse_text(["category", "query", "most in", "from"], losses, 4, "--report and --json list"))
     return "\n\n".join(blocks)
-
-
-def starred(change: Estimate) -> str:
-    return f"{change.mean:+.3f}{'*' if change.excludes_zero() else ' '}"

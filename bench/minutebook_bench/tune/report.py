@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable, Iterator
 
 from minutebook_bench.intervals import Estimate, change
-from minutebook_bench.recall.report import starred
 from minutebook_bench.tune.trial import Row, Trial
 from minutebook_server.terminal import table
 
@@ -61,7 +60,7 @@ def _weights(trial: Trial, suites: int) -> Iterator[list[str]]:
 def _ablation_text(trial: Trial, suites: dict[str, list[Row]]) -> str:
     def loss(rows: list[Row], name: str) -> str:
         found = gain(rows, lambda row: row.without.get(name, row.left_out) - row.left_out)
-        return starred(found) if found.low or found.high else ""
+        return found.starred() if found.low or found.high else ""
 
     names = [name for name in trial.start if any(name in row.without for row in trial.rows)]
     rows = [[name, *(loss(rows, name) for rows in (*suites.values(), trial.rows))] for name in names]
