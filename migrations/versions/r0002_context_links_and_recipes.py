@@ -1,7 +1,4 @@
-"""A passage's context and links, what each enricher has seen, and what an upgrade needs.
-
-Every new column may be null, so that a server of the first format which is still running goes on writing.
-"""
+"""A passage's context and links, what each enricher has seen, and what an upgrade needs."""
 
 from alembic import op
 

@@ -19,7 +19,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
     waiting = False
     while not ((found := index_record.read(database)) and found.complete and found.key == indexer.key):
         is_ours = found is not None and found.key == indexer.key
-        if is_ours and heartbeat.listen(database, to_checks=False).is_alive:
+        if is_ours and heartbeat.listen(database).is_alive:
             if not waiting:
                 tell("Another process is rebuilding the index. Waiting for it.")
             waiting = True
@@ -32,7 +32,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
         if work.stale and (card := indexer.method.cards.get("cutter")) and card.revision == HOSTED:
             raise ConfigurationError(f"{cause}. Rebuilding it would send every message to {card.name}: {_MEND}")
 
-        pulse = heartbeat.listen(database, to_checks=not is_ours)
+        pulse = heartbeat.listen(database)
         if index_record.read(database) != found or (pulse.is_alive and is_ours):
             continue  # another has begun meanwhile
         if pulse.is_alive:

@@ -14,7 +14,6 @@ from uuid import UUID
 from sqlalchemy import Connection, exc
 
 from minutebook_server.errors import DatabaseUnavailable
-from minutebook_server.store import index_record
 from minutebook_server.store.database import Database
 
 BEAT_SECONDS = 1
@@ -27,12 +26,7 @@ _BEAT = """
     ON CONFLICT (single) DO UPDATE SET at = excluded.at
 """
 _CLEAR = "DELETE FROM heartbeat USING index_record WHERE key = %(key)s"
-# A server of the first format has no heartbeat. It shows by checking the record, unless a pooler hides it.
-_LAST = """
-    SELECT greatest((SELECT at FROM heartbeat), (
-        SELECT max(query_start) FROM pg_stat_activity WHERE datname = current_database() AND query = %(check)s
-    )), clock_timestamp()
-"""
+_LAST = "SELECT (SELECT at FROM heartbeat), clock_timestamp()"
 
 
 class Pulse(NamedTuple):
@@ -69,19 +63,19 @@ def beat(connection: Connection, recipe: UUID) -> None:
     connection.exec_driver_sql(_BEAT, {"key": recipe})
 
 
-def listen(database: Database, to_checks: bool = True) -> Pulse:
-    """Waits for the next beat, or until the last is old. Without `to_checks`, only a heartbeat counts."""
+def listen(database: Database) -> Pulse:
+    """Waits for the next beat, or until the last is old."""
     with database.connect() as connection:
-        first, now = last_beat(connection, to_checks)
+        first, now = last_beat(connection)
         while first and (now - first).total_seconds() < SILENCE_SECONDS:
             time.sleep(_POLL_SECONDS)
-            last, now = last_beat(connection, to_checks)
+            last, now = last_beat(connection)
             if last is None or last > first:
                 return Pulse(last is not None, last)
         return Pulse(False, first)
 
 
-def last_beat(connection: Connection, to_checks: bool = False) -> tuple[datetime | None, datetime]:
+def last_beat(connection: Connection) -> tuple[datetime | None, datetime]:
     """Its time, and the database's own."""
-    last, now = connection.exec_driver_sql(_LAST, {"check": index_record.CHECK if to_checks else None}).one()
+    last, now = connection.exec_driver_sql(_LAST).one()
     return last, now

@@ -13,8 +13,6 @@ from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import index_record, recipes
 
-CHECK = "SELECT key FROM index_record WHERE complete"
-
 
 def recipe_key(recipe: Recipe) -> UUID:
     return key_of(json.dumps(recipe, sort_keys=True))
@@ -50,5 +48,5 @@ def remember(connection: Connection, recipe: Recipe) -> UUID:
 
 
 def require(connection: Connection, key: UUID) -> None:
-    if run(connection, CHECK) != [(key,)]:
+    if run(connection, "SELECT key FROM index_record WHERE complete") != [(key,)]:
         raise IndexChanged
