@@ -15,7 +15,9 @@ LAYERS = {
         "reference __init__ in_memory method profile add search models protocols "
         "meaning data text code timing errors telemetry"
     ),
-    SERVER: ("__init__ __main__ cli commands process web service freeze config wire store metrics errors terminal"),
+    SERVER: (
+        "__init__ __main__ cli commands process web service freeze config wire store background metrics errors terminal"
+    ),
     BENCH: (
         "__init__ speed ocr tune answers recall load check saved replay plan matching subjects baseline suites "
         "flags target intervals words errors"

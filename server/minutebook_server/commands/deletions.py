@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from minutebook_server.commands.choosing import shown_time
 from minutebook_server.commands.export_format import line_of
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.store.archive import deletion_records
-from minutebook_server.store.forgetting import COUNTED
+from minutebook_server.store.deleting import COUNTED, deletion_records
 from minutebook_server.store.roster import Selection, chosen_users
 from minutebook_server.terminal import counted, table
 

@@ -25,7 +25,8 @@ from minutebook_indexing.data.messages import ERASED, Message, Note, Part, stora
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_indexing.protocols import Warn
 from minutebook_indexing.text.dates.calendar import moment
-from minutebook_server.store.archive import Deletion, KeptSummaries
+from minutebook_server.store.deleting import Deletion
+from minutebook_server.store.summaries import KeptSummaries
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import MAX_ID_CHARS
 from minutebook_server.wire.listing import write_content

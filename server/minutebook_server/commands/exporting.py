@@ -17,8 +17,10 @@ from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.choosing import add_user_flags, require_known, selection_from
 from minutebook_server.commands.export_format import END, HEADER, fields_of, line_of
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.store.archive import deletion_records, summaries_of, writes_of
+from minutebook_server.store.archive import writes_of
+from minutebook_server.store.deleting import deletion_records
 from minutebook_server.store.roster import chosen_users
+from minutebook_server.store.summaries import summaries_of
 from minutebook_server.terminal import counted, note
 
 

@@ -24,10 +24,11 @@ from minutebook_server.errors import ApiError, EpochChanged
 from minutebook_server.service.indexer import Indexer, Progress
 from minutebook_server.service.upgrade import upgrade
 from minutebook_server.store import heartbeat, index_record, writes
-from minutebook_server.store.archive import Deletion, KeptSummaries, restore_deletion, restore_summaries
 from minutebook_server.store.database import Database
-from minutebook_server.store.erasing import moment_of
+from minutebook_server.store.deleting import Deletion, restore_deletion
 from minutebook_server.store.keys import key_of
+from minutebook_server.store.roster import moment_of
+from minutebook_server.store.summaries import KeptSummaries, restore_summaries
 from minutebook_server.store.writes import Write
 from minutebook_server.terminal import counted, note
 
@@ -96,11 +97,8 @@ def _restore(
 
     with database.transaction() as connection:
         index_record.require(connection, indexer.key)
-        if (
-            user_id is not None
-            and writes.lock_user(connection, user_id, indexer.key).epoch != epoch
-            and counts["known"]
-        ):
+        locked = None if user_id is None else writes.lock_user(connection, user_id, indexer.key)
+        if locked and locked.epoch != epoch and counts["known"]:
             raise EpochChanged  # a delete may have taken the Adds that were skipped
         waiting = iter(batches)
         for write, count in adds:

@@ -7,7 +7,7 @@ from tqdm import tqdm
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.commands.choosing import add_user_flags, require_known, selection_from, user_table
 from minutebook_server.commands.flags import add_database_flags, add_profile_flag, settings_from, shared_database
-from minutebook_server.store.forgetting import forget
+from minutebook_server.store.deleting import forget
 from minutebook_server.store.roster import chosen_users
 from minutebook_server.terminal import counted
 

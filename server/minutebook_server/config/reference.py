@@ -14,8 +14,7 @@ from pydantic_core import to_jsonable_python
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, built_in_profiles
 from minutebook_indexing.profile.tables import RewriterTable, SignalTable, UnitTable
 from minutebook_indexing.profile.units import BUILT_IN, unit_class
-from minutebook_server.config.keys import Key
-from minutebook_server.config.settings import Settings
+from minutebook_server.config.settings import Key, Settings
 
 OPENING = """# Settings
 

@@ -16,13 +16,60 @@ from pydantic_settings import (
 from minutebook_indexing.errors import ConfigurationError, first_problem
 from minutebook_indexing.profile.files import DEFAULT_PROFILE, overlay, read_profile
 from minutebook_indexing.profile.tables import MethodProfile
-from minutebook_server.config.entry import Entry
-from minutebook_server.config.keys import Key
+from minutebook_indexing.protocols import Unit
 from minutebook_server.config.overrides import Table, merged
 from minutebook_server.wire.policy import PolicyName
 
 MIB = 2**20
 LONGEST_DAYS = 36_500
+
+
+class Key(Unit):
+    """It needs one of `user`, `prefix` and `all_users`, so that a variable left empty never opens everyone."""
+
+    key: SecretStr
+    """What its holder sends."""
+    user: str | None = Field(None, min_length=1)
+    """The one user whom it reaches."""
+    prefix: str | None = Field(None, min_length=1)
+    """It reaches the users whose ids start with this. End it with a separator: `ana` would also reach `anatole`."""
+    all_users: bool = False
+    """It reaches every user, and the metrics."""
+    read_only: bool = False
+    """It can search and list, and cannot add, erase or delete."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.user is not None) + (self.prefix is not None) + self.all_users != 1:
+            raise ValueError("give exactly one of user, prefix and all_users")
+        if len((key := self.key.get_secret_value()).split()) != 1 or key != key.strip():
+            raise ValueError("a key cannot be blank, or hold a space")
+        return self
+
+
+class Entry(Unit):
+    """What is left empty is a blank on the registration sheet."""
+
+    name: str = ""
+    """The name of the system that is entered."""
+    version: str = ""
+    """Its own fixed version."""
+    team: str = ""
+    """Who enters it, and how to reach them."""
+    repository: str = ""
+    """The URL of its source."""
+    url: str = ""
+    """The server's public address, without `/add`."""
+    request_time: str = ""
+    """The typical time of an Add and of a Search, as the load test measured it."""
+    capacity: str = ""
+    """How much the server can store."""
+    changes: tuple[str, ...] = ()
+    """Every change of method from Minutebook, a sentence each."""
+    original_commit: str = ""
+    """The commit of Minutebook that was forked. It is not needed if Minutebook is the git remote `upstream`."""
+    data: dict[str, str] = Field(default_factory=dict)
+    """Which data informed the constants, under any names. Add yours beside the default profile's."""
 
 
 class Settings(BaseSettings, MethodProfile):

@@ -10,14 +10,14 @@ from minutebook_server.service.state import Service
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.history import StoredHistory
 from minutebook_server.store.writes import Write
-from minutebook_server.wire.add import AddRequest, read_messages
+from minutebook_server.wire.add import AddRequest, read_write
 from minutebook_server.wire.policy import Flaw, Review
 
 
 def store_add(service: Service, request: AddRequest, review: Review) -> None:
     """Returns once the messages are committed, by this call or an earlier one."""
-    messages = read_messages(request.sent, review, service.settings.max_image_pixels, request.zone, service.method.zone)
-    write = Write(request.user_id, request.request_id, request.session_id, request.digest, messages)
+    write = read_write(request, review, service.settings.max_image_pixels, service.method.zone)
+    messages = write.messages
     history = StoredHistory(service.writing, write.user)
     with stage("add_lookup"), service.writing.connect() as connection:
         if _is_stored(connection, write, review):

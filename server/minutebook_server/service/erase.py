@@ -1,4 +1,4 @@
-"""An erasure: the user's index is made again from the first Add that loses a message, as if that had never come."""
+"""Deletes a user, or erases messages: then the index is made again from the first Add that loses one."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -13,13 +13,14 @@ from minutebook_indexing.timing import stage
 from minutebook_server.errors import ApiError, Code, EpochChanged
 from minutebook_server.service.indexer import Pieces
 from minutebook_server.service.state import Service
-from minutebook_server.store import erasing, forgetting, index_record, old_index
+from minutebook_server.store import deleting, erasing, index_record, old_index
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.draft import Draft
 from minutebook_server.store.erasing import Doomed
 from minutebook_server.store.history import StoredHistory
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.listing import Head
+from minutebook_server.store.roster import moment_of
 from minutebook_server.store.snapshot import open_memory
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.erase import LISTED, EraseRequest
@@ -30,6 +31,12 @@ ROUNDS = 50
 """Each round indexes the Adds that came during the last, so that none has to wait, and no model runs under the lock."""
 
 Marks = list[tuple[Head, Note]]
+
+
+def delete_user(service: Service, user_id: str) -> dict[str, int]:
+    counts = deleting.forget(service.writing, key_of(user_id), "request")
+    service.cache.drop(key_of(user_id))
+    return counts
 
 
 def rehearse(service: Service, request: EraseRequest) -> tuple[Doomed, list[str], list[str]]:
@@ -61,14 +68,14 @@ def _planned(service: Service, request: EraseRequest) -> tuple[UUID | None, int,
     user = key_of(request.user_id)
     with service.reading.transaction(snapshot=True) as connection:
         index_record.require(connection, service.recipe)
-        epoch, requests = erasing.moment_of(connection, user)
+        epoch, requests = moment_of(connection, user)
         messages = erasing.messages_named(connection, user, request.by, request.name)
     memory = open_memory(service.reading, service.cache, user, service.recipe) if messages else None
     query = service.method.reader.read(Search([]), {}, _unheard)
     if not (memory and (marks := marks_for(query, memory, [it.id for it in messages]))):
         return epoch, requests, messages, []
     with service.reading.transaction(snapshot=True) as connection:
-        now, requests = erasing.moment_of(connection, user)
+        now, requests = moment_of(connection, user)
         if not epoch == memory.epoch == now:
             raise EpochChanged
         return epoch, requests, messages, erasing.placed_marks(connection, user, marks)
@@ -83,10 +90,7 @@ class _Erasure:
         self._service, self._user_id, self._user, self._messages = service, user_id, key_of(user_id), messages
         self._ids, self._marks = {message.id for message in messages}, marks
         first = min([messages[0].request, *(head.request for head, _ in marks)])
-        kept = old_index.passages_before(service.reading, self._user, first)
-        self._draft = Draft(
-            service.recipe, first, kept, old_index.vector_sum_before(service.reading, self._user, first)
-        )
+        self._draft = Draft(service.recipe, first, *old_index.kept_before(service.reading, self._user, first))
         self._history, self._pieces = StoredHistory(service.reading, self._user, first), Pieces(self._unfinished)
 
     def run(self, epoch: UUID, requests: int) -> Doomed:
@@ -95,7 +99,7 @@ class _Erasure:
             self._index_up_to(requests)
             with service.writing.transaction() as connection:
                 index_record.require(connection, service.recipe)
-                now, requests = erasing.moment_of(connection, user, lock=True)
+                now, requests = moment_of(connection, user, lock=True)
                 if now != epoch:
                     raise EpochChanged
                 if requests > self._draft.requests:
@@ -103,7 +107,7 @@ class _Erasure:
                 erasing.remove(connection, user, doomed := erasing.doomed_with(connection, user, self._messages))
                 erasing.keep_marks(connection, user, self._marks)
                 self._draft.replace(connection, user)
-                forgetting.record(connection, forgetting.ERASURE, doomed.counts)
+                deleting.record(connection, deleting.ERASURE, doomed.counts)
             service.cache.drop(user)
             return doomed
         raise ApiError(429, Code.OVERLOADED, "this user's Adds leave no pause, so nothing was erased; try again", 5)

@@ -2,11 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
+from functools import partial
 
+from minutebook_server.background import background
 from minutebook_server.store.database import Database
-from minutebook_server.store.forgetting import forget
+from minutebook_server.store.deleting import forget
 from minutebook_server.store.roster import Selection, chosen_users, days_ago
 
 logger = logging.getLogger(__name__)
@@ -18,17 +19,9 @@ PAUSE_SECONDS = (1, 600)
 _STOP_SECONDS = 5
 
 
-@contextmanager
-def retention(url: str, days: float) -> Iterator[None]:
+def retention(url: str, days: float) -> AbstractContextManager[None]:
     """Sweep in the background until the block ends. Several servers may do so at once."""
-    stopping = threading.Event()
-    thread = threading.Thread(target=_keep_sweeping, args=(url, days, stopping), name="retention", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join(_STOP_SECONDS)
+    return background("retention", partial(_keep_sweeping, url, days), _STOP_SECONDS)
 
 
 def _keep_sweeping(url: str, days: float, stopping: threading.Event) -> None:

@@ -16,8 +16,8 @@ from minutebook_server.config.settings import MIB
 from minutebook_server.errors import DatabaseUnavailable
 from minutebook_server.store import scrubbing
 from minutebook_server.store.database import Database
+from minutebook_server.store.deleting import count_deletions
 from minutebook_server.store.embedded import cluster_folder
-from minutebook_server.store.forgetting import count_deletions
 from minutebook_server.store.schema import USER_TABLES
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from minutebook_indexing.data.results import Found
 from minutebook_indexing.timing import stage
 from minutebook_server.errors import EpochChanged, Invalid
 from minutebook_server.service.state import Service
-from minutebook_server.store.images import image_sizes, load_image
+from minutebook_server.store.archive import image_sizes, load_image
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.snapshot import open_memory
 from minutebook_server.store.summaries import Summaries

@@ -10,21 +10,26 @@ import os
 import signal
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from minutebook_indexing.models import retry_cache
+from minutebook_server.background import background
 from minutebook_server.errors import ApiError, DatabaseUnavailable
 from minutebook_server.metrics import HEALTHY
 from minutebook_server.service.state import Service
-from minutebook_server.service.sweep import SWEEP_SECONDS, Sweeper
 from minutebook_server.store import index_record
+from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
+from minutebook_server.store.deleting import count_deletions
+from minutebook_server.store.roster import epochs_of
 
 logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 0.25
 SILENCE_SECONDS = 10
 """A database that has not answered for this long counts as away."""
+SWEEP_SECONDS = 3
 TRIM_SECONDS = 15
 """glibc keeps what each thread has freed, which under load grows to hundreds of megabytes, until it is asked for it."""
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
@@ -36,8 +41,6 @@ class Watch:
         self._database = Database(url, 1)
         self._problem: ApiError | None = None
         self._answered = 0.0
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
 
     @property
     def problem(self) -> ApiError | None:
@@ -45,19 +48,16 @@ class Watch:
             return DatabaseUnavailable("the database does not answer")
         return self._problem
 
-    def start(self) -> None:
+    @contextmanager
+    def running(self) -> Iterator[None]:
         self._probe()
-        self._thread.start()
+        with closing(self._database), background("watch", self._run, INTERVAL_SECONDS):
+            yield
 
-    def stop(self) -> None:
-        self._stopping.set()
-        self._thread.join(INTERVAL_SECONDS)
-        self._database.close()
-
-    def _run(self) -> None:
+    def _run(self, stopping: threading.Event) -> None:
         parent, sweeper = multiprocessing.parent_process(), Sweeper(self._database, self._service.cache)
         trimmed = swept = time.monotonic()
-        while not self._stopping.wait(INTERVAL_SECONDS):
+        while not stopping.wait(INTERVAL_SECONDS):
             if parent and not parent.is_alive():  # a worker whose supervisor was killed would keep the port
                 os.kill(os.getpid(), signal.SIGTERM)
                 return
@@ -85,3 +85,21 @@ class Watch:
             logger.warning("unhealthy" if problem else "healthy again", extra={"reason": problem and problem.reason})
         self._problem, self._answered = problem, time.monotonic()
         HEALTHY.set(problem is None)
+
+
+class Sweeper:
+    """Rids this process of what was deleted or erased through any other, which no Search could show."""
+
+    def __init__(self, database: Database, cache: UserCache) -> None:
+        self._database, self._cache = database, cache
+        self._deletions = 0
+
+    def sweep(self) -> None:
+        held = self._cache.epochs()
+        stored = epochs_of(self._database, list(held))
+        for user in held:
+            if held[user] != stored.get(user):
+                self._cache.drop(user)
+        if (deletions := count_deletions(self._database)) != self._deletions:
+            retry_cache.clear_all()  # It cannot tell whose each caption or vector is.
+            self._deletions = deletions

@@ -1,20 +1,17 @@
-"""Reads back what cannot be rebuilt: a user's Adds as they were kept, their summaries, and the deletion records."""
+"""Reads back what was sent: a user's Adds as they were kept, with their notes and images."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, select
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection
 
 from minutebook_indexing.data.messages import ERASED, Image, Message, Note
 from minutebook_server.errors import EpochChanged
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import id_text, key_of
-from minutebook_server.store.schema import deletions, summaries
 from minutebook_server.store.writes import Write
 
 ROWS_A_PAGE = 500
@@ -26,7 +23,7 @@ _REQUESTS = f"""
     WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
-_MESSAGES = f"SELECT position, role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
+_MESSAGES = f"SELECT request, position, role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IN_PAGE = "user_key = %(user)s AND request > %(after)s AND request <= %(last)s"
 _NOTED = f"SELECT DISTINCT request FROM notes WHERE {_IN_PAGE}"
@@ -38,82 +35,26 @@ _SMALL = f"""
     )) ORDER BY request, position
 """
 _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND digest = %(digest)s"
-
-
-@dataclass(frozen=True)
-class KeptSummaries:
-    """What a summariser made of one set of evidence."""
-
-    user_id: str
-    key: UUID
-    notes: list[dict[str, object]]
-    made_at: datetime
-
-
-@dataclass(frozen=True)
-class Deletion:
-    id: UUID
-    deleted_at: datetime
-    cause: str
-    counts: dict[str, int]
+_SIZES = "SELECT digest, octet_length(data) FROM images WHERE user_key = %(user)s AND digest = ANY(%(digests)s)"
 
 
 def writes_of(connection: Connection, user_id: str, first: int = 0) -> Iterator[Write]:
     """From the Add of that number, with only small ones held ahead. Call it in a snapshot, or check the epoch after."""
     user, after = key_of(user_id), first - 1
-    while page := connection.exec_driver_sql(_REQUESTS, {"user": user, "after": after}).all():
-        within = {"user": user, "after": after, "last": page[-1].number}
-        noted = set(connection.exec_driver_sql(_NOTED, within).scalars())
-        small = _small_requests(connection, within)
+    while page := run(connection, _REQUESTS, {"user": user, "after": after}):
+        within = {"user": user, "after": after, "last": page[-1][0]}
+        noted = {number for (number,) in run(connection, _NOTED, within)}
+        # In one statement, since a round trip for each Add took a sixth of an upgrade.
+        small = {number: list(rows) for number, rows in groupby(run(connection, _SMALL, within), itemgetter(0))}
         for number, request_id, session_id, digest, received_at, enriched in page:
-            rows = (
-                small.pop(number, None)
-                or connection.exec_driver_sql(_MESSAGES, {"user": user, "request": number}).all()
-            )
-            messages, notes = (
-                _messages(connection, user, rows),
-                _notes(connection, user, number) if number in noted else [],
-            )
+            own = {"user": user, "request": number}
+            messages: list[Message] = []
+            for _, position, *row in small.pop(number, None) or run(connection, _MESSAGES, own):
+                messages += [*[ERASED] * (position - len(messages)), message_of(connection, user, *row)]
+            notes = list(map(note_of, run(connection, _NOTES, own))) if number in noted else []
             ids = user_id, id_text(request_id), id_text(session_id)
             yield Write(*ids, digest, messages, notes, received_at, enriched or {})
-        after = page[-1].number
-
-
-def summaries_of(connection: Connection, user_id: str) -> list[KeptSummaries]:
-    query = select(summaries.c.key, summaries.c.notes, summaries.c.made_at).where(
-        summaries.c.user_key == key_of(user_id)
-    )
-    return [KeptSummaries(user_id, *row) for row in connection.execute(query.order_by(summaries.c.key))]
-
-
-def restore_summaries(connection: Connection, kept: KeptSummaries) -> None:
-    """Under the user's lock."""
-    values = {"user_key": key_of(kept.user_id), "key": kept.key, "notes": kept.notes, "made_at": kept.made_at}
-    connection.execute(insert(summaries).values(values).on_conflict_do_nothing())
-
-
-def deletion_records(database: Database) -> list[Deletion]:
-    """The oldest first."""
-    with database.connect() as connection:
-        rows = connection.execute(select(deletions).order_by(deletions.c.deleted_at, deletions.c.id))
-        return [Deletion(*row) for row in rows]
-
-
-def restore_deletion(connection: Connection, deletion: Deletion) -> None:
-    connection.execute(insert(deletions).values(asdict(deletion)).on_conflict_do_nothing())
-
-
-def _small_requests(connection: Connection, within: dict[str, Any]) -> dict[int, list[Sequence[Any]]]:
-    """Their messages, in one statement. A round trip for each took a sixth of an upgrade."""
-    rows = connection.exec_driver_sql(_SMALL, within).all()
-    return {number: [row[1:] for row in its] for number, its in groupby(rows, lambda row: row[0])}
-
-
-def _messages(connection: Connection, user: UUID, rows: Iterable[Sequence[Any]]) -> list[Message]:
-    messages: list[Message] = []
-    for position, *row in rows:
-        messages += [*[ERASED] * (position - len(messages)), message_of(connection, user, *row)]
-    return messages
+        after = page[-1][0]
 
 
 def message_of(
@@ -122,16 +63,11 @@ def message_of(
     """From its row, with its images."""
 
     def image(digest: str) -> Image:
-        if stored := connection.exec_driver_sql(_IMAGE, {"user": user, "digest": bytes.fromhex(digest)}).first():
-            return Image(*stored)
+        if stored := run(connection, _IMAGE, {"user": user, "digest": bytes.fromhex(digest)}):
+            return Image(*stored[0])
         raise EpochChanged
 
     return Message(role, tuple(it if isinstance(it, str) else image(it["image"]) for it in parts), time, "", utc_offset)
-
-
-def _notes(connection: Connection, user: UUID, request: int) -> list[Note]:
-    rows = connection.exec_driver_sql(_NOTES, {"user": user, "request": request})
-    return list(map(note_of, rows))
 
 
 def note_of(row: Sequence[Any]) -> Note:
@@ -139,3 +75,12 @@ def note_of(row: Sequence[Any]) -> Note:
     return Note(
         text, tuple(sources), producer, version, image, tuple(cites or ()), tuple(replaces or ()), enricher or ""
     )
+
+
+def image_sizes(database: Database, user: UUID, digests: Sequence[bytes]) -> dict[bytes, int]:
+    return dict(database.fetch(_SIZES, {"user": user, "digests": list(digests)}))
+
+
+def load_image(database: Database, user: UUID, digest: bytes) -> Image | None:
+    stored = database.fetch(_IMAGE, {"user": user, "digest": digest})
+    return Image(*stored[0]) if stored else None

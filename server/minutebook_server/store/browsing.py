@@ -7,11 +7,12 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy import RowMapping
 
+from minutebook_indexing.data.messages import storable
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.traits import TRAITS
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import id_bytes, key_of
-from minutebook_server.store.listing import HEADS, head_of
+from minutebook_server.store.listing import MESSAGE_ID, MESSAGES
 
 Rows = Sequence[RowMapping]
 
@@ -20,15 +21,11 @@ _USERS = """
     AND user_id = coalesce(%(only)s, user_id) AND position(%(prefix)s IN user_id) = 1
     ORDER BY user_id = %(part)s DESC, written_at DESC, user_key OFFSET %(start)s LIMIT %(limit)s
 """
-_MESSAGES = """
-    messages JOIN requests ON requests.user_key = messages.user_key AND number = request
-    WHERE messages.user_key = %(user)s
-"""
 _SESSIONS = f"""
-    SELECT session_id, count(*) AS messages, min(time) AS time FROM {_MESSAGES}
+    SELECT session_id, count(*) AS messages, min(time) AS time FROM {MESSAGES}
     GROUP BY session_id ORDER BY max(number) DESC OFFSET %(start)s LIMIT %(limit)s
 """
-_SESSION = f"{_MESSAGES} AND session_id = %(session)s"
+_SESSION = f"{MESSAGES} AND session_id = %(session)s"
 # A result numbers the messages that have a passage, across all the user's sessions.
 _NUMBERED = """
     SELECT request, position, row_number() OVER (ORDER BY request, position) AS number
@@ -41,23 +38,21 @@ _PAGE = f"""
         AND page.position = (SELECT max(source) FROM unnest(sources) AS source)
     ) AS notes
     FROM (
-        SELECT messages.*, request_key, digest, request_id FROM {_MESSAGES} AND {{which}}
+        SELECT messages.*, request_key, digest, request_id FROM {MESSAGES} AND {{which}}
         ORDER BY request, position OFFSET %(start)s LIMIT %(limit)s
     ) AS page LEFT JOIN ({_NUMBERED}) AS numbered USING (request, position)
     ORDER BY request, position
 """
 _OF_SESSION = _PAGE.format(which="session_id = %(session)s")
-_AT_PLACES = _PAGE.format(which="(request, position) IN (SELECT * FROM unnest(%(adds)s::int[], %(positions)s::int[]))")
-_HEADS_OF_ADDS = f"{HEADS} AND request_key = ANY(%(keys)s::uuid[])"
+_NAMED = _PAGE.format(which=f"request_key = ANY(%(keys)s::uuid[]) AND {MESSAGE_ID} = ANY(%(ids)s::text[])")
 _PASSAGE = """
     SELECT request, position, text
     FROM passages JOIN requests ON requests.user_key = passages.user_key AND requests.number = request
     WHERE passages.user_key = %(user)s AND id = %(passage)s AND session_id = %(session)s
 """
 _BEFORE = f"SELECT count(*) FROM {_SESSION} AND (request, position) < (%(request)s, %(position)s)"
-_MESSAGE = """
-    SELECT role, parts FROM messages JOIN requests ON requests.user_key = messages.user_key AND number = request
-    WHERE messages.user_key = %(user)s AND request_key = %(key)s AND digest = %(digest)s AND position = %(position)s
+_MESSAGE = f"""
+    SELECT role, parts FROM {MESSAGES} AND request_key = %(key)s AND digest = %(digest)s AND position = %(position)s
 """
 _TRAITS = "SELECT number, traits FROM passages WHERE user_key = %(user)s AND number = ANY(%(numbers)s::integer[])"
 
@@ -87,11 +82,9 @@ def list_messages(database: Database, user: UUID, session_id: str, start: int, l
 
 
 def named_messages(database: Database, user: UUID, request_ids: Mapping[str, str]) -> Rows:
-    """Given, by each message's id, the id of its Add. No column holds the first."""
-    rows = _rows(database, _HEADS_OF_ADDS, user=user, keys=list(map(key_of, request_ids.values())))
-    heads = [head for row in rows if (head := head_of(list(row.values()))).id in request_ids]
-    places = {"adds": [head.request for head in heads], "positions": [head.position for head in heads]}
-    return _rows(database, _AT_PLACES, user=user, start=0, limit=len(heads), **places)
+    """Given, by each message's id, the id of its Add, which has an index."""
+    names = {"ids": list(map(storable, request_ids)), "keys": list(map(key_of, request_ids.values()))}
+    return _rows(database, _NAMED, user=user, start=0, limit=len(request_ids), **names)
 
 
 def read_message(database: Database, user: UUID, write_id: bytes, position: int) -> RowMapping | None:

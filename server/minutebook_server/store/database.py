@@ -1,8 +1,10 @@
 """Connections, and the boundary at which the driver's errors become Minutebook's."""
 
 import logging
+import platform
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -10,7 +12,6 @@ from sqlalchemy import URL, Connection, Engine, create_engine, exc, make_url
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.errors import DatabaseUnavailable
-from minutebook_server.store.processor import pgvector_computes
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +21,11 @@ _TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval":
 # SQLSTATE classes that pass: connection, transaction state (read-only after a failover), rollback, resources,
 # locks, shutdown and I/O.
 _PASSING = ("08", "25", "40", "53", "55", "57", "58")
+_NEEDED_ON_ARM = {"sve", "asimdfhm"}
+"""The embedded pgvector's Arm build uses these in every distance, unguarded. Neoverse N1 (Graviton2, Ampere Altra) has
+neither, and Postgres would die of an illegal instruction. Storing and sending vectors uses neither."""
+_CPU_INFO = Path("/proc/cpuinfo")
+_THIS_MACHINE = (None, "localhost", "127.0.0.1", "::1")
 
 
 class _BinaryCursor(psycopg.Cursor[Any]):
@@ -76,7 +82,7 @@ class Database:
     def __init__(self, url: str, connections: int) -> None:
         self._url = url
         self._engine = make_engine(url, connections, cursor_factory=_BinaryCursor)
-        self.pgvector_computes = pgvector_computes(self._engine.url)
+        self.pgvector_computes = _pgvector_computes(self._engine.url)
 
     def another(self, connections: int) -> "Database":
         """The same database, with connections of its own."""
@@ -100,7 +106,7 @@ class Database:
             full = isinstance(cause, psycopg.errors.DiskFull)
             raise DatabaseUnavailable("the database's disk is full" if full else "the database is away") from None
 
-    def fetch(self, statement: str, values: Mapping[str, object]) -> Sequence[Any]:
+    def fetch(self, statement: str, values: Mapping[str, object] | None = None) -> Sequence[Any]:
         """The rows of one statement that stands alone."""
         with self.connect() as connection:
             return run(connection, statement, values)
@@ -118,3 +124,10 @@ class Database:
     def close(self) -> None:
         """Drop the idle connections. New ones are opened as they are needed."""
         self._engine.dispose()
+
+
+def _pgvector_computes(url: URL) -> bool:
+    """Any Postgres on this machine may be an embedded one, reached by its URL or through a pooler."""
+    if (platform.system(), platform.machine()) != ("Linux", "aarch64") or url.host not in _THIS_MACHINE:
+        return True
+    return set(_CPU_INFO.read_text().split()) >= _NEEDED_ON_ARM

@@ -14,17 +14,17 @@ from minutebook_indexing.data.marks import Mark
 from minutebook_indexing.data.messages import Note, message_id, storable
 from minutebook_server.store.database import run
 from minutebook_server.store.keys import id_bytes, key_of
-from minutebook_server.store.listing import HEADS, Head, head_of
+from minutebook_server.store.listing import HEADS, MESSAGE_ID, Head, head_of
+from minutebook_server.store.writes import copy_notes
 
 Named = Literal["id", "request_id", "session_id"]
 
 OPENING_CHARS = 200
 
-_USER = "SELECT epoch, requests FROM users WHERE user_key = %(user)s"
 _CONDITIONS = {
-    # As `message_id` makes it. No column holds it, and a blank message has no passage to find it by.
-    "id": """
-        left(encode(sha256(uuid_send(request_key) || digest || ('message ' || position)::bytea), 'hex'), 16) = %(name)s
+    # A blank message has no passage to find it by.
+    "id": f"""
+        {MESSAGE_ID} = %(name)s
         OR (request, position) IN (SELECT request, position FROM passages WHERE user_key = %(user)s AND id = %(name)s)
     """,
     "request_id": "request_key = %(name)s",
@@ -57,11 +57,6 @@ _EMPTIED = """
     UPDATE requests SET session_id = '' WHERE user_key = %(user)s AND number = ANY(%(requests)b::int[])
     AND NOT EXISTS (SELECT FROM messages WHERE user_key = %(user)s AND request = number)
 """
-_MARK = """
-    INSERT INTO notes (user_key, request, position, text, sources, producer, version, image, enricher)
-    VALUES (%(user)s, %(request)s, %(position)s, %(text)s, %(sources)s, %(producer)s, %(version)s, %(image)s,
-        %(enricher)s)
-"""
 _NEXT_NOTE = "SELECT coalesce(max(position) + 1, 0) FROM notes WHERE user_key = %(user)s AND request = %(request)s"
 _COUNT = "UPDATE users SET messages = messages - %(messages)s WHERE user_key = %(user)s"
 
@@ -89,12 +84,6 @@ class Doomed:
         return counts | {"summaries": self.summaries}
 
 
-def moment_of(connection: Connection, user: UUID, lock: bool = False) -> tuple[UUID | None, int]:
-    """The user's epoch and count of Adds."""
-    epoch, requests = next(iter(run(connection, _USER + " FOR UPDATE" * lock, {"user": user})), (None, 0))
-    return epoch, requests
-
-
 def messages_named(connection: Connection, user: UUID, by: Named, name: str) -> list[Head]:
     """In the order of arrival."""
     stored = {"id": storable(name), "request_id": key_of(name), "session_id": id_bytes(name)}[by]
@@ -115,9 +104,8 @@ def placed_marks(connection: Connection, user: UUID, marks: Sequence[Mark]) -> l
 def keep_marks(connection: Connection, user: UUID, marks: Iterable[tuple[Head, Note]]) -> None:
     """Under the user's lock."""
     for head, note in marks:
-        values = {"user": user, "request": head.request}
-        ((position,),) = run(connection, _NEXT_NOTE, values)
-        run(connection, _MARK, vars(note) | values | {"position": position, "sources": list(note.sources)})
+        ((position,),) = run(connection, _NEXT_NOTE, {"user": user, "request": head.request})
+        copy_notes(connection, user, head.request, [note], position)
 
 
 def openings(connection: Connection, user: UUID, messages: Sequence[Head]) -> list[str]:

@@ -13,6 +13,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, exc
 
+from minutebook_server.background import background
 from minutebook_server.errors import DatabaseUnavailable
 from minutebook_server.store.database import Database
 
@@ -37,26 +38,20 @@ class Pulse(NamedTuple):
 @contextmanager
 def beating(database: Database, recipe: UUID) -> Iterator[None]:
     """Only while the record names the recipe: a server that was overtaken keeps nobody out."""
-    stopping = threading.Event()
 
     def send(statement: str) -> None:
         with suppress(DatabaseUnavailable, exc.DBAPIError), own.connect() as connection:
             connection.exec_driver_sql(statement, {"key": recipe})
 
-    def keep_beating() -> None:
+    def keep_beating(stopping: threading.Event) -> None:
         while not stopping.wait(BEAT_SECONDS):
             send(_BEAT)
         send(_CLEAR)  # so that the next start need not wait out the silence
 
     with closing(database.another(1)) as own:
         send(_BEAT)
-        thread = threading.Thread(target=keep_beating, name="heartbeat", daemon=True)
-        thread.start()
-        try:
+        with background("heartbeat", keep_beating, BEAT_SECONDS):
             yield
-        finally:
-            stopping.set()
-            thread.join(BEAT_SECONDS)
 
 
 def beat(connection: Connection, recipe: UUID) -> None:

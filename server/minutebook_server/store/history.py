@@ -16,11 +16,12 @@ from minutebook_server.store import postings
 from minutebook_server.store.archive import NOTE_COLUMNS, note_of
 from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import id_bytes
+from minutebook_server.store.old_index import passages_before
+from minutebook_server.store.roster import moment_of
 
 ALL_REQUESTS = 2**31 - 1
 PASSAGES_AT_ONCE = 200
 
-_USER = "SELECT epoch, requests FROM users WHERE user_key = %(user)s"
 _MESSAGES = """
     SELECT role, parts, messages.time, utc_offset, request_key, digest, messages.position {more} FROM messages
     JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request {join}
@@ -38,9 +39,6 @@ _SESSION_END = f"""
     AND requests.number < %(before)s
     ORDER BY requests.number DESC, position DESC LIMIT %(limit)s
 """
-_LAST_PASSAGE = """
-    SELECT number FROM passages WHERE user_key = %(user)s AND request < %(before)s ORDER BY number DESC LIMIT 1
-"""
 _NOTES_ON = f"""
     SELECT DISTINCT ON (producer, version) {NOTE_COLUMNS} FROM notes
     WHERE user_key = %(user)s AND image = %(image)s AND request < %(before)s
@@ -55,7 +53,7 @@ class StoredHistory:
         self, database: Database, user: UUID, before: int = ALL_REQUESTS, outdated: Collection[str] = ()
     ) -> None:
         """For a stored Add, `before` is its number, and `outdated` the enrichers whose notes are being made anew."""
-        self._database = database
+        self._database, self._user, self._before = database, user, before
         self._values = {"user": user, "before": before}
         self._outdated = outdated
         self.epochs: set[UUID] = set()
@@ -69,11 +67,8 @@ class StoredHistory:
     def matching(self, text: str, limit: int) -> list[Message]:
         found: dict[str, Message] = {}
         with self._reading() as connection:
-            last = connection.exec_driver_sql(_LAST_PASSAGE, self._values).scalar()
-            count, seen = 0 if last is None else last + 1, {}
-            for term, entries in connection.exec_driver_sql(
-                postings.READ, self._values | {"terms": list({*terms(text)})}
-            ):
+            count, seen = passages_before(connection, self._user, self._before), {}
+            for term, entries in run(connection, postings.READ, self._values | {"terms": list({*terms(text)})}):
                 holders, counts = postings.unpack(entries)
                 seen[term] = Postings(holders[holders < count], counts[holders < count])
             ranked = best_matches(seen, count) if count else []
@@ -98,7 +93,7 @@ class StoredHistory:
                 [Message(role, tuple(it if isinstance(it, str) else "" for it in parts or ())) for role, parts in rows]
             )
 
-        epoch, requests = next(iter(run(connection, _USER, self._values)), (None, 0))
+        epoch, requests = moment_of(connection, self._user)
         since = (requests if number is None else number) - MOST_ADDS_BETWEEN
         values = self._values | {"session": id_bytes(session_id), "since": since}
         if epoch is None or not read(1):
@@ -110,7 +105,8 @@ class StoredHistory:
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
         with self._database.transaction(snapshot=True) as connection:
-            self.epochs.update(connection.exec_driver_sql(_USER, self._values).scalars())
+            if epoch := moment_of(connection, self._user)[0]:
+                self.epochs.add(epoch)
             yield connection
 
 

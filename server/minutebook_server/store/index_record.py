@@ -24,8 +24,7 @@ def read(database: Database) -> Row[Any] | None:
 
 
 def known_recipes(database: Database) -> dict[UUID, Recipe]:
-    with database.connect() as connection:
-        return {key: recipe for key, recipe in connection.execute(select(recipes))}  # noqa: C416
+    return dict(database.fetch("SELECT key, recipe FROM recipes"))
 
 
 def lock(connection: Connection) -> None:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+from sqlalchemy import Connection
 
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.passages import Passage
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.writes import summed
 
 ROWS_A_PAGE = 2000
@@ -37,11 +38,8 @@ class Embedded(NamedTuple):
 def embedded_texts(database: Database, user: UUID, start: int = 0) -> Iterator[Embedded]:
     """In order, from the passage of that number. It holds no connection between pages."""
     while True:
-        with database.connect() as connection:
-            texts, vectors = (
-                connection.exec_driver_sql(sql, {"user": user, "start": start}).all() for sql in (_TEXTS, _VECTORS)
-            )
-        sent = {number: vector for number, vector in vectors}  # noqa: C416
+        page = {"user": user, "start": start}
+        texts, sent = database.fetch(_TEXTS, page), dict(database.fetch(_VECTORS, page))
         for number, request, text, context, lead in texts:
             if number in sent:
                 indexed = Passage("", "", "", None, text, context=tuple(context or ()), lead=lead or "").indexed_text
@@ -53,7 +51,8 @@ def embedded_texts(database: Database, user: UUID, start: int = 0) -> Iterator[E
 
 def vectors_by_request(database: Database, user: UUID, first: int = 0) -> Iterator[dict[str, Vectors]]:
     """For each of the user's Adds from that one on, and then for ever, its vectors by their texts."""
-    expected, start = first, passages_before(database, user, first)
+    with database.connect() as connection:
+        expected, start = first, passages_before(connection, user, first)
     for request, rows in groupby(embedded_texts(database, user, start), lambda row: row.request):
         yield from ({} for _ in range(request - expected))
         yield {row.text: row.vector for row in rows}
@@ -62,19 +61,19 @@ def vectors_by_request(database: Database, user: UUID, first: int = 0) -> Iterat
         yield {}
 
 
-def passages_before(database: Database, user: UUID, request: int) -> int:
-    return sum(count for (count,) in database.fetch(_BEFORE, {"user": user, "request": request})) if request else 0
+def passages_before(connection: Connection, user: UUID, request: int) -> int:
+    return sum(count for (count,) in run(connection, _BEFORE, {"user": user, "request": request})) if request else 0
 
 
-def vector_sum_before(database: Database, user: UUID, request: int) -> bytes:
-    """Summed anew, Add by Add. To subtract the later ones would leave their rounding behind."""
+def kept_before(database: Database, user: UUID, request: int) -> tuple[int, bytes]:
+    """The count of passages, and the sum of their vectors. To subtract the later ones would leave their rounding."""
     vector_sum, earlier = b"", takewhile(lambda row: row.request < request, embedded_texts(database, user))
     for _, rows in groupby(earlier, lambda row: row.request):
         vector_sum = summed(vector_sum, np.array([row.vector for row in rows], ">f2"))
-    return vector_sum
+    with database.connect() as connection:
+        return passages_before(connection, user, request), vector_sum
 
 
 def tokens_of(database: Database, users: Sequence[UUID]) -> int:
     """Roughly, and without reading the text out."""
-    with database.connect() as connection:
-        return sum(connection.exec_driver_sql(_TOKENS, {"user": user}).scalar_one() for user in users)
+    return sum(database.fetch(_TOKENS, {"user": user})[0][0] for user in users)

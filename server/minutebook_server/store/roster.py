@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import id_bytes, id_text, key_of
 from minutebook_server.store.schema import users
 
@@ -48,8 +48,7 @@ def chosen_users(database: Database, selection: Selection) -> list[User]:
 
 def days_ago(database: Database, days: float) -> datetime:
     """By the database's clock, which is the one that dates the writes."""
-    with database.connect() as connection:
-        now: datetime = connection.execute(select(func.now())).scalar_one()
+    now: datetime = database.fetch("SELECT now()")[0][0]
     return now.astimezone(UTC) - timedelta(days)
 
 
@@ -57,3 +56,10 @@ def epochs_of(database: Database, keys: Sequence[UUID]) -> dict[UUID, UUID]:
     """Of those of the users who exist."""
     statement = "SELECT user_key, epoch FROM users WHERE user_key = ANY(%(keys)b::uuid[])"
     return dict(database.fetch(statement, {"keys": keys})) if keys else {}
+
+
+def moment_of(connection: Connection, user: UUID, lock: bool = False) -> tuple[UUID | None, int]:
+    """The user's epoch and count of Adds."""
+    statement = "SELECT epoch, requests FROM users WHERE user_key = %(user)s" + " FOR UPDATE" * lock
+    epoch, requests = next(iter(run(connection, statement, {"user": user})), (None, 0))
+    return epoch, requests

@@ -1,13 +1,13 @@
 """Spreads the users' tables over a Citus cluster, so that all of one user's rows lie on one node."""
 
-from sqlalchemy import Connection, exc
+from sqlalchemy import exc
 
 from minutebook_indexing.errors import ConfigurationError
 from minutebook_server.store import index_record
 from minutebook_server.store.database import Database
 from minutebook_server.store.schema import USER_TABLES, users
 
-_IS_DISTRIBUTED = "SELECT 1 FROM pg_dist_partition WHERE logicalrelid = %(table)s::regclass AND partmethod = 'h'"
+_DISTRIBUTED = "SELECT logicalrelid::text FROM pg_dist_partition WHERE partmethod = 'h'"
 _DISTRIBUTE = "SELECT create_distributed_table(%(table)s, 'user_key', colocate_with => %(beside)s)"
 # Citus copies the rows and keeps the originals, out of sight and out of any delete's reach.
 _DROP_ORIGINALS = "SELECT truncate_local_data_after_distributing_table(%(table)s)"
@@ -18,11 +18,10 @@ _PLACEMENT = """
 
 
 def require_citus(database: Database) -> None:
-    with database.connect() as connection:
-        if not connection.exec_driver_sql("SELECT 1 FROM pg_extension WHERE extname = 'citus'").first():
-            raise ConfigurationError("This database lacks Citus: run CREATE EXTENSION citus on each node first")
-        if not connection.exec_driver_sql("SELECT 1 FROM citus_get_active_worker_nodes()").first():
-            raise ConfigurationError("This coordinator has no workers: add each with citus_add_node first")
+    if not database.fetch("SELECT 1 FROM pg_extension WHERE extname = 'citus'"):
+        raise ConfigurationError("This database lacks Citus: run CREATE EXTENSION citus on each node first")
+    if not database.fetch("SELECT 1 FROM citus_get_active_worker_nodes()"):
+        raise ConfigurationError("This coordinator has no workers: add each with citus_add_node first")
 
 
 def distribute(database: Database, shards: int) -> list[str]:
@@ -35,7 +34,8 @@ def distribute(database: Database, shards: int) -> list[str]:
             connection.exec_driver_sql(f"SET LOCAL citus.shard_count = {shards:d}")
             # Otherwise Citus opens a connection for each shard, and runs a worker out of them.
             connection.exec_driver_sql("SET LOCAL citus.multi_shard_modify_mode = sequential")
-            local = [table.name for table in USER_TABLES if not _is_distributed(connection, table.name)]
+            spread = set(connection.exec_driver_sql(_DISTRIBUTED).scalars())
+            local = [table.name for table in USER_TABLES if table.name not in spread]
             for name in local:
                 values = {"table": name, "beside": "none" if name == users.name else users.name}
                 connection.exec_driver_sql(_DISTRIBUTE, values)
@@ -47,9 +47,4 @@ def distribute(database: Database, shards: int) -> list[str]:
 
 
 def shards_by_node(database: Database) -> list[tuple[str, int]]:
-    with database.connect() as connection:
-        return [(node, count) for node, count in connection.exec_driver_sql(_PLACEMENT)]
-
-
-def _is_distributed(connection: Connection, table: str) -> bool:
-    return connection.exec_driver_sql(_IS_DISTRIBUTED, {"table": table}).first() is not None
+    return list(database.fetch(_PLACEMENT))

@@ -147,11 +147,8 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     enriched = Jsonb(dict(write.enriched)) if write.enriched else None
     run(connection, _CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if said := write.kept.items():
-        _copy(
-            connection,
-            _MESSAGES,
-            ((user, number, at, one.role, one.time, one.utc_offset, _parts(one)) for at, one in said),
-        )
+        rows = ((user, number, at, one.role, one.time, one.utc_offset, _parts(one)) for at, one in said)
+        _copy(connection, _MESSAGES, rows)
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
         run(connection, _KEEP_IMAGE, values)
@@ -162,22 +159,9 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     run(connection, _COUNT, common | counts)
 
 
-def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence[Note]) -> None:
+def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence[Note], first: int = 0) -> None:
     if notes:
-        rows = [
-            (
-                it.text,
-                list(it.sources),
-                it.producer,
-                it.version,
-                it.image,
-                list(it.cites),
-                list(it.replaces),
-                it.enricher,
-            )
-            for it in notes
-        ]
-        _copy(connection, _NOTES, ((user, request, position, *row) for position, row in enumerate(rows)))
+        _copy(connection, _NOTES, ((user, request, position, *_note(it)) for position, it in enumerate(notes, first)))
 
 
 def extend_index(connection: Connection, user: UUID, numbered: Sequence[tuple[int, Batch]], tally: Tally) -> Tally:
@@ -205,6 +189,10 @@ def summed(vector_sum: bytes, halves: NDArray[np.float16]) -> bytes:
     """A user's sum, with the vectors of one more batch."""
     before = np.frombuffer(vector_sum, "<f4") if vector_sum else 0
     return bytes((halves.sum(axis=0, dtype="f4") + before).astype("<f4").tobytes())
+
+
+def _note(it: Note) -> tuple[object, ...]:
+    return it.text, list(it.sources), it.producer, it.version, it.image, list(it.cites), list(it.replaces), it.enricher
 
 
 def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:

@@ -35,9 +35,8 @@ def create_app(settings: Settings, method: Method, url: str) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watch.start()
-        yield
-        watch.stop()
+        with watch.running():
+            yield
         routes.adds.close()
         routes.searches.close()
         service.disconnect()

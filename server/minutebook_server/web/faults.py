@@ -20,7 +20,7 @@ from minutebook_server.web.access import reach_of
 from minutebook_server.web.admission import Queue, replaying
 from minutebook_server.web.gate import error_response, json_response
 from minutebook_server.wire.body import Fields, read_id, read_object
-from minutebook_server.wire.delete import read_delete
+from minutebook_server.wire.erase import read_delete
 from minutebook_server.wire.openapi import BODY_ERRORS, documented
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.scripting import Done, Fault, LoggedRequests, OfUser

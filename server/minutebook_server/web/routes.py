@@ -13,21 +13,19 @@ from minutebook_server.freeze.identity import describe
 from minutebook_server.freeze.sources import Sources
 from minutebook_server.metrics import exposition
 from minutebook_server.service.add import store_add
-from minutebook_server.service.delete import delete_user
-from minutebook_server.service.erase import erase, rehearse
-from minutebook_server.service.listing import list_messages, list_sessions
+from minutebook_server.service.erase import delete_user, erase, rehearse
 from minutebook_server.service.search import find, with_images
 from minutebook_server.service.state import Service
 from minutebook_server.service.watch import Watch
+from minutebook_server.store import listing
 from minutebook_server.web.access import Reach, reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import PROBED_PATHS, json_response
 from minutebook_server.web.outbox import Outbox
 from minutebook_server.wire import contract
 from minutebook_server.wire.add import AddRequest, read_add
-from minutebook_server.wire.delete import read_delete
-from minutebook_server.wire.erase import read_erase, write_erased
-from minutebook_server.wire.listing import ListRequest, read_listing
+from minutebook_server.wire.erase import read_delete, read_erase, write_erased
+from minutebook_server.wire.listing import read_listing, write_messages, write_sessions
 from minutebook_server.wire.openapi import BODY_ERRORS, documented
 from minutebook_server.wire.policy import Review
 from minutebook_server.wire.results import Results, write_results
@@ -98,18 +96,16 @@ class Routes:
             review = Review(self.settings.input_policy)
             user_id = await self.adds.parse(place, lambda body: read_delete(body, request.url.query, review))
             reach.require(user_id)
-            counts = await self.adds.run(
-                Lane.SMALL, partial(delete_user, self.service, user_id), user_id, len(place.body)
-            )
+            counts = await self.adds.run(Lane.SMALL, partial(delete_user, self.service, user_id), user_id, place.held)
             return json_response({"success": True, "user_id": user_id, "deleted": counts})
 
     async def sessions(self, request: Request) -> Response:
         """List a user's sessions, in the order in which they began to arrive."""
-        return await self._list(request, list_sessions)
+        return await self._list(request, self._sessions)
 
     async def messages(self, request: Request) -> Response:
         """List a user's messages as they were kept, in the order of arrival. Nothing is withheld."""
-        return await self._list(request, list_messages, "session_id")
+        return await self._list(request, self._messages, "session_id")
 
     async def erase(self, request: Request) -> Response:
         """Remove one message, Add or session, with all that was made from it. A retry of its Add stores nothing."""
@@ -121,9 +117,7 @@ class Routes:
             if asked.dry_run:
                 found = await self.searches.run(Lane.SMALL, partial(rehearse, self.service, asked))
                 return json_response(write_erased(asked, *found))
-            gone = await self.adds.run(
-                Lane.ERASING, partial(erase, self.service, asked), asked.user_id, len(place.body)
-            )
+            gone = await self.adds.run(Lane.ERASING, partial(erase, self.service, asked), asked.user_id, place.held)
             return json_response(write_erased(asked, gone))
 
     async def health(self) -> Response:
@@ -143,13 +137,20 @@ class Routes:
         reach_of(request.scope).require_everyone()
         return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
 
-    async def _list(self, request: Request, page: Callable[[Service, ListRequest], bytes], *more: str) -> Response:
+    async def _list(self, request: Request, write: Callable[[listing.Page], bytes], *more: str) -> Response:
         async with self.searches.admit(request) as place:
             review = Review(self.settings.input_policy)
-            asked = await self.searches.parse(place, lambda body: read_listing(body, review, *more))
-            reach_of(request.scope).require(asked.user_id)
-            write = partial(page, self.service, asked)
-            return await self._outbox.deliver(partial(self.searches.run, Lane.ATTACHING, write))
+            page = await self.searches.parse(place, lambda body: read_listing(body, review, *more))
+            reach_of(request.scope).require(page.user_id)
+            return await self._outbox.deliver(partial(self.searches.run, Lane.ATTACHING, partial(write, page)))
+
+    def _sessions(self, page: listing.Page) -> bytes:
+        with self.service.reading.connect() as connection:
+            return write_sessions(page, listing.sessions(connection, page))
+
+    def _messages(self, page: listing.Page) -> bytes:
+        with self.service.reading.transaction(snapshot=True) as connection:
+            return write_messages(page, listing.messages(connection, page))
 
     def _add(self, add: AddRequest, review: Review) -> dict[str, Any]:
         store_add(self.service, add, review)

@@ -9,6 +9,7 @@ from minutebook_indexing.add.cut import count_events
 from minutebook_indexing.data.messages import Message, in_zone
 from minutebook_indexing.text.dates.zones import ZONE_FORMS, zone_named
 from minutebook_server.errors import Invalid, TooLarge
+from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import Fields, as_json, check_names, read_id, read_object
 from minutebook_server.wire.content import as_text, read_parts, read_text
 from minutebook_server.wire.policy import Flaw, Review
@@ -30,7 +31,7 @@ class AddRequest:
     digest: bytes
     sent: list[Any]
     """The messages as they came."""
-    zone: tzinfo | None = None
+    zone: tzinfo | None
 
 
 def read_add(body: bytes, review: Review) -> AddRequest:
@@ -41,25 +42,22 @@ def read_add(body: bytes, review: Review) -> AddRequest:
     check_names(fields, ("request_id", "user_id", "session_id", "messages", "time_zone"), "the request", review)
     if not sent:
         review.found(Flaw.UNWORKABLE, "messages must hold at least one message", "nothing is stored")
-    session_id, digest = _read_session(fields, review), _digest(fields.get("session_id"), sent)
-    return AddRequest(
-        user_id, request_id, session_id, digest, sent, _read_zone(fields.get("time_zone"), "time_zone", review)
-    )
+    session_id, zone = _read_session(fields, review), _read_zone(fields.get("time_zone"), "time_zone", review)
+    return AddRequest(user_id, request_id, session_id, _digest(fields.get("session_id"), sent), sent, zone)
 
 
-def read_messages(
-    sent: list[Any], review: Review, max_pixels: int, zone: tzinfo | None = None, usual: tzinfo | None = None
-) -> list[Message]:
-    """`zone` is the request's, and is kept. The profile's `usual` one only reads times that are written without any."""
-    found = (_read_message(it, f"messages[{n}]", review, max_pixels, zone or usual) for n, it in enumerate(sent))
-    messages = [in_zone(message, zone) for message in found if message.parts]
+def read_write(add: AddRequest, review: Review, max_pixels: int, usual: tzinfo | None) -> Write:
+    """The Add's zone is kept. The profile's `usual` one only reads times that are written without any."""
+    zone = add.zone or usual
+    found = (_read_message(it, f"messages[{n}]", review, max_pixels, zone) for n, it in enumerate(add.sent))
+    messages = [in_zone(message, add.zone) for message in found if message.parts]
     parts = [part for message in messages for part in message.parts]
     size = sum(len(part.encode() if isinstance(part, str) else part.data) for part in parts)
     if size > MAX_PIECES and sum(count_events(part) if isinstance(part, str) else 1 for part in parts) > MAX_PIECES:
         raise TooLarge(f"messages must hold at most {MAX_PIECES:,} parts and trajectory steps")
     if size > ADD_BYTES:
         review.found(Flaw.LOOSE, "messages must hold at most 30 MiB of text and images: send them in several Adds")
-    return messages
+    return Write(add.user_id, add.request_id, add.session_id, add.digest, messages)
 
 
 def _read_session(fields: Fields, review: Review) -> str:

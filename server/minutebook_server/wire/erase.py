@@ -1,4 +1,4 @@
-"""Reads a request to erase part of a user's memory, and writes what went."""
+"""Reads a request to delete a user or to erase part of their memory, and writes what went."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +22,16 @@ class EraseRequest:
     by: Named
     name: str
     dry_run: bool
+
+
+def read_delete(body: bytes, query_string: str, review: Review) -> str:
+    """The user. Anything more, such as `id` or `?dry_run`, is refused under every policy."""
+    fields = read_object(body, review)
+    user_id = read_id(fields, "user_id")
+    check_names(fields, ("user_id",), "this route acts on a whole user, and the request", review, Flaw.UNHEEDED)
+    if query_string:
+        raise Invalid("this route acts on a whole user, and the URL has a query: send only user_id, in the body")
+    return user_id
 
 
 def read_erase(body: bytes, query_string: str, review: Review) -> EraseRequest:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from minutebook_indexing.data.messages import Message
 from minutebook_server.errors import Invalid
-from minutebook_server.store.listing import Head, Paging, Place, Session
+from minutebook_server.store.listing import Head, Page, Place, Session
 from minutebook_server.wire.body import Fields, check_names, read_id, read_object, read_session
 from minutebook_server.wire.policy import Flaw, Review
 from minutebook_server.wire.results import data_url, encode, iso_time
@@ -19,50 +18,32 @@ PAGE_BYTES = 8 * 2**20
 CURSOR = r"^[0-9]{1,9}-[0-9]{1,9}$"
 
 
-@dataclass(frozen=True)
-class ListRequest:
-    user_id: str
-    session_id: str | None
-    paging: Paging
-
-    @property
-    def with_one_more(self) -> Paging:
-        """To tell whether there is a next page."""
-        return self.paging._replace(limit=self.paging.limit + 1)
-
-
-def read_listing(body: bytes, review: Review, *more: str) -> ListRequest:
+def read_listing(body: bytes, review: Review, *more: str) -> Page:
     """`more` names the route's further fields."""
     fields = read_object(body, review)
     user_id = read_id(fields, "user_id")
     check_names(fields, ("user_id", *more, "cursor", "limit", "newest_first"), "the request", review, Flaw.UNHEEDED)
     fields = {name: value for name, value in fields.items() if value is not None}
-    cursor, limit, newest_first = (
-        fields.get("cursor"),
-        fields.get("limit", DEFAULT_LIMIT),
-        fields.get("newest_first", False),
-    )
+    limit, newest_first = fields.get("limit", DEFAULT_LIMIT), fields.get("newest_first", False)
     if type(limit) not in (int, float) or not 1 <= limit <= MAX_LIMIT or limit % 1:
         raise Invalid(f"limit must be a whole number from 1 to {MAX_LIMIT:,}")
     if not isinstance(newest_first, bool):
         raise Invalid("newest_first must be true or false")
     session_id = read_session(fields) if "session_id" in fields else None
-    return ListRequest(
-        user_id, session_id, Paging(None if cursor is None else _place(cursor), int(limit), newest_first)
-    )
+    return Page(user_id, session_id, _place(fields["cursor"]) if "cursor" in fields else None, int(limit), newest_first)
 
 
-def write_sessions(request: ListRequest, sessions: Iterable[Session]) -> bytes:
+def write_sessions(page: Page, sessions: Iterable[Session]) -> bytes:
     def write(it: Session) -> Fields:
         times = {"first_at": it.first_time, "last_at": it.last_time}
         return {"session_id": it.session_id, "messages": it.messages} | _dated(times)
 
-    return _page(request, (((it.request, 0), write(it)) for it in sessions))
+    return _page(page, (((it.request, 0), write(it)) for it in sessions))
 
 
-def write_messages(request: ListRequest, messages: Iterable[tuple[Head, Message]]) -> bytes:
+def write_messages(page: Page, messages: Iterable[tuple[Head, Message]]) -> bytes:
     rows = (((head.request, head.position), write_head(head) | {"content": write_content(it)}) for head, it in messages)
-    return _page(request, rows)
+    return _page(page, rows)
 
 
 def write_head(head: Head) -> Fields:
@@ -93,10 +74,10 @@ def _dated(times: dict[str, int | None]) -> Fields:
     return {name: iso_time(time) for name, time in times.items() if time is not None}
 
 
-def _page(request: ListRequest, rows: Iterator[tuple[Place, Fields]]) -> bytes:
+def _page(page: Page, rows: Iterator[tuple[Place, Fields]]) -> bytes:
     written, size, last, following = list[bytes](), 0, "", None
     for place, row in rows:
-        if len(written) == request.paging.limit or size > PAGE_BYTES:
+        if len(written) == page.limit or size > PAGE_BYTES:
             following = last
             break
         written.append(encode(row))

@@ -8,7 +8,7 @@ import pytest
 from minutebook_server.errors import ApiError
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.schema import USER_TABLES, metadata
-from minutebook_server.wire.delete import read_delete
+from minutebook_server.wire.erase import read_delete
 from minutebook_server.wire.policy import Review
 from tests import commands
 from tests.pictures import landscape, parts, saved

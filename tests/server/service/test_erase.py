@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minutebook_indexing.models.retry_cache import RetryCache
-from minutebook_server.service.sweep import Sweeper
+from minutebook_server.service.watch import Sweeper
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of

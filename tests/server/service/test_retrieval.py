@@ -17,7 +17,7 @@ from minutebook_server.config.settings import load_settings
 from minutebook_server.errors import EpochChanged
 from minutebook_server.service.search import find
 from minutebook_server.service.state import Service
-from minutebook_server.store import database, processor, snapshot
+from minutebook_server.store import database, snapshot
 from minutebook_server.store.cache import UserCache
 from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of
@@ -222,8 +222,8 @@ def test_an_arm_processor_without_sve_is_asked_for_no_arithmetic(server, user, m
         expected = memory.similarities(vector)
 
     (tmp_path / "cpuinfo").write_text("Features\t: fp asimd evtstrm aes crc32 atomics fphp asimdhp lrcpc asimddp\n")
-    monkeypatch.setattr(processor, "_CPU_INFO", tmp_path / "cpuinfo")
-    monkeypatch.setattr(processor.platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(database, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr(database.platform, "machine", lambda: "aarch64")
     monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 0)
     monkeypatch.setattr(snapshot, "SCANNED_AT_ONCE", 5)
     monkeypatch.setattr(snapshot, "_SCAN", "SELECT an_illegal_instruction()")

@@ -6,10 +6,9 @@ from functools import partial
 
 from minutebook_indexing.data.messages import Evidence, Shown
 from minutebook_server.service.search import find
-from minutebook_server.service.state import Service
 from minutebook_server.store import browsing
 from minutebook_server.store.keys import key_of
-from minutebook_server.web.access import Reach
+from minutebook_server.web.inspector.asking import Ask
 from minutebook_server.web.inspector.excerpts import whole
 from minutebook_server.web.inspector.matches import Matcher
 from minutebook_server.wire.body import Fields
@@ -18,11 +17,11 @@ from minutebook_server.wire.results import write_omission, write_together
 from minutebook_server.wire.search import read_search
 
 
-def search(service: Service, reach: Reach, body: bytes) -> Fields:
+def search(ask: Ask) -> Fields:
     """The very search that /search makes, explained, with its matches marked and its images left to be fetched."""
-    method, review = service.method, Review("standard")
-    request = replace(read_search(body, review, service.settings.max_image_pixels, method.weights), explain=True)
-    reach.require(request.user_id)
+    service, method, review = ask.service, ask.service.method, Review("standard")
+    request = replace(read_search(ask.body, review, service.settings.max_image_pixels, method.weights), explain=True)
+    ask.reach.require(request.user_id)
     results = find(service, request, review)
     # With no weights, the query is not embedded again.
     query = method.reader.read(request, dict.fromkeys(method.weights, 0), review.warn)

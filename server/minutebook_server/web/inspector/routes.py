@@ -1,21 +1,21 @@
 """Serves the inspector. Its data waits in the Search queue, like any other read."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 
 from minutebook_server.service.state import Service
-from minutebook_server.web.access import Reach, reach_of
+from minutebook_server.web.access import reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import json_response
 from minutebook_server.web.inspector import results, transcripts, views
+from minutebook_server.web.inspector.asking import Ask
 from minutebook_server.web.inspector.files import FILES, MEDIA_TYPES
 from minutebook_server.wire.body import Fields
 from minutebook_server.wire.results import encode
 
-View = Callable[[Service, Reach, bytes], Fields]
+View = Callable[[Ask], Fields]
 VIEWS: tuple[View, ...] = (
     views.setup,
     views.users,
@@ -52,16 +52,11 @@ def attach_inspector(app: FastAPI, service: Service, searches: Queue) -> None:
         @app.post(f"/ui/private/{view.__name__}", include_in_schema=False)
         async def data(request: Request) -> Response:
             async with searches.admit(request) as place:
-                body = place.body
-                lane = Lane.IMAGES if view is views.image else lane_of(body)
-                answer = partial(_answer, view, service, reach_of(request.scope), body)
-                return json_response(await searches.run(lane, answer), headers=HEADERS)
+                ask = Ask(service, reach_of(request.scope), place.body)
+                lane = Lane.IMAGES if view is views.image else lane_of(ask.body)
+                return json_response(await searches.run(lane, lambda: encode(view(ask))), headers=HEADERS)
 
     for route, path in FILES.items():
         serve_file(route, path)
     for view in VIEWS:
         serve_view(view)
-
-
-def _answer(view: View, service: Service, reach: Reach, body: bytes) -> bytes:
-    return encode(view(service, reach, body))

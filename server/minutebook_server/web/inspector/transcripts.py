@@ -6,20 +6,10 @@ from typing import Any
 
 from minutebook_indexing.data.messages import message_id, storable
 from minutebook_server.errors import ApiError, Code, Invalid
-from minutebook_server.service.state import Service
 from minutebook_server.store import browsing
 from minutebook_server.store.keys import id_text
-from minutebook_server.web.access import Reach
+from minutebook_server.web.inspector.asking import PAGE_ROWS, Ask, page_of
 from minutebook_server.web.inspector.excerpts import Split, further, opening, whole
-from minutebook_server.web.inspector.fields import (
-    PAGE_ROWS,
-    page_of,
-    read_count,
-    read_fields,
-    read_hex,
-    read_text,
-    read_user,
-)
 from minutebook_server.web.inspector.matches import Matcher
 from minutebook_server.wire.body import Fields
 
@@ -27,14 +17,13 @@ LEAD_MESSAGES = 3
 """A session that is opened at a result starts this many messages before it."""
 
 
-def messages(service: Service, reach: Reach, body: bytes) -> Fields:
+def messages(ask: Ask) -> Fields:
     """A page of a session: from `start`, or around the message that holds `passage`."""
-    fields = read_fields(body)
-    user, session_id = read_user(fields, reach), read_text(fields, "session_id")
-    start, passage, split = read_count(fields, "start"), storable(read_text(fields, "passage")), _marking(fields)
-    if place := browsing.place_of(service.reading, user, session_id, passage) if passage else None:
+    user, session_id = ask.user(), ask.text("session_id")
+    start, passage, split = ask.count("start"), storable(ask.text("passage")), _marking(ask)
+    if place := browsing.place_of(ask.service.reading, user, session_id, passage) if passage else None:
         start = max(place.before - LEAD_MESSAGES, 0)
-    rows = browsing.list_messages(service.reading, user, session_id, start, PAGE_ROWS + 1)
+    rows = browsing.list_messages(ask.service.reading, user, session_id, start, PAGE_ROWS + 1)
     shown = [
         _message(dict(row), place.text if place and place.before == before else None, split)
         for before, row in enumerate(rows, start)
@@ -42,26 +31,24 @@ def messages(service: Service, reach: Reach, body: bytes) -> Fields:
     return page_of(shown, start)
 
 
-def named(service: Service, reach: Reach, body: bytes) -> Fields:
+def named(ask: Ask) -> Fields:
     """The messages that an erasure lists, as a session shows them. `messages` has the id of each one's Add."""
-    fields = read_fields(body)
-    user, adds = read_user(fields, reach), fields.get("messages")
+    user, adds = ask.user(), ask.fields.get("messages")
     if not (isinstance(adds, dict) and len(adds) <= PAGE_ROWS and all(isinstance(it, str) for it in adds.values())):
         raise Invalid(f"messages must map the ids of up to {PAGE_ROWS} messages to those of their Adds")
-    rows = browsing.named_messages(service.reading, user, adds)
-    return {"rows": [_message(dict(row), None, _marking(fields)) for row in rows]}
+    rows = browsing.named_messages(ask.service.reading, user, adds)
+    return {"rows": [_message(dict(row), None, _marking(ask)) for row in rows]}
 
 
-def more(service: Service, reach: Reach, body: bytes) -> Fields:
+def more(ask: Ask) -> Fields:
     """More of a long text: what lies next to `edge` in one part of a message."""
-    fields = read_fields(body)
-    user, write_id, part = read_user(fields, reach), read_hex(fields, "write"), read_count(fields, "part")
-    if (row := browsing.read_message(service.reading, user, write_id, read_count(fields, "position"))) is None:
+    user, write_id, part = ask.user(), ask.digest("write"), ask.count("part")
+    if (row := browsing.read_message(ask.service.reading, user, write_id, ask.count("position"))) is None:
         raise ApiError(404, Code.NOT_FOUND, "that message is no longer stored")
     if part >= len(row["parts"]) or not isinstance(text := row["parts"][part], str):
         raise Invalid("part must be the index of a text in the message")
-    is_earlier = fields.get("earlier") is True
-    return further(text, read_count(fields, "edge"), is_earlier, _marking(fields), _is_code(row["role"]))
+    is_earlier = ask.fields.get("earlier") is True
+    return further(text, ask.count("edge"), is_earlier, _marking(ask), _is_code(row["role"]))
 
 
 def _message(row: Mapping[str, Any], hit: str | None, split: Split) -> Fields:
@@ -81,8 +68,8 @@ def _is_code(role: str) -> bool:
     return role.lower() == "tool"
 
 
-def _marking(fields: Fields) -> Split:
-    terms = fields.get("terms", [])
+def _marking(ask: Ask) -> Split:
+    terms = ask.fields.get("terms", [])
     if not isinstance(terms, list) or not all(isinstance(term, str) for term in terms):
         raise Invalid("terms must be an array of strings")
     return partial(Matcher().split, wanted=set(terms)) if terms else lambda text: [text]

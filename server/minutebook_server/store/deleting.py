@@ -1,9 +1,11 @@
-"""Deletes a user whole, and leaves a record that it was done."""
+"""Deletes a user whole, and keeps a record of each deletion and erasure."""
 
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func
+from sqlalchemy.dialects.postgresql import insert
 
 from minutebook_server.store.database import Database
 from minutebook_server.store.schema import USER_TABLES, deletions, users
@@ -11,6 +13,14 @@ from minutebook_server.store.schema import USER_TABLES, deletions, users
 COUNTED = ("requests", "messages", "images", "notes", "passages")
 ERASURE = "erase"
 """The cause in the record of a deletion of less than a user."""
+
+
+@dataclass(frozen=True)
+class Deletion:
+    id: UUID
+    deleted_at: datetime
+    cause: str
+    counts: dict[str, int]
 
 
 def forget(database: Database, user: UUID, cause: str, idle_since: datetime | None = None) -> dict[str, int]:
@@ -34,7 +44,15 @@ def record(connection: Connection, cause: str, counts: dict[str, int]) -> None:
     connection.execute(insert(deletions).values(id=uuid4(), deleted_at=func.now(), cause=cause, counts=counts))
 
 
+def restore_deletion(connection: Connection, deletion: Deletion) -> None:
+    connection.execute(insert(deletions).values(asdict(deletion)).on_conflict_do_nothing())
+
+
+def deletion_records(database: Database) -> list[Deletion]:
+    """The oldest first."""
+    rows = database.fetch("SELECT id, deleted_at, cause, counts FROM deletions ORDER BY deleted_at, id")
+    return [Deletion(*row) for row in rows]
+
+
 def count_deletions(database: Database) -> int:
-    """Erasures included."""
-    with database.connect() as connection:
-        return connection.execute(select(func.count()).select_from(deletions)).scalar_one()
+    return int(database.fetch("SELECT count(*) FROM deletions")[0][0])
