@@ -6,11 +6,16 @@ prints its URL, and every test without a data folder of its own runs on those.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import uuid
 from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
@@ -18,6 +23,7 @@ from sqlalchemy import make_url
 from minutebook_indexing import InMemory
 from minutebook_server.store.database import make_engine
 from minutebook_server.store.embedded import embedded_postgres
+from minutebook_server.store.migrate import migrate
 from tests.servers import Server
 
 settings.register_profile(
@@ -25,6 +31,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+_MEMORY, _ROOM = Path("/dev/shm"), 10 * 2**30
 OUTSIDE_URL = os.environ.get("MINUTEBOOK_TEST_DATABASE_URL")
 OUTSIDE_COMMAND = os.environ.get("MINUTEBOOK_TEST_DATABASE_COMMAND")
 for name in [name for name in os.environ if name.upper().startswith("MINUTEBOOK_")]:
@@ -36,23 +43,36 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
+def new_folder(tmp_path_factory):
+    """Makes a folder for a Postgres: in memory where there is plenty, since it mostly waits for the disk."""
+    has_room = _MEMORY.is_dir() and min(shutil.disk_usage(_MEMORY).free, psutil.virtual_memory().available) > _ROOM
+    with TemporaryDirectory(prefix="minutebook-", dir=_MEMORY if has_room else tmp_path_factory.getbasetemp()) as top:
+        yield lambda: Path(mkdtemp(dir=top))
+
+
+@pytest.fixture(scope="session")
+def postgres(new_folder):
     """One Postgres for every server that needs no data folder of its own."""
-    with embedded_postgres(tmp_path_factory.mktemp("postgres")) as url:
+    with embedded_postgres(new_folder()) as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def new_database(postgres):
-    """Makes an empty database, and returns its URL."""
+    """Makes an empty database, and returns its URL. A `migrated` one may have its tables, which saves time."""
     engine = make_engine(postgres, 1)
 
-    def create():
+    @cache
+    def template():
+        migrate(url := create())
+        return make_url(url).database
+
+    def create(migrated=False):
         if OUTSIDE_COMMAND:
             return subprocess.check_output(OUTSIDE_COMMAND, shell=True, text=True).strip()
-        name = f"test_{uuid.uuid4().hex}"
+        name, source = f"test_{uuid.uuid4().hex}", template() if migrated else "template1"
         with engine.connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
+            connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {source}")
         return make_url(postgres).set(database=name).render_as_string()
 
     yield create
@@ -76,7 +96,7 @@ def _starter(request, tmp_path_factory):
         def start(*flags, env=None, profile="lexical"):
             flags = [str(flag) for flag in flags]
             if not any(flag.startswith(("--data-dir", "--database-url", "--temporary")) for flag in flags):
-                flags += ["--database-url", request.getfixturevalue("new_database")()]
+                flags += ["--database-url", request.getfixturevalue("new_database")(migrated=True)]
             return stack.enter_context(Server(tmp_path_factory.mktemp("server"), *flags, env=env, profile=profile))
 
         yield start

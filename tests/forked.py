@@ -12,13 +12,11 @@ from minutebook_server.cli import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.preloaded"])
-_READ_AT_LAUNCH = ("HF_", "MINUTEBOOK_WORKERS")
 
 
-def can_fork(words, env):
-    """Not with workers or a Postgres of its own, or with a variable that is read before the command runs."""
-    alone = "--database-url" in words and not any(word.startswith("--workers") for word in words)
-    return alone and not any(name.startswith(_READ_AT_LAUNCH) for name in env)
+def can_fork(env):
+    """Not with a variable that is read before the command runs."""
+    return not any(name.startswith("HF_") for name in env)
 
 
 class Forked:
@@ -27,10 +25,17 @@ class Forked:
     def __init__(self, words, env, log):
         reader, writer = _CONTEXT.Pipe(duplex=False)
         with reader, writer:
-            self._process = _CONTEXT.Process(target=_run, args=(words, env, writer, log))
+            self._process = _CONTEXT.Process(target=_run, args=(list(map(str, words)), env, writer, log))
             self._process.start()
             self.stdout = os.fdopen(os.dup(reader.fileno()))
         self.pid, self.terminate, self.kill = self._process.pid, self._process.terminate, self._process.kill
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stdout.close()
+        self.wait()
 
     def send_signal(self, number):
         os.kill(self.pid, number)

@@ -5,8 +5,17 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import minutebook_indexing  # noqa: F401  (first, since it turns the libraries' telemetry off)
+
+# isort: split
 import alembic.command  # noqa: F401
-import openai  # noqa: F401
+import huggingface_hub.file_download  # noqa: F401
+import openai.resources  # noqa: F401
+import pytest  # noqa: F401  (a fork imports its parent's main module)
+import sqlalchemy.dialects.postgresql.psycopg  # noqa: F401
+import tokenizers  # noqa: F401
+import uvicorn.loops.uvloop
+import uvicorn.protocols.http.httptools_impl  # noqa: F401
 
 import minutebook_server.commands.serve  # noqa: F401
 from minutebook_indexing.method import Method

@@ -4,14 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 import uuid
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
+from sqlalchemy import NullPool, create_engine
 
-from minutebook_server.store.database import make_engine
+from minutebook_server.store.database import parse_url
 from minutebook_server.store.embedded import running_url
 from tests.forked import Forked, can_fork
 
@@ -21,9 +25,24 @@ READY = "Minutebook is listening on "
 
 
 def minutebook(*words, env=None, **options):
-    """Run the command to its end."""
+    """Run the command to its end, in a process of its own: a fork, unless it is given variables or options."""
     command = [*COMMAND, *map(str, words)]
-    return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, timeout=120, **options)
+    if env or options:
+        env = os.environ | (env or {})
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, **options)
+    with TemporaryDirectory() as folder, Forked(words, dict(os.environ), log := Path(folder, "log")) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        out, status = process.stdout.read(), process.wait()
+        watchdog.cancel()
+        return subprocess.CompletedProcess(command, status, out, log.read_text())
+
+
+@cache
+def _engine(url):
+    """It keeps no connection, since tests kill Postgres."""
+    options = {"isolation_level": "AUTOCOMMIT", "use_native_hstore": False, "connect_args": {"prepare_threshold": None}}
+    return create_engine(parse_url(url), poolclass=NullPool, **options)
 
 
 def message(content, role="user", timestamp=None):
@@ -52,7 +71,7 @@ class Server:
         self.flags = list(flags)
         self._log = folder / "server.log"
         words, variables = ["serve", "--port", "0", "--profile", str(profile), *flags], os.environ | (env or {})
-        if fork and can_fork(words, env or {}):
+        if fork and can_fork(env or {}):
             self.process = Forked(words, variables, self._log)
         else:
             with self._log.open("w") as log:
@@ -66,7 +85,9 @@ class Server:
             raise AssertionError(f"the server did not start: {self.log}")
         self.url = line.removeprefix(READY).strip()
         key = (env or {}).get("MINUTEBOOK_API_KEYS", "").partition(",")[0].strip()
-        self.http = httpx.Client(base_url=self.url, timeout=120, headers={"X-Api-Key": key} if key else {})
+        headers = {"X-Api-Key": key} if key else {}
+        # It is plain HTTP, and loading the certificates would take longer than most tests do.
+        self.http = httpx.Client(base_url=self.url, timeout=120, verify=False, headers=headers)
 
     def __enter__(self):
         return self
@@ -91,13 +112,9 @@ class Server:
 
     def sql(self, statement, **values):
         """The rows of a statement, whose parameters are written %(name)s."""
-        engine = make_engine(self.database_url, 1)
-        try:
-            with engine.connect() as connection:
-                result = connection.exec_driver_sql(statement, values)
-                return result.all() if result.returns_rows else []
-        finally:
-            engine.dispose()
+        with _engine(self.database_url).connect() as connection:
+            result = connection.exec_driver_sql(statement, values)
+            return result.all() if result.returns_rows else []
 
     def post(self, path, body):
         """In ASCII, which can carry a lone surrogate."""

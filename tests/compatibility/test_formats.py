@@ -99,10 +99,10 @@ def test_its_export_opens_with_import(release, new_database, start_server):
     assert_whole(start_server("--database-url", url, env=TOLERANT), release)
 
 
-def test_its_data_folder_opens_with_serve(release, tmp_path, start_server):
+def test_its_data_folder_opens_with_serve(release, tmp_path, new_folder, start_server):
     """A folder is too large to commit, so the release makes one now."""
     env = checked_out(release, tmp_path / "release") or pytest.skip("needs a clone with its history")
-    at = ["--data-dir", tmp_path / "data"]
+    at = ["--data-dir", new_folder()]
     minutebook("import", release.folder / "export.jsonl", *at, "--profile", "lexical", env=env, check=True)
     server = start_server(*at, env=TOLERANT)
     assert "The index was rebuilt" in server.log

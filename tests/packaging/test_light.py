@@ -27,7 +27,7 @@ def test_it_differs_from_the_whole_only_in_those_libraries():
 
 
 def test_it_serves_the_testing_profile(without, tmp_path):
-    with Server(tmp_path, "--temporary", env=without, profile="testing") as server:
+    with Server(tmp_path, "--temporary", env=without, profile="testing", fork=False) as server:
         server.add("ana", ["# Kilns\n\n" + "The kiln is hot. " * 200])
         assert "kiln" in server.search("ana", "kilns")[0]["content"]
         assert "pip install mcp" in server.post("/mcp?user=ana", {}).text

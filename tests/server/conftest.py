@@ -25,5 +25,5 @@ def turnstiles(tmp_path_factory):
 def guarded(tmp_path_factory, new_database, turnstiles):
     """It has keys, small queues, an obedient enricher, and a time zone far from UTC."""
     env = obedient(turnstiles) | {f"MINUTEBOOK_{name}": str(it) for name, it in _SETTINGS.items()} | {"TZ": "JST-9"}
-    with Server(tmp_path_factory.mktemp("server"), "--database-url", new_database(), env=env) as running:
+    with Server(tmp_path_factory.mktemp("server"), "--database-url", new_database(migrated=True), env=env) as running:
         yield running

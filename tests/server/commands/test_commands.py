@@ -149,15 +149,15 @@ def test_a_wrong_retention_period_is_refused(days):
     assert "retention_days" in refusal("serve", f"--retention-days={days}", "--temporary", "--profile", "lexical")
 
 
-def test_commands_share_a_running_embedded_postgres_or_start_their_own(start_server, tmp_path):
-    server = start_server("--data-dir", tmp_path)
+def test_commands_share_a_running_embedded_postgres_or_start_their_own(start_server, new_folder):
+    server = start_server("--data-dir", data_dir := new_folder())
     server.add("ana", ["hello"])
     server.add("bo", ["hello"])
-    assert minutebook("purge", "ana", "--data-dir", tmp_path).returncode == 0
+    assert minutebook("purge", "ana", "--data-dir", data_dir).returncode == 0
     assert server.search("ana", "hello") == []
     server.stop()
-    assert listed("--data-dir", tmp_path) == ["bo"]
-    assert not (cluster(tmp_path) / "postmaster.pid").exists()
+    assert listed("--data-dir", data_dir) == ["bo"]
+    assert not (cluster(data_dir) / "postmaster.pid").exists()
 
 
 @pytest.mark.parametrize("words", [["users"], ["purge", "--all"], ["deletions"], ["export", "-"], ["reindex"]])

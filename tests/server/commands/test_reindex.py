@@ -1,15 +1,16 @@
 """`reindex`, from no embedder to a hosted one, whose stand-in shows what was paid for."""
 
 import math
-import subprocess
+import os
 
 import pytest
 
 from minutebook_server.service import indexer
 from minutebook_server.store.keys import key_of
 from tests.commands import attempt, output, refusal
+from tests.forked import Forked
 from tests.pictures import landscape, parts, saved
-from tests.servers import COMMAND, eventually, message
+from tests.servers import eventually, message
 from tests.standin import StandIn
 
 USERS = ("ana", "bo", "cy")
@@ -87,13 +88,13 @@ def test_the_new_index_is_the_one_that_adds_would_have_built(old, hosted, provid
     eventually(lambda: old.http.get("/health").status_code == 200)
 
 
-def test_a_killed_reindex_resumes_and_the_old_server_never_mixes(old, hosted, provider, monkeypatch):
+def test_a_killed_reindex_resumes_and_the_old_server_never_mixes(old, hosted, provider, monkeypatch, tmp_path):
     flags = ["--database-url", old.database_url, "--profile", hosted]
     before, stored = old.search("bo", "sailed"), index_of(old)
     assert old.search("ana", "sailed")
     provider.requests.clear()
     provider.fail(503, retry_after=1, times=math.inf, after=9 + 6)  # a request an Add: all of ana, most of bo
-    with subprocess.Popen([*COMMAND, "reindex", "--force", *map(str, flags)]) as process:
+    with Forked(["reindex", "--force", *flags], dict(os.environ), tmp_path / "log") as process:
         try:
             eventually(lambda: any(request.status == 503 for request in provider.requests), 90)
         finally:

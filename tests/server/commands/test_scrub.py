@@ -23,8 +23,8 @@ KEPT = "The kettle is blue."
 
 
 @pytest.fixture(scope="module")
-def data_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("scrubbed")
+def data_dir(new_folder):
+    return new_folder()
 
 
 @pytest.fixture(scope="module")

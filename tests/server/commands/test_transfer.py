@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 from contextlib import closing
 from itertools import count
@@ -12,6 +13,7 @@ from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
 from minutebook_server.store.schema import USER_TABLES
 from tests.commands import attempt, output, records, refusal
+from tests.forked import Forked
 from tests.pictures import landscape, parts, saved, sign
 from tests.servers import COMMAND, message
 from tests.standin import StandIn
@@ -71,15 +73,13 @@ def source(start):
 
 @pytest.fixture(scope="module")
 def scratch(new_database):
-    return new_database()
+    return new_database(migrated=True)
 
 
 @pytest.fixture
-def into(scratch, tmp_path):
+def into(scratch):
     """Flags for a database without users."""
     flags = ["--database-url", scratch, "--profile", "lexical"]
-    (empty := tmp_path / "empty").write_text(VERSION_1.splitlines()[0] + '\n{"type": "end"}')
-    output("import", empty, *flags)
     output("purge", "--all", *flags)
     return flags
 
@@ -118,12 +118,13 @@ def test_everything_round_trips_between_running_servers(source, start, provider,
     assert len(provider.requests) == calls
 
 
-def test_some_users_are_piped_into_a_new_folder_with_another_embedder(source, tmp_path):
-    words = [*COMMAND, "export", "-", "--user", "ana", "--database-url", source.database_url]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as export:
-        words = [*COMMAND, "import", "-", "--data-dir", tmp_path / "new", "--profile", "lexical"]
+def test_some_users_are_piped_into_a_new_folder_with_another_embedder(source, new_folder, tmp_path):
+    new = new_folder() / "new"
+    words = ["export", "-", "--user", "ana", "--database-url", source.database_url]
+    with Forked(words, dict(os.environ), tmp_path / "log") as export:
+        words = [*COMMAND, "import", "-", "--data-dir", new, "--profile", "lexical"]
         subprocess.run(words, stdin=export.stdout, check=True)
-    copied = records("export", "-", "--data-dir", tmp_path / "new")
+    copied = records("export", "-", "--data-dir", new)
     assert copied == records("export", "-", "--prefix", "an", "--database-url", source.database_url)
     assert {line.get("user_id") for line in copied} == {"ana", None}
     assert "deletion" not in {line["type"] for line in copied}

@@ -15,8 +15,8 @@ from tests.writers import CLIENTS, NO_ANSWER, Writers, caught_mid_add, health
 
 
 @pytest.fixture(scope="module")
-def data_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("data")
+def data_dir(new_folder):
+    return new_folder()
 
 
 @pytest.fixture(scope="module")

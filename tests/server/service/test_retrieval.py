@@ -176,15 +176,22 @@ def test_an_item_s_id_outlasts_later_adds(server, user):
     assert server.search(user, "spare key")[0]["id"] == before["id"]
 
 
-def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user):
+def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user, monkeypatch):
+    def best(query):
+        request = SearchRequest(user, (query,), False, (), 10, None, False, {})
+        return find(service, request, Review("standard")).evidence[0].text
+
+    monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 2 * BLOCK_PASSAGES)
+    service = searcher(server)
     facts = {"pet dog": "My beagle chews shoes.", "geranium": "The spare key is under the geranium."}
     server.add(user, [facts["pet dog"]], session_id="early")
-    assert server.search(user, "pet dog")
+    assert best("pet dog") and service.cache.get(key_of(user)).holdings
     server.add(user, ["Noted."] * snapshot.RESIDENT_PASSAGES, session_id="bulk")
-    assert facts["pet dog"] in server.search(user, "pet dog")[0]["content"]
+    assert facts["pet dog"] in best("pet dog") and not service.cache.get(key_of(user)).holdings
     server.add(user, [facts["geranium"]], session_id="late")
     for query, fact in facts.items():
-        assert fact in server.search(user, query)[0]["content"]
+        assert fact in best(query)
+    service.disconnect()
     assert server.post("/delete", {"user_id": user}).json()["deleted"]["passages"] == snapshot.RESIDENT_PASSAGES + 2
 
 

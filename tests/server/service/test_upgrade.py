@@ -1,7 +1,7 @@
 """An index whose rules differ is rebuilt at start, with its own vectors. The stand-in shows what was paid for."""
 
+import os
 import re
-import subprocess
 from contextlib import closing, contextmanager
 
 import psycopg
@@ -17,7 +17,8 @@ from minutebook_server.store.database import Database
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.migrate import migrate
 from tests.commands import attempt, output, records
-from tests.servers import COMMAND, eventually, message
+from tests.forked import Forked
+from tests.servers import eventually, message
 from tests.standin import StandIn
 
 USERS = ("ana", "bo", "cy")
@@ -60,7 +61,7 @@ def built(new_database, exported):
     """A new database with the same history, indexed under a profile."""
 
     def build(profile):
-        output("import", exported, "--database-url", url := new_database(), "--profile", profile)
+        output("import", exported, "--database-url", url := new_database(migrated=True), "--profile", profile)
         return url
 
     return build
@@ -181,7 +182,7 @@ def test_two_versions_on_one_database_do_not_undo_each_other(built, profile, mon
     assert "rebuilt" in start(url, profile(SMALLER))
 
 
-def test_serve_upgrades_by_itself_and_goes_on_after_a_kill(built, profile, provider, start_server):
+def test_serve_upgrades_by_itself_and_goes_on_after_a_kill(built, profile, provider, start_server, tmp_path):
     hosted = HOSTED.format(url=provider.url)
     url, larger = built(profile(hosted)), profile(hosted + LARGER)
     fresh = built(larger)
@@ -189,13 +190,14 @@ def test_serve_upgrades_by_itself_and_goes_on_after_a_kill(built, profile, provi
     with connected(url) as rival:
         # The upgrade stops within its second user, whose old passages it has begun to delete.
         rival.execute("SELECT FROM vectors WHERE user_key = %s FOR UPDATE", [key_of("bo")])
-        command = [*COMMAND, "serve", "--port", "0", "--database-url", url, "--profile", larger]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        command = ["serve", "--port", "0", "--database-url", url, "--profile", larger]
+        with Forked(command, dict(os.environ), tmp_path / "log") as process:
             try:
                 eventually(lambda: rival.execute(_BLOCKED).fetchone(), 90)
             finally:
                 process.kill()
     assert sql(url, "SELECT count(DISTINCT recipe) FROM users") == [(2,)]
+    sql(url, f"UPDATE heartbeat SET at = at - interval '{heartbeat.SILENCE_SECONDS} s'")  # as if that had passed
 
     server = start_server("--database-url", url, profile=larger)
     assert "Reindexing 2 of 3 users" in server.log

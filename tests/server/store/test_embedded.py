@@ -27,8 +27,10 @@ needs_root = pytest.mark.skipif(not ROOT, reason="only root can act as another u
 
 # The smallest server. It changes user after its imports, since the interpreter may lie in root's home.
 SERVER = """
-import os, signal, sys
+import importlib.util, os, signal, sys
 from pathlib import Path
+# Only the package's errors are needed, and importing all of it takes a second.
+sys.modules["minutebook_indexing"] = importlib.util.module_from_spec(importlib.util.find_spec("minutebook_indexing"))
 from minutebook_server.store.embedded import embedded_postgres
 if uid := int(sys.argv[2]):
     os.setgroups([]); os.setgid(uid); os.setuid(uid)
@@ -78,8 +80,8 @@ def install_binaries(site):
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    data_dir = tmp_path_factory.mktemp("original")
+def original(new_folder):
+    data_dir = new_folder()
     with embedded_postgres(data_dir) as url:
         sql(url, "CREATE TABLE kept AS SELECT 'before' AS word")
     yield data_dir
@@ -87,10 +89,10 @@ def original(tmp_path_factory):
 
 
 @pytest.fixture
-def data_dir(original, tmp_path):
+def data_dir(original, new_folder):
     """A data folder with one row in it. Being a copy, it also stands for a restored backup."""
-    yield shutil.copytree(original, tmp_path / "data")
-    shutil.rmtree(tmp_path / "data")
+    yield (copy := shutil.copytree(original, new_folder() / "data"))
+    shutil.rmtree(copy)
 
 
 @pytest.fixture
@@ -159,23 +161,24 @@ def test_odd_relative_path_in_a_private_folder_whose_rights_stay(tmp_path, monke
     assert (relative / "notes.txt").read_text() == "mine"
 
 
-def test_installed_in_a_private_folder_with_an_odd_name(tmp_path, launch):
+def test_installed_in_a_private_folder_with_an_odd_name(tmp_path, new_folder, launch):
     site = tmp_path / 'a "site" $HOME'
     site.mkdir(mode=0o700)
-    server = launch(tmp_path / "data", env=install_binaries(site))
+    server = launch(new_folder(), env=install_binaries(site))
     sql(server.url, "CREATE EXTENSION vector")
     assert sql(server.url, "SELECT extract(hour FROM '2026-01-01Z'::timestamptz AT TIME ZONE 'Asia/Tokyo')") == 9
     assert site.stat().st_mode & 0o777 == 0o700
 
 
-def test_the_users_environment_has_no_effect(tmp_path, launch, monkeypatch):
+def test_the_users_environment_has_no_effect(tmp_path, new_folder, launch, monkeypatch):
+    data_dir = new_folder()
     odd_tmp = tmp_path / "a, b"
     odd_tmp.mkdir()
     variables = {"PGDATA": str(odd_tmp), "PGPORT": "1", "PGOPTIONS": "-c synchronous_commit=off", "PGSERVICE": "none"}
-    launch(tmp_path / "data", env=variables | {"LC_ALL": "xx_XX.ISO-8859-1", "TZ": "Asia/Tokyo", "TMPDIR": odd_tmp})
+    launch(data_dir, env=variables | {"LC_ALL": "xx_XX.ISO-8859-1", "TZ": "Asia/Tokyo", "TMPDIR": odd_tmp})
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    url = running_url(tmp_path / "data")
+    url = running_url(data_dir)
     shown = [sql(url, f"SHOW {name}") for name in ("server_encoding", "lc_messages", "TimeZone", "synchronous_commit")]
     assert shown == ["UTF8", "C", "UTC", "on"]
 
@@ -216,10 +219,10 @@ def test_a_second_server_is_refused_and_the_first_goes_on(data_dir):
         assert sql(url, "TABLE kept") == "before"
 
 
-def test_a_copy_of_a_live_folder_leaves_the_original_alone(data_dir, tmp_path):
+def test_a_copy_of_a_live_folder_leaves_the_original_alone(data_dir, new_folder):
     with embedded_postgres(data_dir) as url:
         started = postmaster(data_dir)
-        copy = shutil.copytree(data_dir, tmp_path / "copy")
+        copy = shutil.copytree(data_dir, new_folder() / "copy")
         with embedded_postgres(copy) as other:
             assert other != url
         assert sql(url, "TABLE kept") == "before"
@@ -298,14 +301,14 @@ def test_a_stale_pid_file_neither_blocks_nor_kills(data_dir):
         assert stranger.poll() is None
 
 
-def test_a_kill_during_initdb_leaves_nothing_in_the_way(tmp_path, launch):
-    server = launch(tmp_path, wait=False)
-    eventually(lambda: list(tmp_path.glob("postgres/unfinished-*/PG_VERSION")))
+def test_a_kill_during_initdb_leaves_nothing_in_the_way(new_folder, launch):
+    server = launch(data_dir := new_folder(), wait=False)
+    eventually(lambda: list(data_dir.glob("postgres/unfinished-*/PG_VERSION")))
     os.killpg(server.pid, signal.SIGKILL)
     server.wait()
-    with embedded_postgres(tmp_path) as url:
+    with embedded_postgres(data_dir) as url:
         assert sql(url, "SELECT 1") == 1
-    assert {path.name for path in (tmp_path / "postgres").iterdir()} == {"cluster", "postgres.log"}
+    assert {path.name for path in (data_dir / "postgres").iterdir()} == {"cluster", "postgres.log"}
 
 
 @pytest.mark.parametrize(

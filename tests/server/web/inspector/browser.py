@@ -30,7 +30,7 @@ def tab_on(url, keys):
         page.on("console", lambda line: "Failed to load resource" in line.text or errors.append(line.text))
         yield page
         browser.close()
-    assert not errors
+    assert not errors, errors
     assert all(seen.startswith((f"{url}/", "data:")) and not any(key in seen for key in keys) for seen in urls)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-import subprocess
 import sys
 
 import httpx
@@ -17,9 +16,10 @@ from minutebook_server.web.app import create_app
 from minutebook_server.web.inspector.routes import VIEWS
 from minutebook_server.web.inspector.sample import QUESTIONS
 from minutebook_server.wire.results import data_url
+from tests.forked import Forked
 from tests.pictures import landscape, saved
 from tests.server.web.inspector.browser import NARROW, WIDE, ask, enter, press, sessions_found, tab_on, visit
-from tests.servers import COMMAND, Server, message
+from tests.servers import Server, message
 from tests.units import ON_THE_PATH
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>walrus</b>'
@@ -62,7 +62,7 @@ class Demo(Server):
     def __init__(self, lines):
         ready = next(found for line in lines if (found := re.match(r"Open (\S+)/ui .* key (\S+)", line)))
         self.url, self.key = ready.groups()
-        self.http = httpx.Client(base_url=self.url, timeout=120, headers={"X-Api-Key": self.key})
+        self.http = httpx.Client(base_url=self.url, timeout=120, verify=False, headers={"X-Api-Key": self.key})
 
 
 @pytest.fixture(scope="module")
@@ -87,8 +87,8 @@ def demo(tmp_path_factory, port):
         | ON_THE_PATH
         | {"MINUTEBOOK_DATA_DIR": str(folder / "real"), "MINUTEBOOK_FROZEN": "of-the-real-server.json"}
     )
-    command = [*COMMAND, "demo", "--profile", folder / "keyed.toml", "--port", str(port)]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+    command = ["demo", "--profile", folder / "keyed.toml", "--port", str(port)]
+    with Forked(command, env, folder / "log") as process:
         try:
             server = Demo(process.stdout)
             with server.http:
@@ -96,7 +96,7 @@ def demo(tmp_path_factory, port):
         finally:
             process.send_signal(signal.SIGINT)
             process.wait(60)
-    assert process.returncode == 0
+    assert process.poll() == 0
     assert not (folder / "real").exists()
     with pytest.raises(httpx.ConnectError):
         httpx.get(server.url)

@@ -29,8 +29,8 @@ TEXTS = [text for _, texts in ADDS for text in texts]
 
 
 @pytest.fixture(scope="module")
-def data_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("data")
+def data_dir(new_folder):
+    return new_folder()
 
 
 @pytest.fixture(scope="module")
@@ -296,12 +296,14 @@ def test_results_go_while_postgres_is_stopped(tab, stocked, data_dir):
 
 def test_results_go_while_the_server_hangs_or_is_stopped(tab, stocked):
     """It comes last, since the server stays stopped."""
+    tab.clock.install()
     page = visit(tab, "full-key", user="team/ana")
     ask(page, "kettle")
     stocked.process.send_signal(signal.SIGSTOP)
     try:
         enter(page, "#query", "toaster")
         expect(page.locator("#results")).to_have_text("Searching…")
+        page.clock.fast_forward("00:05")
         expect(page.locator("#waiting")).to_be_in_viewport()
     finally:
         stocked.process.send_signal(signal.SIGCONT)
