@@ -17,7 +17,6 @@ from minutebook_server.wire.policy import Flaw, Review
 def store_add(service: Service, request: AddRequest, review: Review) -> None:
     """Returns once the messages are committed, by this call or an earlier one."""
     write = read_write(request, review, service.settings.max_image_pixels, service.method.zone)
-    messages = write.messages
     history = StoredHistory(service.writing, write.user)
     with stage("add_lookup"), service.writing.connect() as connection:
         if _is_stored(connection, write, review):

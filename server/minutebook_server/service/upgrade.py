@@ -17,6 +17,7 @@ _MEND = "run `minutebook reindex` with the same flags, or use another --data-dir
 def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[str], object]) -> None:
     """Return once the index is the indexer's own. An empty database takes any recipe. It uses two connections."""
     waiting = False
+    rebuilding.first_versions(database, indexer.method.enricher_versions)
     while not ((found := index_record.read(database)) and found.complete and found.key == indexer.key):
         is_ours = found is not None and found.key == indexer.key
         if is_ours and heartbeat.listen(database).is_alive:
@@ -50,7 +51,6 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
                     tell(
                         f"{cause}. Rebuilding it from the stored messages. If this is stopped, the next start goes on."
                     )
-                rebuilding.adopt_versions(database, indexer.method.enricher_versions)
                 # Anew, for a server that was stopped a moment ago may have stored a new user.
                 (left := Reindex(database, indexer)).reusable |= work.reusable
                 left.run(tell)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
 
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.recipe import Recipe
@@ -17,8 +18,9 @@ from minutebook_server.store import heartbeat, index_record, schema
 from minutebook_server.store.archive import writes_of
 from minutebook_server.store.database import Database
 from minutebook_server.store.draft import Draft
+from minutebook_server.store.keys import key_of
 from minutebook_server.store.roster import User
-from minutebook_server.store.schema import notes, requests, users
+from minutebook_server.store.schema import notes, recipes, requests, users
 from minutebook_server.store.writes import Write, copy_notes
 
 Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Iterable[Batch]]]]
@@ -57,14 +59,25 @@ def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_wri
                 draft.replace(connection, user.key)
 
 
+def first_versions(database: Database, versions: Mapping[str, str]) -> dict[str, str]:
+    """The version in which this database first met each of these enrichers, which may be now."""
+    met = {}
+    with database.transaction() as connection:
+        for name, version in versions.items():
+            key = key_of(f"the enricher {name}")
+            connection.execute(insert(recipes).values(key=key, recipe={"version": version}).on_conflict_do_nothing())
+            met[name] = connection.execute(select(recipes.c.recipe).where(recipes.c.key == key)).scalar_one()["version"]
+    return met
+
+
 def adopt_versions(database: Database, versions: Mapping[str, str]) -> None:
     """Releases before 0.4 wrote an enricher's version as 12 digits, which nothing can be compared with.
 
-    Their notes may have been paid for, so they are taken for those of the enricher that first meets them.
+    Their notes may have been paid for, so they are taken for the work of the first version that was met since.
     """
-    with database.transaction() as connection:
-        for name, version in versions.items():
-            earlier = update(requests).where(func.length(requests.c.enriched[name].astext) == 12)
+    for name, version in first_versions(database, versions).items():
+        earlier = update(requests).where(func.length(requests.c.enriched[name].astext) == 12)
+        with database.transaction() as connection:
             connection.execute(earlier.values(enriched=requests.c.enriched.concat({name: version})))
 
 

@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from minutebook_indexing import ConfigurationError
+from minutebook_indexing.add.recipe import EMBEDDER_CODE
 from minutebook_indexing.models.embedders.onnx import OnnxEmbedder
 from minutebook_server.config.settings import load_settings
 from minutebook_server.service.indexer import Indexer
@@ -97,7 +98,7 @@ def start(url, profile, frozen=False):
     told = []
     migrate(url, frozen=frozen)
     with closing(Database(url, 2)) as database:
-        upgrade(database, Indexer.of(load_settings(profile=str(profile))), frozen, told.append)
+        upgrade(database, Indexer.of(load_settings(profile=str(profile)), enrich=True), frozen, told.append)
     return " ".join(told)
 
 
@@ -249,6 +250,27 @@ def test_enrich_runs_new_and_changed_enrichers_once_each_with_the_history_of_its
     notes = [note for line in records("export", "-", "--database-url", url) for note in line.get("notes", ())]
     assert [(note["text"], note["producer"]) for note in notes] == [("It was seven.", "second")]
     assert sql(url, "SELECT text FROM passages WHERE producer <> ''") == [("It was seven.",)]
+
+
+@pytest.mark.parametrize(("edit", "said"), [("", "up to date"), ('enrichers.corrects.producer = "2"', "Reindexed 1")])
+def test_notes_of_an_earlier_release_are_made_anew_only_after_an_edit_since(built, profile, edit, said):
+    output("reindex", "--enrich", "--database-url", url := built("lexical"), "--profile", profile(CORRECTS))
+    sql(url, """UPDATE requests SET enriched = '{"corrects": "7d89aa648ff2"}'""")
+    sql(url, "DELETE FROM recipes WHERE recipe ? 'version'")
+    start(url, profile(CORRECTS))
+    assert said in output("reindex", "--enrich", "--database-url", url, "--profile", profile(CORRECTS + edit))
+
+
+def test_an_earlier_releases_paid_vectors_are_kept_without_a_request(built, profile, provider):
+    url = built(hosted := profile(HOSTED.format(url=provider.url)))
+    with closing(Database(url, 1)) as database, database.transaction() as connection:
+        recipe = dict(Indexer.of(load_settings(profile=str(hosted))).recipe)
+        recipe["the embedder's code and settings"] = recipe.pop(EMBEDDER_CODE)[:12]
+        index_record.record(connection, recipe, complete=True)
+    sql(url, f"UPDATE users SET recipe = '{index_record.recipe_key(recipe)}'")
+    provider.reset()
+    assert "rebuilt" in start(url, hosted)
+    assert not provider.requests
 
 
 def test_enrich_loses_no_note_that_it_does_not_replace(built, profile):
