@@ -37,10 +37,10 @@ def imports(folder):
 
 @pytest.mark.parametrize("folder", LAYERS)
 def test_a_folder_imports_only_those_below_it(folder):
-    depth = LAYERS[folder].split().index
+    layers = LAYERS[folder].split()
     for module, found in imports(folder):
-        below = [[*source.split("."), "__init__"][1] for source, name in found if name != "telemetry"]
-        assert all(depth(name) >= depth(module.split(".")[1]) for name in below), module
+        below = [[*source.split("."), name if name in layers else "__init__"][1] for source, name in found]
+        assert all(layers.index(name) >= layers.index(module.split(".")[1]) for name in below), module
 
 
 @pytest.mark.parametrize("folder", [*LAYERS, HOOKS])

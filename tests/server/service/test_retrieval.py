@@ -178,7 +178,7 @@ def test_an_item_s_id_outlasts_later_adds(server, user):
 
 def test_a_user_who_outgrows_the_resident_form_is_still_served(server, user, monkeypatch):
     def best(query):
-        request = SearchRequest(user, (query,), False, (), 10, None, False, {})
+        request = SearchRequest([query], top_k=10, user_id=user, is_array=False)
         return find(service, request, Review("standard")).evidence[0].text
 
     monkeypatch.setattr(snapshot, "RESIDENT_PASSAGES", 2 * BLOCK_PASSAGES)
@@ -285,7 +285,7 @@ def test_a_search_that_meets_a_new_epoch_looks_again(server, user, meanwhile):
             server.sql("UPDATE users SET epoch = user_key WHERE user_key = %(key)s", key=key)
 
     service.cache.get = interrupted
-    request = SearchRequest(user, ("heron",), False, (), 10, None, False, {})
+    request = SearchRequest(["heron"], top_k=10, user_id=user, is_array=False)
     found = find(service, request, Review("standard")).evidence
     service.disconnect()
     assert len(found) == (meanwhile == "reindex")
@@ -353,7 +353,9 @@ def test_a_warm_search_makes_one_round_trip(server, user, monkeypatch):
     monkeypatch.setattr(database, "run", lambda *given: sent.append(given[1]) or run(*given))
     for query in ("door", "Where does my manager live?", "What do I drive?", "my corola", "Write a poem."):
         sent.clear()
-        assert find(service, SearchRequest(user, (query,), False, (), 10, None, False, {}), Review("standard")).evidence
+        assert find(
+            service, SearchRequest([query], top_k=10, user_id=user, is_array=False), Review("standard")
+        ).evidence
         assert (len(sent) == 1) == (query != "door")
     service.disconnect()
 
