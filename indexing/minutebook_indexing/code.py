@@ -21,7 +21,7 @@ LARGEST_FILE = 2**24
 _DATA_FILE = re.compile(r"[\w ./~-]*\w\.(?!(?:py|log)$)[A-Za-z]\w{0,7}")
 
 
-class Reach(NamedTuple):
+class Code(NamedTuple):
     files: dict[str, Path]
     """By module."""
     libraries: set[str]
@@ -30,48 +30,52 @@ class Reach(NamedTuple):
 
 class _Tree(NamedTuple):
     text: str
+    """Of an import from this package it has only the names."""
+    origins: str
+    """Those imports, whole."""
     imports: list[tuple[int, str]]
     """Each with the number of dots before it."""
     strings: list[str]
 
 
-def reach_of(*modules: str, within: str) -> Reach:
+def code_of(*modules: str, within: str) -> Code:
     """Those modules, and all they import that is not installed. Of ours, only what lies in the package `within`."""
-    reach, wanted = Reach({}, set()), list(modules)
+    code, wanted = Code({}, set()), list(modules)
     own = {OURS, *(module.partition(".")[0] for module in modules)}
     while wanted:
         module = wanted.pop()
-        if module in reach.files or not (path := _file_of(module)):
+        if module in code.files or not (path := _file_of(module)):
             continue
-        reach.files[module] = path
-        place = module.split(".") + ["__init__"] * (path.stem == "__init__")
+        code.files[module] = path
+        place = module.removesuffix(".__init__").split(".") + ["__init__"] * (path.stem == "__init__")
         for dots, name in _tree(path.read_bytes()).imports if path.suffix == ".py" else ():
-            name = ".".join([*place[:-dots], name]) if dots else name
+            name = ".".join([*place[:-dots], name]).rstrip(".") if dots else name
             package = name.partition(".")[0]
             if package in sys.stdlib_module_names or (package == OURS and not name.startswith(f"{within}.")):
                 continue
             if package not in own and is_installed(home_of(package)):
-                reach.libraries.add(package)
+                code.libraries.add(package)
             else:
                 wanted.append(name)
-    return reach
+    return code
 
 
-def digest_of(reach: Reach) -> str:
-    """With the data files that the code names, and that lie up to two folders below it."""
+def digest_of(code: Code, origins: bool) -> str:
+    """With the data files that the code names, and that lie up to two folders below it.
+
+    Without `origins`, it stays the same when a name that the code imports from us moves to another module.
+    """
     parts = []
-    for path in reach.files.values():
-        parts.append(meaning_of(path.name, source := path.read_bytes()))
+    for path in code.files.values():
+        source = path.read_bytes()
+        parts.append(meaning_of(path.name, source) if origins or path.suffix != ".py" else _tree(source).text)
         parts += data_named(_tree(source).strings, path.parent, below=True) if path.suffix == ".py" else ()
     return digest(*sorted(parts))
 
 
 def meaning_of(name: str, source: bytes) -> str:
-    """What counts of a file. A checkout on Windows has other line ends, and the same code."""
-    with suppress(SyntaxError, ValueError):
-        if name.endswith(".py"):
-            return _tree(source).text
-    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+    """What counts of a file."""
+    return _tree(source).text + _tree(source).origins if name.endswith(".py") else _hashed(source)
 
 
 def data_named(values: Iterable[object], folder: Path, below: bool = False) -> Iterator[str]:
@@ -118,21 +122,32 @@ def _file_of(module: str) -> Path | None:
     return None
 
 
+def _hashed(source: bytes) -> str:
+    """A checkout on Windows has other line ends, and the same contents."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
 @cache
 def _tree(source: bytes) -> _Tree:
-    """Imports from this package are left out of its text, so that moving one of our modules changes no other."""
-    tree, imports, strings = ast.parse(source), [], []
+    try:
+        tree, imports, strings = ast.parse(source), [], []
+    except (SyntaxError, ValueError):  # of a stray file, since what runs was parsed already
+        return _Tree(_hashed(source), "", [], [])
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):  # Each name may be a module.
-            names = (node.module, *(".".join(filter(None, (node.module, alias.name))) for alias in node.names))
-            imports += [(node.level, name) for name in names if name]
+            inner = (".".join(filter(None, (node.module, alias.name))) for alias in node.names)
+            imports += [(node.level, name) for name in (node.module or "", *inner)]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.append(node.value)
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            node.body = [
-                it for it in node.body if not (isinstance(it, ast.Expr) and isinstance(it.value, ast.Constant))
-            ]
-    tree.body = [it for it in tree.body if not (isinstance(it, ast.ImportFrom) and (it.module or "").startswith(OURS))]
-    return _Tree(ast.unparse(tree), imports, strings)
+            node.body = [it for it in node.body if not _is_docstring(it)]
+    ours = [it for it in tree.body if isinstance(it, ast.ImportFrom) and (it.module or "").partition(".")[0] == OURS]
+    names = sorted(ast.unparse(alias) for statement in ours for alias in statement.names)
+    tree.body = [it for it in tree.body if it not in ours]
+    return _Tree(f"{names}\n{ast.unparse(tree)}", "\n".join(map(ast.unparse, ours)), imports, strings)
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -44,6 +44,8 @@ class Added(NamedTuple):
 
 
 class Method(Assembly):
+    """`Assembly` builds the profile's units, and from them `index`, which is add/index.py, and `reader`."""
+
     def add(self, add: Add, history: History, warn: Warn) -> Added:
         with stage("add_enrich"):
             notes, done = enrich(add, self.enrichers, history, warn)
@@ -69,8 +71,9 @@ class Method(Assembly):
         return found
 
     def _filters_for(self, search: Search) -> Mapping[str, Filter]:
-        is_raw = type(self.writer) is type(self.raw_writer)
-        wanted = next(it for it in (search.withhold, self.profile.evidence.withhold, not is_raw) if it is not None)
+        wanted = self.profile.evidence.withhold if search.withhold is None else search.withhold
+        if wanted is None:
+            wanted = type(self.writer) is not type(self.raw_writer)
         return self.filters if wanted else self.binding
 
     @cached_property

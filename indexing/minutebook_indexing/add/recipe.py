@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from minutebook_indexing.add.index import Index
-from minutebook_indexing.code import OURS, data_named, digest, digest_of, reach_of, versions_of
+from minutebook_indexing.code import OURS, code_of, data_named, digest, digest_of, versions_of
 
 Recipe = Mapping[str, str]
 Settings = Mapping[str, Any]
@@ -43,13 +43,13 @@ def recipe_of(index: Index, cutter_settings: Settings, embedder_settings: Settin
         recipe["embedded scripts"] = ", ".join(spec.scripts) or "all"
         settings = {name: value for name, value in embedder_settings.items() if name not in _NOT_OF_VECTORS}
         recipe[EMBEDDER_CODE] = version_of(index.embedder, settings)
-    rules = reach_of(Index.__module__, type(index.cutter).__module__, within=OURS)
+    rules = code_of(Index.__module__, type(index.cutter).__module__, within=OURS)
     owners = {**(packages_distributions() if rules.libraries - _DISTRIBUTIONS.keys() else {}), **_DISTRIBUTIONS}
     libraries = versions_of({name for package in rules.libraries for name in owners.get(package, ())})
     return recipe | {
         "passages of at most": f"{index.max_tokens} tokens",
         "cutter": f"{type(index.cutter).__name__} {version_of(index.cutter, cutter_settings)}",
-        "analyser and passage rules": digest(digest_of(rules), json.dumps(libraries)),
+        "analyser and passage rules": digest(digest_of(rules, origins=True), json.dumps(libraries)),
         "Unicode": unicodedata.unidata_version,
         "time zone": str(index.zone or "UTC"),
     }
@@ -61,10 +61,14 @@ def version_of(unit: object, settings: Settings) -> str:
     Of this package, only the unit's own folder counts, so that an edit elsewhere never has its results paid for again.
     """
     module = type(unit).__module__
-    code = digest_of(reach_of(module, within=module.rpartition(".")[0]))
-    values = [one for value in settings.values() for one in (value if isinstance(value, list) else [value])]
-    declared = [type(unit).__qualname__, *(repr(getattr(unit, name, "")) for name in ("version", "card"))]
-    return digest(code, json.dumps(settings, sort_keys=True), *data_named(values, Path()), *declared)
+    code = digest_of(code_of(module, within=module.rpartition(".")[0]), origins=False)
+    own = {**getattr(unit, "__dict__", {}), **settings}.values()  # A default may name a file too.
+    values = [one for value in own for one in (value if isinstance(value, list | tuple) else [value])]
+    model = [getattr(getattr(unit, "card", None), name, "") for name in ("name", "revision", "prompt", "options")]
+    declared = json.dumps(
+        [type(unit).__qualname__, repr(getattr(unit, "version", "")), model, settings], sort_keys=True
+    )
+    return digest(code, declared, *data_named(values, Path()))
 
 
 def has_same_embedding(built: Recipe, wanted: Recipe) -> bool:

@@ -15,7 +15,7 @@ def idf(holders: NDArray[np.intp], documents: int) -> NDArray[np.float64]:
 
 
 def bm25(postings: Mapping[str, Postings], lengths: NDArray[np.float32], k1: float, b: float) -> Scores:
-    """Score every document, given the postings of the query's terms and each document's length."""
+    """Score every document, given the postings of the query's terms and each document's length. Try k1 0.9, b 0.75."""
     if not postings:
         return np.zeros(len(lengths), np.float32)
     found = [postings[term] for term in sorted(postings)]  # a fixed order, so that sums round the same way

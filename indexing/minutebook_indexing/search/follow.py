@@ -2,6 +2,7 @@
 
 import logging
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -73,7 +74,7 @@ def _next_steps(
             texts = rewriter.unit.rewrite(shown.query, found, memory, warn)
             return _tidy(islice([texts] if isinstance(texts, str) else texts, MAX_QUERIES)), []
         leads = list(rewriter.unit.follow(shown.query, scores, memory, trail))
-        if not all(0 <= lead.passage < len(scores) and math.isfinite(lead.score) for lead in leads):
+        if not all(0 <= operator.index(lead.passage) < len(scores) and math.isfinite(lead.score) for lead in leads):
             raise ValueError("a lead needs a passage's number and a finite score")
         return _tidy(lead.by for lead in leads), leads
     except MemoryUnavailable:

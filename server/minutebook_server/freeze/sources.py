@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from minutebook_indexing.code import OURS, digest, home_of, meaning_of, reach_of, versions_of
+from minutebook_indexing.code import OURS, code_of, digest, home_of, meaning_of, versions_of
 
 OUR_PACKAGES = (OURS, "minutebook_server")
 SUFFIXES = (".py", ".txt", ".md", ".json", ".yaml", ".yml", ".j2", ".csv")
@@ -25,9 +25,8 @@ class Sources:
 
     def __init__(self, units: Iterable[object]) -> None:
         kinds = [type(unit) for unit in units]
-        forked = reach_of(*(it.__module__ for it in kinds if not it.__module__.startswith(OUR_PACKAGES)), within="")
-        packages = (*OUR_PACKAGES, *sorted(module.partition(".")[0] for module in forked.files))
-        self.homes = {name: home for name in packages if (home := home_of(name))}
+        packages, libraries = _packages_from({kind.__module__.partition(".")[0] for kind in kinds})
+        self.homes = {name: home for name in (*OUR_PACKAGES, *sorted(packages)) if (home := home_of(name))}
         """The folder of each package, or the file of a lone module."""
         self._files = {
             name: {path.relative_to(home.parent).as_posix(): path.read_bytes() for path in files_of(home)}
@@ -35,8 +34,8 @@ class Sources:
         }
         bases = {"object", *(base.__name__ for kind in kinds for base in kind.__mro__)}
         self._libraries = {library for base in bases for library in _LIBRARIES.get(base, ())}
-        owners = packages_distributions() if forked.libraries - {"numpy"} else {}
-        self._libraries.update(owner.lower() for package in forked.libraries for owner in owners.get(package, ()))
+        owners = packages_distributions() if libraries - {"numpy"} else {}
+        self._libraries.update(owner.lower() for package in libraries for owner in owners.get(package, ()))
 
     def digests(self) -> dict[str, str]:
         return {
@@ -56,3 +55,12 @@ def files_of(home: Path) -> list[Path]:
     inside = (path.relative_to(home) for path in home.rglob("*") if path.suffix in SUFFIXES and path.is_file())
     # Hidden files are editors' and notebooks'.
     return [home / path for path in sorted(inside) if not any(part.startswith(".") for part in path.parts)]
+
+
+def _packages_from(packages: set[str]) -> tuple[set[str], set[str]]:
+    """A forker's packages, with those that any of their modules imports; and the libraries that they import."""
+    packages = packages.difference(OUR_PACKAGES)
+    paths = (path.relative_to(home.parent) for home in filter(None, map(home_of, packages)) for path in files_of(home))
+    code = code_of(*(".".join(path.with_suffix("").parts) for path in paths if path.suffix == ".py"), within="")
+    found = {module.partition(".")[0] for module in code.files}.difference(OUR_PACKAGES)
+    return (packages, code.libraries) if found <= packages else _packages_from(packages | found)

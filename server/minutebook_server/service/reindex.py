@@ -39,7 +39,7 @@ class Reindex:
         """The stale users' recipes. One that is unknown is empty."""
         alike = {key for key, built in self.built.items() if has_same_embedding(built, indexer.recipe)}
         code = indexer.recipe.get(EMBEDDER_CODE)
-        # Releases before 0.4 have no such digest. A paid embedder is then taken at its card's word.
+        # The digests of releases before 0.4 cannot be compared with ours. A paid embedder is taken at its card's word.
         self.reusable = {
             key for key in alike if self.built[key].get(EMBEDDER_CODE, code if indexer.is_paid else None) == code
         }

@@ -17,7 +17,6 @@ _MEND = "run `minutebook reindex` with the same flags, or use another --data-dir
 def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[str], object]) -> None:
     """Return once the index is the indexer's own. An empty database takes any recipe. It uses two connections."""
     waiting = False
-    rebuilding.first_versions(database, indexer.method.enricher_versions)
     while not ((found := index_record.read(database)) and found.complete and found.key == indexer.key):
         is_ours = found is not None and found.key == indexer.key
         if is_ours and heartbeat.listen(database).is_alive:
@@ -57,6 +56,7 @@ def upgrade(database: Database, indexer: Indexer, frozen: bool, tell: Callable[[
                 rebuilding.finish(database, indexer.recipe)
             if work.stale:
                 tell(f"The index was rebuilt in {time.monotonic() - started:,.1f} s.")
+    rebuilding.first_versions(database, indexer.method.enricher_versions)
 
 
 def _require_the_same_embedder(database: Database, indexer: Indexer, work: Reindex, cause: str) -> None:

@@ -23,7 +23,7 @@ from minutebook_server.store.roster import User
 from minutebook_server.store.schema import notes, recipes, requests, users
 from minutebook_server.store.writes import Write, copy_notes
 
-Indexer = Callable[[Iterable[Write]], Iterator[tuple[Write, Iterable[Batch]]]]
+Indexing = Callable[[Iterable[Write]], Iterator[tuple[Write, Iterable[Batch]]]]
 
 NO_RECIPE = UUID(int=0)
 
@@ -41,7 +41,7 @@ def begin(database: Database, recipe: Recipe, everyone: bool = False, quiet: hea
     return True
 
 
-def rebuild(database: Database, user: User, recipe: UUID, index: Indexer, on_write: Callable[[Write], object]) -> None:
+def rebuild(database: Database, user: User, recipe: UUID, index: Indexing, on_write: Callable[[Write], object]) -> None:
     """Replace one user's index, whole or not at all. Summaries were paid for, and stay."""
     head = select(users.c.epoch).where(users.c.user_key == user.key, users.c.recipe != recipe)
     draft = Draft(recipe)

@@ -10,6 +10,7 @@ from minutebook_indexing import code
 from minutebook_indexing.add.recipe import EMBEDDER_CODE, difference, has_same_embedding
 from minutebook_indexing.method import Method
 from minutebook_server.config.settings import load_settings
+from minutebook_server.freeze.sources import Sources
 
 CUTTER = """
 from minutebook_indexing import Span, Unit
@@ -115,6 +116,8 @@ def fork(tmp_path, monkeypatch):
         ("add.cutters.tables", "LEAST_ROWS = 3", "LEAST_ROWS = 4"),
         ("add.pieces", "CUT_CHARS = 8000", "CUT_CHARS = 4000"),
         ("add.analyse", "TOOL_OUTPUT = 4", "TOOL_OUTPUT = 5"),
+        ("add.analyse", "import inflections", "import LANGUAGES as inflections"),
+        ("add.analyse", "text.terms import terms", "text.inflections import terms"),
         ("add.describe", "named[0]", "named[-1]"),
         ("text.dates.relative", '"twelve"', '"twelve", "thirteen"'),
         ("text.dates.named", "(?:st|nd|rd|th)?", "(?:st|nd|rd|th|er)?"),
@@ -159,6 +162,7 @@ def test_comments_and_the_code_of_a_search_do_not_count(unedited, edit, module, 
         ("text.tokens", "IMAGE_TOKENS = 85", "IMAGE_TOKENS = 86", [False, False]),
         ("add.enrichers.ocr", "_SURE = 0.97", "_SURE = 0.9", [False, False]),
         ("add.enrichers.captions", "models.provider import", "errors import", [False, False]),
+        ("add.enrichers.captions", "import Picture, decode", "import Picture, shrink as decode", [False, True]),
         ("add.enrichers.captions", "quality=90", "quality=50", [False, True]),
         ("add.enrichers.image_notes", "Note(texts[digest],", "Note(texts[digest][:9],", [False, True]),
         ("models.embedders.hosted", "_SPECIAL_TOKENS = 8", "_SPECIAL_TOKENS = 9", [True, False]),
@@ -172,7 +176,7 @@ def test_only_an_edit_to_a_paid_units_own_files_changes_its_version(paid, edit, 
 
 def test_the_paid_units_have_the_versions_under_which_their_results_were_stored(paid):
     """An edit that fails this has users asked to pay again. If it is worth that, say so in the changelog."""
-    assert paid() == ("9f406591ca95a083", "7e9d355faaebf5da")
+    assert paid() == ("b2d0c6e5aa3f313e", "c3dfcd445a4a1ab8")
 
 
 def test_settings_count_if_they_shape_the_index(unedited):
@@ -202,3 +206,24 @@ def test_a_forkers_code_counts_with_its_imports_and_its_files(fork, old, new):
 
 def test_a_forkers_settings_count_and_their_comments_and_other_files_do_not(fork):
     assert fork() == fork("The first line", "Other words") == fork("WEIGHT = 1", "WEIGHT = 2") != fork(words="")
+
+
+@pytest.mark.parametrize("edited", ["pack/__init__.py", "pack_helper.py", "marks.txt"])
+def test_a_cutter_in_a_package_counts_with_its_package_and_its_default_files(tmp_path, monkeypatch, edited):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pack").mkdir()
+    cutter = CUTTER.replace("from forked_rules", "from .").replace('str = ""', 'str = "marks.txt"')
+    files = {"pack/cut.py": cutter, "pack/__init__.py": "from pack_helper import ends\nN = 1", "marks.txt": "1"}
+    for name, text in (files | {"pack_helper.py": "ends = 1"}).items():
+        (tmp_path / name).write_text(text)
+    for name in ("pack", "pack.cut", "pack_helper"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+
+    def digests():
+        method = Method(load_settings(profile="lexical", cutter={"use": "pack.cut:Mine"}))
+        return method.recipe, Sources(method.units.values())._files
+
+    before = digests()
+    (tmp_path / edited).write_text((tmp_path / edited).read_text().replace("1", "2"))
+    assert [now != then for now, then in zip(digests(), before, strict=True)] == [True, edited.endswith(".py")]

@@ -82,7 +82,9 @@ def test_a_follower_raises_the_passage_that_it_names():
     assert (found.evidence[0].text[-7:], found.asked) == ("A vole.", [("own", "a hunch")])
 
 
-@pytest.mark.parametrize("lead", [Lead(0, -1, 99, ""), Lead(0, 2, 99, ""), Lead(0, 1, float("nan"), ""), None])
+@pytest.mark.parametrize(
+    "lead", [Lead(0, -1, 99, ""), Lead(0, 2, 99, ""), Lead(0, 1, float("nan"), ""), Lead(0, 1.0, 9, ""), None]
+)
 def test_a_follower_that_errs_costs_a_warning(lead):
     memory = InMemory("lexical", rewriters={"own": Follows(lead)}).add("A heron.", session_id="a").add("An otter.")
     assert "heron" in texts(memory, "heron")[0]

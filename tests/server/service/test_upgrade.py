@@ -257,6 +257,8 @@ def test_notes_of_an_earlier_release_are_made_anew_only_after_an_edit_since(buil
     output("reindex", "--enrich", "--database-url", url := built("lexical"), "--profile", profile(CORRECTS))
     sql(url, """UPDATE requests SET enriched = '{"corrects": "7d89aa648ff2"}'""")
     sql(url, "DELETE FROM recipes WHERE recipe ? 'version'")
+    with pytest.raises(ConfigurationError):  # A start that is refused has met nothing.
+        start(url, profile(CORRECTS + 'enrichers.corrects.producer = "3"\n' + SMALLER), frozen=True)
     start(url, profile(CORRECTS))
     assert said in output("reindex", "--enrich", "--database-url", url, "--profile", profile(CORRECTS + edit))
 
