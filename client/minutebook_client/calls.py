@@ -10,7 +10,7 @@ import httpx
 
 from minutebook_client import results
 from minutebook_client.errors import ContractError, MinutebookError, StatusError
-from minutebook_client.messages import AnyMessage, Content, Message, encode_content, encode_message
+from minutebook_client.messages import AnyMessage, Content, Message, Model, encode_content, encode_message
 from minutebook_client.protocol import Call, Protocol, T
 from minutebook_client.results import Erasure, Evidence, Page, Receipt, Session, StoredMessage
 from minutebook_common.contract import Json, given, split_history
@@ -33,7 +33,7 @@ class Calls(Protocol):
         time_zone: str | None = None,
     ) -> Call[Receipt]:
         """Store messages, in as many Adds as they need. With your own `request_id`, a second call stores nothing."""
-        history = [messages] if isinstance(messages, (Message, str, Mapping)) else messages
+        history = [messages] if isinstance(messages, (Message, str, Mapping, Model)) else messages
         time_zone = time_zone or variable("TIME_ZONE")
         pieces = list(split_history((encode_message(it, offset=bool(time_zone)) for it in history), ADD_CHARACTERS))
         request_id = uuid.uuid4().hex if request_id is None else request_id

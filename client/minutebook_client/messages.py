@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Protocol, Union, runtime_checkable
 
 from minutebook_common.contract import Json, image_part, milliseconds, text_part
 
@@ -52,18 +52,25 @@ class Message:
     """The contract has no field for a name, so it goes before the text: `Ana: ...`."""
 
 
-AnyMessage = Union[Message, str, Mapping[str, Any]]
+@runtime_checkable
+class Model(Protocol):
+    """A message or a block as the SDKs of OpenAI and Anthropic return it."""
+
+    def model_dump(self, *, mode: Any, by_alias: bool, exclude_none: bool) -> Json: ...
+
+
+AnyMessage = Union[Message, str, Mapping[str, Any], Model]
 
 
 def encode_message(message: AnyMessage, offset: bool = False) -> Json:
-    """A string is a user's message. A mapping is in wire form, but may hold a datetime or images."""
+    """A string is a user's message. A mapping is in wire form or a framework's, and may hold a datetime or images."""
     if isinstance(message, str):
         message = Message(message)
     if isinstance(message, Message):
         content = _labelled(encode_content(message.content), message.speaker)
         wire: Json = {"role": message.role, "content": content, "timestamp": message.timestamp}
     else:
-        wire = dict(message)
+        wire = _plain(message)
         if wire.get("content") is not None:
             wire["content"] = encode_content(wire["content"])
 
@@ -73,6 +80,15 @@ def encode_message(message: AnyMessage, offset: bool = False) -> Json:
             wire.setdefault("time_zone", f"{time:%z}"[:5])
         time = milliseconds(time)
     return wire if time is None else {**wire, "timestamp": time}
+
+
+def _plain(value: Any) -> Any:
+    """With each of an SDK's objects as the JSON that it stands for."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if isinstance(value, Mapping):
+        return {name: _plain(inner) for name, inner in value.items()}
+    return list(map(_plain, value)) if isinstance(value, (list, tuple)) else value
 
 
 def encode_content(content: Content) -> str | list[Json]:

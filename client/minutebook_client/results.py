@@ -69,6 +69,7 @@ class StoredMessage(_Content):
     role: str
     parts: tuple[str | Image, ...]
     created_at: str | None = None
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,13 @@ def decode_session(item: Json) -> Session:
 def decode_message(item: Json) -> StoredMessage:
     parts = _decode_content(item.get("content") or item.get("opening") or ())
     return StoredMessage(
-        item["id"], item["request_id"], item["session_id"], item["role"], parts, item.get("created_at")
+        item["id"],
+        item["request_id"],
+        item["session_id"],
+        item["role"],
+        parts,
+        item.get("created_at"),
+        item.get("name"),
     )
 
 

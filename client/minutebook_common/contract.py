@@ -50,7 +50,7 @@ def split_history(messages: Iterable[Json], most_characters: float = float("inf"
     words = characters = 0
     for message in messages:
         content = message.get("content") or ""
-        more_words, more_characters = len(text_of(content).split()), len(str(content))
+        more_words, more_characters = len(text_of(content).split()), len(str(content or message))
         words, characters = words + more_words, characters + more_characters
         if piece and (len(piece) == ADD_MESSAGES or words > ADD_WORDS or characters > most_characters):
             yield piece

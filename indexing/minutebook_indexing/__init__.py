@@ -44,6 +44,7 @@ from minutebook_indexing.search.writers.reader import ReaderWriter
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import moment
 from minutebook_indexing.text.dates.relative import annotate_dates
+from minutebook_indexing.text.questions import Asks, Intent
 from minutebook_indexing.text.quoting import quoted
 from minutebook_indexing.text.slices import sentences
 from minutebook_indexing.text.speakers import split_label
@@ -52,6 +53,7 @@ from minutebook_indexing.text.tokens import count_tokens
 
 __all__ = [
     "NO_PASSAGE",
+    "Asks",
     "ChatUnit",
     "Columns",
     "ConfigurationError",
@@ -69,6 +71,7 @@ __all__ = [
     "Image",
     "ImageReader",
     "InMemory",
+    "Intent",
     "Kind",
     "Lead",
     "Lender",

@@ -1,27 +1,22 @@
-"""Cuts messages and notes into passages: at the events of a trajectory, and then where the cutter says."""
+"""Cuts messages and notes into passages: at the ends of their regions, and then where the cutter says."""
 
 import hashlib
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from minutebook_indexing.add.pieces import MOST_PIECES, relabel, runs
+from minutebook_indexing.add.regions import Region, readable, regions
 from minutebook_indexing.add.spans import Slicer, sliced
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.requests import Add
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
-from minutebook_indexing.text.speakers import LABEL_CHARS, speaker_of, split_label
+from minutebook_indexing.text.speakers import role_of, speaker_of, split_label
 
-ROLE_CHARS = 64
-
-_EVENT = re.compile(r"^(?:\[(?:tool_use|tool_result|thinking)\b|Step \d+:)", re.MULTILINE)
-
-
-_MARKERS = {"[tool_use": Kind.TOOL_USE, "[tool_result": Kind.TOOL_RESULT, "[thinking": Kind.THINKING}
+SPEAKER_CHARS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +37,7 @@ class Cut:
     """If it is part of a note, the other messages that the note rests on, and whether it replaces each."""
     quotation: Quotation | None
     """The quoted or forwarded words that it begins inside."""
+    is_pasted: bool
 
 
 class _Slice(NamedTuple):
@@ -52,6 +48,8 @@ class _Slice(NamedTuple):
     quotation: Quotation | None = None
     continues: bool = False
     lead: str = ""
+    speaker: str = ""
+    is_pasted: bool = False
 
 
 def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
@@ -62,10 +60,18 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
 
     kept = {place: add.messages[place] for place in places_kept(add.messages)}
     for index, (message, first, joined) in zip(kept, _with_runs(add.before, [*kept.values()], slicer), strict=True):
-        speaker = speaker_of(first.text, message.role[:ROLE_CHARS])
+        role = message.role[:SPEAKER_CHARS]
+        name = (
+            "" if role_of(role) == "tool" else " ".join(first.name[:SPEAKER_CHARS].split())
+        )  # There it is the tool's.
+        label = name or split_label(first.text)[0]
         pieces: list[Image | Note | str] = []
         for part in message.parts:
-            pieces += [part, *following.pop((index, part.digest), [])] if isinstance(part, Image) else [part]
+            pieces += (
+                [part, *following.pop((index, part.digest), [])]
+                if isinstance(part, Image)
+                else [_seen(part, message, slicer)]
+            )
         pieces += following.pop((index, None), [])
 
         opens, own_id = True, message_id(add.id, index)
@@ -73,12 +79,13 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
             links = _links_of(piece, add.id) if isinstance(piece, Note) else {}
             producer = piece.producer if isinstance(piece, Note) else ""
             image = None if isinstance(piece, str) else piece.image if isinstance(piece, Note) else piece.digest
-            for it in joined if joined is not None and number == 0 else _slices_of(piece, message.role, slicer):
-                name = hashlib.sha256(add.id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
-                passage = Passage(
-                    name, add.session_id, speaker, message.time, it.text, image, producer, it.context, it.lead
+            for it in joined if joined is not None and number == 0 else _slices_of(piece, message, slicer):
+                own = hashlib.sha256(add.id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
+                who = add.session_id, speaker_of(it.speaker or label, role), message.time
+                passage = Passage(own, *who, it.text, image, producer, it.context, it.lead)
+                yield Cut(
+                    passage, it.kind, message, opens, it.continues, own_id, index, links, it.quotation, it.is_pasted
                 )
-                yield Cut(passage, it.kind, message, opens, it.continues, own_id, index, links, it.quotation)
                 opens = False
 
 
@@ -100,7 +107,8 @@ def _with_runs(
 def _shared_out(run: list[Message], slicer: Slicer) -> Iterator[tuple[Message, list[_Slice]]]:
     """Cuts the pieces as the one text that they were. Where two share a slice, the second gets a lead."""
     texts = [run[0].text, *(piece.text.removeprefix(relabel(run[0], piece)) for piece in run[1:])]
-    whole = deque(_slices_of("".join(texts), run[0].role, slicer))
+    texts = [_seen(text, run[0], slicer) for text in texts]
+    whole = deque(_slices_of("".join(texts), run[0], slicer))
     start = 0
     for piece, text in zip(run, texts, strict=True):
         own, end = [], start + len(text)
@@ -116,32 +124,26 @@ def _shared_out(run: list[Message], slicer: Slicer) -> Iterator[tuple[Message, l
         start = end
 
 
-def _slices_of(piece: Image | Note | str, role: str, slicer: Slicer) -> Iterator[_Slice]:
+def _seen(text: str, message: Message, slicer: Slicer) -> str:
+    return text if slicer.keep_noise else readable(text, role_of(message.role))
+
+
+def _slices_of(piece: Image | Note | str, message: Message, slicer: Slicer) -> Iterator[_Slice]:
     if isinstance(piece, Image):
         yield _Slice(0, "", Kind.IMAGE)
         return
-    text, is_first = piece.text if isinstance(piece, Note) else piece, True
-    events = () if isinstance(piece, Note) else (event.start() for event in _EVENT.finditer(text))
-    for start, end in pairwise(sorted({0, len(text), *events})):
-        found = sliced(event := text[start:end], slicer)
-        kind = Kind.NOTE if isinstance(piece, Note) else _kind_of(event, role)
-        quoted = quotations(event) if len(found) > 1 and kind == Kind.PROSE else []
+    text, role, is_first = piece.text if isinstance(piece, Note) else piece, role_of(message.role), True
+    has_turns = role == "user" and not message.name
+    for region in [Region(0, len(text), Kind.NOTE)] if isinstance(piece, Note) else regions(text, role, has_turns):
+        start, end, kind, speaker, is_pasted = region
+        found = sliced(text[start:end], slicer)
+        quoted = quotations(text[start:end]) if len(found) > 1 and kind == Kind.PROSE else []
         for offset, own, context in found:
-            yield _Slice(start + offset, own, kind, context, quotation_at(quoted, offset), not is_first)
+            within = quotation_at(quoted, offset)
+            yield _Slice(start + offset, own, kind, context, within, not is_first, "", speaker, is_pasted)
             is_first = False
 
 
 def _links_of(note: Note, write_id: bytes) -> dict[str, bool]:
     sources = [message_id(write_id, source) for source in sorted(note.sources)[:-1]]
     return dict.fromkeys((*sources, *note.cites), False) | dict.fromkeys(note.replaces, True)
-
-
-def count_events(text: str) -> int:
-    """How many pieces a text falls into before any is cut for its length."""
-    return 1 + sum(1 for _ in _EVENT.finditer(text, 1))
-
-
-def _kind_of(event: str, role: str) -> Kind:
-    opening = split_label(event[:LABEL_CHARS])[1]
-    default = Kind.TOOL_RESULT if role.lower() == "tool" else Kind.PROSE
-    return next((kind for marker, kind in _MARKERS.items() if opening.startswith(marker)), default)

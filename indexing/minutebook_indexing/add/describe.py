@@ -18,7 +18,7 @@ from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, 
 from minutebook_indexing.text.dates.named import named_dates
 from minutebook_indexing.text.dates.relative import relative_dates
 from minutebook_indexing.text.gist import GIST_TERMS, gist
-from minutebook_indexing.text.speakers import ROLES, split_label
+from minutebook_indexing.text.speakers import ROLES, role_of, split_label
 from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
@@ -27,9 +27,10 @@ _terms_of = lru_cache(maxsize=256)(terms)
 
 def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
     """`found` has the passage's terms, and `marks` are its message's."""
-    passage, role, quoted = cut.passage, cut.message.role.lower(), cut.quotation
-    text = split_label(passage.text)[1] if cut.opens and not cut.continues else passage.text
-    cues = cues_in(passage.lead + text)
+    passage, role, quoted = cut.passage, role_of(cut.message.role), cut.quotation
+    label, said = split_label(passage.text)
+    text = said if (cut.opens and not cut.continues) or label == passage.speaker else passage.text
+    cues = cues_in(passage.lead + text) | Cue.PASTED * cut.is_pasted
     may_ask = cut.kind == Kind.PROSE and not quoted and all(mark.producer != SETTLED for mark in marks)
     if Cue.FORGETS in cues and not (may_ask and requests_to_forget(passage)):
         cues ^= Cue.FORGETS
@@ -62,6 +63,7 @@ def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
         cut.kind,
         (passage.speaker.lower() == "user" and role not in ROLES[1:])
         or (role == "user" and passage.speaker.lower() != "assistant"),
+        passage.speaker.lower() in ROLES[1:] or role in ROLES[2:] or (role == "assistant" and bool(cut.message.name)),
         cut.opens,
         cut.continues,
     )

@@ -20,6 +20,7 @@ from minutebook_indexing.protocols import Cutter, Embedder, Warn
 class Index:
     cutter: Cutter
     max_tokens: int
+    keep_noise: bool
     zone: tzinfo | None
     embedder: Embedder | None
 
@@ -33,5 +34,6 @@ class Index:
         messages = [in_zone(message, self.zone) for message in add.messages]
         notes = [note for note in add.notes if note.enricher != ERASURE]
         marks = [note for note in add.notes if note.enricher == ERASURE]
-        cuts = cut(replace(add, messages=messages, notes=notes), Slicer(self.cutter, self.max_tokens, warn))
+        slicer = Slicer(self.cutter, self.max_tokens, warn, self.keep_noise)
+        cuts = cut(replace(add, messages=messages, notes=notes), slicer)
         return analyse(cuts, messages, marks)

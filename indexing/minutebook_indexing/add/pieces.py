@@ -43,7 +43,11 @@ def unfinished(messages: Sequence[Message]) -> list[Message]:
 
 
 def _goes_on(run: list[Message], message: Message) -> bool:
-    if not is_cut(run[-1]) or message.role != run[-1].role or [type(part) for part in message.parts] != [str]:
+    if (
+        not is_cut(run[-1])
+        or (message.role, message.name) != (run[-1].role, run[-1].name)
+        or [type(part) for part in message.parts] != [str]
+    ):
         return False
     # Without the first piece's label, one that looks like a speaker's is another speaker's.
     return bool(relabel(run[0], message)) or not (split_label(run[0].text)[0] and split_label(message.text)[0])

@@ -48,6 +48,7 @@ def recipe_of(index: Index, cutter_settings: Settings, embedder_settings: Settin
     libraries = versions_of({name for package in rules.libraries for name in owners.get(package, ())})
     return recipe | {
         "passages of at most": f"{index.max_tokens} tokens",
+        "noise": "kept" if index.keep_noise else "left out",
         "cutter": f"{type(index.cutter).__name__} {version_of(index.cutter, cutter_settings)}",
         "analyser and passage rules": digest(digest_of(rules, origins=True), json.dumps(libraries)),
         "Unicode": unicodedata.unidata_version,

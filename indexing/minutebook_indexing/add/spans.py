@@ -30,11 +30,12 @@ class Slicer(NamedTuple):
     """Without one, all is plain text."""
     max_tokens: int
     warn: Warn
+    keep_noise: bool = False
 
 
 def sliced(text: str, slicer: Slicer) -> list[Slice]:
     """All of a text but its blank space, in order, in slices of at most `max_tokens`."""
-    cutter, max_tokens, warn = slicer
+    cutter, max_tokens, warn, _ = slicer
     try:
         spans = _checked(cutter, text, max_tokens) if cutter else []
     except ModelUnavailable:

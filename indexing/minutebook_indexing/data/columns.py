@@ -1,6 +1,6 @@
 """One user's passages as arrays. A passage's number, its place in arrival order, indexes them all."""
 
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from minutebook_indexing.data.traits import FORGOTTEN, LINK, REPLACES, TRAITS
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
-from minutebook_indexing.text.speakers import ROLES, Labels
+from minutebook_indexing.text.speakers import Labels
 
 SHORT_REPLY_TOKENS = 20
 """An answer this short ("Two, both tabbies.") means little without its question."""
@@ -59,6 +59,8 @@ class Columns:
         self._links = np.frombuffer(links, LINK)
         self._cues: NDArray[np.uint16] = self.traits["cues"].copy()
         self._labels: Labels = Labels() if earlier is None else earlier._labels
+        self.lasting: dict[Hashable, Any] = {} if earlier is None else earlier.lasting
+        """A place for what a later Add cannot change. It is shared by all searches until a passage is removed."""
         self._earlier_speakers = None if earlier is None else vars(earlier).get("_speakers")
 
     def __len__(self) -> int:
@@ -162,9 +164,16 @@ class Columns:
     @cached_property
     def by_assistant(self) -> Mask:
         """Whether a model said it. A person who is sent in the role `assistant` has a name for a label."""
-        labelled = np.array([speaker.lower() in ROLES[1:] for speaker in self.speakers])[self.speaker]
-        by_assistant: Mask = labelled | (self.traits["role"] > ROLES.index("assistant"))
-        return by_assistant
+        return self.traits["by_assistant"].copy()
+
+    @cached_property
+    def person(self) -> Numbers:
+        """Like `speaker`, but a model's or a tool's passage has the person who spoke last in its session, or -1."""
+        order = np.argsort(self.position)
+        is_person = ~(self.by_assistant | self.is_tool)[order]
+        last = order[np.maximum.accumulate(np.where(is_person, np.arange(len(self)), 0))][self.position]
+        is_known = (self.session[last] == self.session) & ~(self.by_assistant | self.is_tool)[last]
+        return np.where(is_known, self.speaker[last], -1)
 
     @cached_property
     def position(self) -> Numbers:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from minutebook_indexing.data.messages import Note
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.text.clauses import sentence_spans
+from minutebook_indexing.text.noise import rendered, without_codes
 
 ERASURE = "(erasure)"
 """Stands where a note names its enricher."""
@@ -37,4 +38,5 @@ def hidden_in(passage: Passage, kind: Kind, marks: Sequence[Note]) -> Iterator[t
         elif mark.text in passage.text:
             yield from (found.span() for found in re.finditer(re.escape(mark.text), passage.text))
         else:
-            yield from (span for span in sentence_spans(passage.text) if passage.text[slice(*span)] in mark.text)
+            said = f"{mark.text}\n{rendered(without_codes(mark.text))}"
+            yield from (span for span in sentence_spans(passage.text) if passage.text[slice(*span)] in said)

@@ -53,6 +53,8 @@ class Message:
     """What a note cites it by. Every message that an enricher is given has one."""
     utc_offset: int | None = None
     """How many minutes its speaker's clock was ahead of UTC, if that is known."""
+    name: str = ""
+    """Its speaker's, if it was sent beside the text."""
 
     @property
     def text(self) -> str:

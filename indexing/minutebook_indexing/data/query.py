@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Protocol
@@ -15,6 +15,7 @@ from minutebook_indexing.text.english import STOP_WORDS
 from minutebook_indexing.text.inflections import inflections
 from minutebook_indexing.text.languages import function_words
 from minutebook_indexing.text.numbers import number_terms
+from minutebook_indexing.text.questions import Intent
 from minutebook_indexing.text.terms import terms
 
 MAX_OPTIONS = 26
@@ -86,6 +87,8 @@ class Query:
     """How many minutes the asker's clock is ahead of UTC, if `now` says."""
     embed: Embed | None = None
     """Gives vectors for other texts, or zeros, as in `embed(texts, as_passages=False)`. None without an embedder."""
+    intent: Intent = field(default_factory=Intent)
+    """What kind of question it is."""
 
     @cached_property
     def terms(self) -> set[str]:

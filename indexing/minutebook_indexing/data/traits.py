@@ -28,6 +28,7 @@ FIELDS = {
     "personal": ("<f2", 'From -1 for a text that is all about "you" to 1 for one that is all about "I".'),
     "kind": ("u1", "Its `Kind`."),
     "by_user": ("?", "Whether the user said it."),
+    "by_assistant": ("?", "Whether a model, a system prompt or a tool said it."),
     "opens": ("?", "Whether it is the first passage of its message."),
     "continues": ("?", "Whether its text goes on from the passage before it, even in another message."),
 }

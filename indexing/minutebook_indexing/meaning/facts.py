@@ -118,7 +118,7 @@ def _of_record(found: re.Match[str]) -> Iterator[Fact]:
 def _of_sentence(text: str, start: int, end: int) -> Iterator[Fact]:
     if end - start > FACT_CHARS or text[end - 1] in "?？:：":
         return
-    said = _LEAD_IN.sub("", text[start:end], 1).rstrip(".!。！；")
+    said = _LEAD_IN.sub("", split_label(text[start:end])[1], 1).rstrip(".!。！；")
     if (label := _LABEL.match(said)) and has_cue(label[1], Cue.REVISES):  # Any other may tell what it is about.
         said = said[label.end() :]
     if has_cue(said, Cue.RULE) and (found := _SETTING.search(said)) and not _ADDS.search(said, 0, found.start()):

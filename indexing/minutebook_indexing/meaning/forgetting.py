@@ -14,7 +14,7 @@ from minutebook_indexing.data.passages import Passage
 from minutebook_indexing.meaning.orders import Order, Verb, order_in
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.dates.quoted import quotation_at, quotations
-from minutebook_indexing.text.speakers import opening_label
+from minutebook_indexing.text.speakers import is_no_person, opening_label, split_label
 from minutebook_indexing.text.terms import terms
 
 CLAUSE_CHARS = 200
@@ -25,9 +25,7 @@ def _any(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-_PASTED = _any(
-    r"(?:doc\w*|source|corpus|file|page|web\w*|e-?mail|article|context|text|transcript|tool\w*|文档|文件|邮件)\b|#"
-)
+_MENTIONS = _any(r"^(?:@[\w.-]+[,:]?(?: +|$))+")
 # What follows is a game, or somebody else's words without quotation marks.
 _ANOTHER_VOICE = _any(
     r"\b(?:role-?\s?play|in character|let's (?:say|pretend|imagine|suppose))|角色扮演"
@@ -125,9 +123,10 @@ class _Clause(NamedTuple):
 def requests_to_forget(passage: Passage) -> list[Request]:
     """Those in its speaker's own words: not in a quotation, in code, or in a pasted document."""
     text = passage.text.replace("’", "'")
-    if passage.context or _PASTED.match(passage.speaker) or _PASTED.match(opening_label(text) or text[:1]):
+    if passage.context or is_no_person(passage.speaker) or is_no_person(opening_label(text)) or text.startswith("#"):
         return []
-    clauses, quoted, found = list(_clauses(text)), quotations(text), list[Request]()
+    voice, said = _ANOTHER_VOICE.search(text), split_label(text)[1].rjust(len(text))
+    clauses, quoted, found = list(_clauses(said[: voice.end()] if voice else said)), quotations(said), list[Request]()
     for place, clause in enumerate(clauses):
         if clause.order and not quotation_at(quoted, clause.start) and text.count("```", 0, clause.start) % 2 == 0:
             is_sure, (topic, start) = _is_sure(clause.order, clauses, place), _topic(clause.order, clauses, place)
@@ -144,11 +143,10 @@ def requests_to_forget(passage: Passage) -> list[Request]:
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
-    voice = _ANOTHER_VOICE.search(text)
-    for start, end in sentence_spans(text[: voice.end()] if voice else text):
+    for start, end in sentence_spans(text):
         edges = [start, *(joint.end() for joint in _JOINT.finditer(text, start, end)), end]
         for first, last in pairwise(edges):
-            said = text[first:last].strip(" ,;:.!?-–—，：；。！？^")
+            said = _MENTIONS.sub("", text[first:last].strip(" ,;:.!?-–—，：；。！？^"))
             is_question = text[last - 1] in "?？" and not said.endswith(" ok")
             yield _Clause(said, first, end, order_in(said, is_question) if len(said) <= CLAUSE_CHARS else None)
 

@@ -39,7 +39,9 @@ class Assembly:
         self.units: dict[str, Any] = {}
         """Every unit, by the name of its table."""
         self.embedder: Embedder | None = self._build("embedder")
-        self.index = Index(self._build("cutter"), profile.cutter.max_tokens, self.zone, self.embedder)
+        self.index = Index(
+            self._build("cutter"), profile.cutter.max_tokens, profile.cutter.keep_noise, self.zone, self.embedder
+        )
         self.signals: dict[str, Signal | Lender] = self._build_each("signals", profile.order_of_signals())
         self.enrichers: dict[str, Enricher] = self._build_each("enrichers", profile.enrichers)
         self.rewriters = {

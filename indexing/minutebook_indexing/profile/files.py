@@ -10,7 +10,7 @@ from minutebook_indexing.errors import ConfigurationError
 DEFAULT_PROFILE = "default"
 MAX_DEPTH = 10
 _BUILT_IN = Path(str(files("minutebook_configs")))
-_KEPT = {".cutter": ("max_tokens",), ".evidence": ("max_tokens", "images")}
+_KEPT = {".cutter": ("max_tokens", "keep_noise"), ".evidence": ("max_tokens", "images")}
 
 Table = dict[str, Any]
 

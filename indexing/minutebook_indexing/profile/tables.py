@@ -34,6 +34,8 @@ class CutterTable(UnitTable):
     """A built-in's name, or "module:Class" for your own."""
     max_tokens: int = Field(default=PASSAGE_TOKENS, ge=16, le=4000)
     """The largest passage. An embedder reads only as much of one as its own `max_tokens`."""
+    keep_noise: bool = False
+    """Whether passages keep colour codes, base64 and a page's markup. The stored messages always do."""
 
 
 class WeightedTable(UnitTable):

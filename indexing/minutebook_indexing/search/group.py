@@ -1,7 +1,7 @@
 """Chooses passages down the ranking until the budget is spent, and groups those that are shown together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.results import Ranking, Together
-from minutebook_indexing.search.scales import best_distinct
+from minutebook_indexing.search.scales import best_distinct, standing_out
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.questions import Asks, Intent
 
 CANDIDATES_AN_ITEM = 4
 """How far down the ranking to look, for each item asked for."""
@@ -20,6 +21,11 @@ NEAR_TOKENS = 400
 tokens, plus as many as stand before the item. Otherwise the first item would swallow its whole session."""
 MISSES = 10
 """After this many passages that do not fit the budget, the rest are not tried."""
+ON_TOPIC = {Asks.TIMELINE: 0.3, Asks.SESSION: 0.8}
+"""A passage is part of a timeline if it stands out by this share of what the best does."""
+TIMELINE_TURNS = 200
+TIMELINE_TOKENS, TIMELINE_SHARE = 2000, 4
+"""A timeline takes so many tokens, or one part in so many of a larger budget. Weaker matches follow it, best first."""
 
 # What writing a passage out may add to it, in tokens, at the generous end.
 HEADER_TOKENS = 9
@@ -115,6 +121,29 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
             _bridge(group, touched, groups, home, together)
     _note_repeats(home, columns, withheld)
     return groups
+
+
+def group_for(intent: Intent, ranking: Ranking, columns: Columns, top_k: int, budget: int) -> list[Group]:
+    """For a question about a session or a course of events, what people said of it is one group, read in order."""
+    if intent.asks not in (Asks.SESSION, Asks.TIMELINE):
+        return group_passages(ranking, columns, top_k, budget)
+    is_said = columns.by_assistant == intent.is_about_assistant
+    is_in = is_said & (ranking.scores >= standing_out(ranking.scores[is_said], ON_TOPIC[intent.asks]))
+    is_in[[other for number, others in ranking.together.items() if is_in[number] for other in others]] = True
+    is_in = np.isin(columns.wording, columns.wording[is_in])
+    room = max(budget // TIMELINE_SHARE, min(budget, TIMELINE_TOKENS))
+    if not (turns := group_passages(_only(ranking, is_in), columns, TIMELINE_TURNS, room)):
+        return group_passages(ranking, columns, top_k, budget)
+    members = [number for turn in turns for number in turn.members]
+    timeline = Group(turns[0].best, 0, members, {at: again for turn in turns for at, again in turn.repeats.items()})
+    # A weaker match follows it, as does a better one that is no part of it.
+    rest = _only(ranking, ~np.isin(columns.wording, columns.wording[members]))
+    spent = int(columns.tokens[members].sum()) + LABEL_TOKENS * len(members)
+    return [timeline, *(group_passages(rest, columns, top_k - 1, budget - spent) if top_k > 1 else ())]
+
+
+def _only(ranking: Ranking, kept: Mask) -> Ranking:
+    return replace(ranking, scores=np.where(kept, ranking.scores, np.float32(-np.inf)))
 
 
 def _may_join(members: list[int], others: list[int], together: Mapping[int, object]) -> bool:

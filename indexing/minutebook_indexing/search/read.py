@@ -15,9 +15,11 @@ from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder, ImageReader, Warn
 from minutebook_indexing.text.dates.today import stated_today
 from minutebook_indexing.text.languages import function_words
+from minutebook_indexing.text.noise import without_codes
+from minutebook_indexing.text.questions import Asks, intent_of, topic_of
 from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 from minutebook_indexing.text.slices import PASSAGE_TOKENS, sentences, slices
-from minutebook_indexing.text.terms import terms
+from minutebook_indexing.text.terms import terms, word_terms
 from minutebook_indexing.text.tokens import count_tokens
 
 QUERY_IMAGES = 8
@@ -48,8 +50,11 @@ class Reader:
     def read(self, search: Search, weights: Mapping[str, float], warn: Warn) -> Query:
         text = "\n".join(part for part in search.parts if isinstance(part, str))
         images = [part for part in search.parts if isinstance(part, Image)][:QUERY_IMAGES]
-        today, asked = stated_today(text)
+        today, asked = stated_today(without_codes(text))
         question, pieces = pieces_of(asked, [reader.read(image) for image in images for reader in self.image_readers])
+        intent = intent_of(question)
+        if intent.asks is Asks.TIMELINE and word_terms(topic := topic_of(question)):
+            pieces = (Piece((topic,)), *pieces[1:])
         query = Query(
             text,
             question,
@@ -59,6 +64,7 @@ class Reader:
             today=today,
             now=search.now,
             utc_offset=search.utc_offset,
+            intent=intent,
             embed=self.embed_others if self.embedder else None,
         )
         if not (self.embedder and any(weights.get(name, 1) for name in self.vector_users)):

@@ -24,6 +24,15 @@ def standardise(scores: Scores) -> Scores:
     return (scores - np.float32(mean)) * np.float32(variance**-0.5) if variance > 1e-12 else np.zeros_like(scores)
 
 
+def standing_out(scores: Scores, share: float) -> float:
+    """The score that is this share of the way from the usual to the best. In a small memory the usual is a match."""
+    if not len(scores := scores[scores > DISTRUSTED]):
+        return np.inf
+    most = float(scores.max())
+    usual = min(float(np.median(scores)), most / 2)
+    return usual + share * (most - usual)
+
+
 def distances_from(point: Vectors, memory: Memory) -> Scores:
     """Of each passage's vector, which for a unit vector follows from one product. NaN for a passage that has none."""
     along = memory.similarities(point)

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 
+from minutebook_indexing.data.arrays import Mask
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
@@ -31,6 +32,14 @@ def asked_days(query: Query, columns: Columns) -> list[tuple[int, int]]:
     if known is not columns:
         vars(query)[_KEPT] = columns, (days := sorted({period.days for period in _periods(query, columns)}))
     return list(days)
+
+
+def said_when_asked(query: Query, columns: Columns) -> Mask:
+    """Which passages were said within a period that the question names."""
+    within = np.zeros(len(columns), bool)
+    for first, last in asked_days(query, columns):
+        within |= (first <= columns.local_day) & (columns.local_day < last + 1)
+    return within
 
 
 def _periods(query: Query, columns: Columns) -> list[Period]:

@@ -15,6 +15,8 @@ class Cue(IntFlag):
     """It changes or withdraws something."""
     EDITS = 8
     """It changes code."""
+    PASTED = 16
+    """It stands in a tagged block, or under the headers of our own results."""
     RELATIVE_DATE = 32
     """It has a date that the evidence annotates."""
     STEP = 64

@@ -1,13 +1,15 @@
-"""Who said a message: the label that it starts with, or else its role."""
+"""Who said a message: its name, or the label that it starts with, or else its role."""
 
 import threading
 from collections.abc import Set
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from minutebook_indexing.text.noise import ELEMENTS
 from minutebook_indexing.text.terms import terms
 
 Name = frozenset[str]
@@ -16,9 +18,32 @@ ROLES = ("user", "assistant", "system", "tool")
 LABEL_CHARS = 100
 """No label, with the spaces around it, is longer."""
 
-_LABEL = regex.compile(
-    r"\s{0,4}(\p{L}[\w.'’-]{0,23}(?: [\p{Lu}\d][\w.'’-]{0,23}){0,2})(?::\s|：|(?<=\p{Han}):)([ \t]*)",
+_NAME = r"\p{L}[\w.'’-]{0,23}(?: [\p{Lu}\d][\w.'’-]{0,23}){0,2}"
+_CLOCK = (
+    r"(?:(?:\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?|[Tt]oday|[Yy]esterday)(?:,? (?:at )?|T))?(?:[上下]午 ?)?"
+    r"\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?(?:\s?[AaPp]\.?[Mm]\.?)?"
 )
+_TIME = rf"(?:\[{_CLOCK}\]|\({_CLOCK}\)|{_CLOCK})"
+_COLON = r"(?::\s|：|(?<=\p{Han}):)"
+# `marked` is a form that a chat program writes, where `plain` may as well be a heading.
+_LABEL = regex.compile(
+    rf"\s{{0,4}}(?P<form>(?P<plain>{_NAME}){_COLON}|\u200e?(?:{_TIME}(?: [-–|])? )?"
+    rf"(?:@?(?P<marked>{_NAME})(?:#\d{{4}})?(?: {_TIME})?{_COLON}|\[@?(?P<marked>{_NAME})\]:?\s"
+    rf"|<[@+]?(?P<marked>{_NAME})>:? |【(?P<marked>{_NAME})】[:：]?|\*\*(?P<marked>{_NAME})(?:\*\*:|:\*\*)\s)"
+    rf"|(?P<marked>{_NAME})(?:,| [-–—])? {{1,2}}{_TIME} ?\r?\n)(?P<blank>[ \t]*)"
+)
+# What a program puts in brackets, or after a log's time.
+_TAG = regex.compile(
+    r"[A-Z_]{3,}|\w|(?i:tool_\w+( .*)?|thinking|image.*|photo|video|audio|file|debug|warn|undated)|图片|语音"
+)
+_NO_PERSON = regex.compile(
+    r"(?i:doc\w*|source|corpus|file|page|web\w*|e-?mail|article|context|text|transcript|tool\w*|文档|文件|邮件)\b"
+)
+_SPEECH = regex.compile(r"(?i)\b(?:i|my|me|we|your?)\b|[我你?？]")
+_LINE = regex.compile(r"^[^\S\n]{0,4}\S", regex.MULTILINE)
+MOST_TURNS = 2000
+"""A longer transcript is cut as plain text, since each passage costs an embedding."""
+_OTHER_ROLES = {"developer": "system", "function": "tool"}
 # No dictionary can tell a heading from a name ("Mark", "Hope"). These words, and these endings, are nobody's.
 _HEADING_WORDS = """
     action address advice agenda aim alert allergy amount answer appendix approach article aside assumption attendee
@@ -48,21 +73,53 @@ _NUMBERED_SPEAKERS = {"speaker", "user", "person", "agent", "player", "participa
 
 def opening_label(text: str) -> str:
     """What a text starts with in the form of a label, as in "Ana: ", whether it is a speaker or a heading; or ""."""
-    return match[0].removesuffix(match[2]) if (match := _LABEL.match(text)) else ""
+    match = _LABEL.match(text)
+    return text[: match.end("form")] if match and (match["plain"] or _name_in(match)) else ""
 
 
 def split_label(text: str) -> tuple[str, str]:
     """The speaker's label that a text starts with ("" if none), and the text after it. A heading is no label."""
     match = _LABEL.match(text)
-    if match is None or _is_heading(match[1]):
-        return "", text
-    return match[1], text[match.end() :]
+    return (name, text[match.end() :]) if match and (name := _name_in(match)) else ("", text)
 
 
-def speaker_of(text: str, role: str) -> str:
+def turns_in(text: str) -> list[tuple[int, str]]:
+    """Where each turn of a transcript starts, and whose it is. All its labels have the form of the first."""
+    if "\n" not in text or not (first := _LABEL.match(text)) or not (name := _name_in(first)) or is_no_person(name):
+        return []
+    if first["plain"] and name.isalpha() and name.islower():  # as in a file of settings
+        return []
+    labels = filter(None, (_LABEL.match(text, line.start()) for line in _LINE.finditer(text, first.end())))
+    turns = ((it.start(), other) for it in labels if _form_of(it) == _form_of(first) and (other := _name_in(it)))
+    found = [(0, name), *islice(turns, MOST_TURNS)]
+    names = {other for _, other in found}
+    # The fields of a form look like turns, but none comes twice, and they do not speak.
+    is_talk = not first["plain"] or len(names) < len(found) or _SPEECH.search(text)
+    return found if is_talk and len(names) > 1 and len(found) <= MOST_TURNS else []
+
+
+def is_no_person(label: str) -> bool:
+    """Whether it announces pasted material, such as "Document"."""
+    return bool(_NO_PERSON.match(label))
+
+
+def role_of(role: str) -> str:
+    return _OTHER_ROLES.get(role.lower(), role.lower())
+
+
+def speaker_of(label: str, role: str) -> str:
     """Only the role `user` can carry another role's turn, as in a pasted transcript. A model cannot speak for it."""
-    label = split_label(text)[0]
-    return role if not label or (label.lower() in ROLES and role.lower() not in ("user", label.lower())) else label
+    return role if not label or (label.lower() in ROLES and role_of(role) not in ("user", label.lower())) else label
+
+
+def _name_in(label: regex.Match[str]) -> str:
+    name = label["plain"] or label["marked"]
+    is_markup = label["marked"] and "<" in label["form"] and (name.lower() in ELEMENTS or f"</{name}" in label.string)
+    return "" if _is_heading(name) or is_markup or (label["marked"] and _TAG.fullmatch(name)) else name
+
+
+def _form_of(label: regex.Match[str]) -> str:
+    return regex.sub(r"[\w\s.\u200e]", "", label["form"].replace(label["plain"] or label["marked"], ""))
 
 
 @lru_cache(maxsize=4096)

@@ -29,7 +29,7 @@ from minutebook_server.store.deleting import Deletion
 from minutebook_server.store.summaries import KeptSummaries
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.body import MAX_ID_CHARS
-from minutebook_server.wire.listing import write_content
+from minutebook_server.wire.listing import write_said
 from minutebook_server.wire.timestamps import is_seconds, milliseconds, utc_offset
 
 Record = Write | KeptSummaries | Deletion
@@ -78,7 +78,7 @@ def _timestamp(time: int | None) -> int | str | None:
 def _message(message: Message) -> dict[str, Any] | None:
     if message == ERASED:
         return None
-    fields = {"role": message.role, "timestamp": _timestamp(message.time), "content": write_content(message)}
+    fields = {"role": message.role, "timestamp": _timestamp(message.time)} | write_said(message)
     return fields if message.utc_offset is None else fields | {"utc_offset": message.utc_offset}
 
 
@@ -198,6 +198,7 @@ class _Part(_Line):
 
 class _Message(_Line):
     role: _Text
+    name: _Text = ""
     timestamp: Annotated[int, PlainValidator(_time)] | None = None
     content: Annotated[list[_Part], Field(min_length=1), BeforeValidator(_as_parts)]
     utc_offset: int | None = Field(None, gt=-24 * 60, lt=24 * 60)
@@ -206,6 +207,10 @@ class _Message(_Line):
     @classmethod
     def _keep_the_offset(cls, fields: Any) -> Any:
         return {"utc_offset": utc_offset(fields.get("timestamp"))} | fields if isinstance(fields, dict) else fields
+
+    def read(self, max_pixels: int) -> Message:
+        parts = tuple(part.read(max_pixels) for part in self.content)
+        return Message(self.role, parts, self.timestamp, utc_offset=self.utc_offset, name=self.name)
 
 
 class _Note(_Line):
@@ -240,12 +245,7 @@ class _Add(_Line):
     enriched: dict[_Text, _Text] = Field(default_factory=dict)
 
     def read(self, max_pixels: int) -> Write:
-        messages = [
-            Message(it.role, tuple(part.read(max_pixels) for part in it.content), it.timestamp, "", it.utc_offset)
-            if it
-            else ERASED
-            for it in self.messages
-        ]
+        messages = [it.read(max_pixels) if it else ERASED for it in self.messages]
         notes, at = [note.read(messages) for note in self.notes], self.received_at.astimezone(UTC)
         ids = self.user_id, self.request_id, self.session_id
         return Write(*ids, bytes.fromhex(self.digest), messages, notes, at, self.enriched)

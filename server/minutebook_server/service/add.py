@@ -11,6 +11,7 @@ from minutebook_server.store import index_record, writes
 from minutebook_server.store.history import StoredHistory
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.add import AddRequest, read_write
+from minutebook_server.wire.digests import Digests
 from minutebook_server.wire.policy import Flaw, Review
 
 
@@ -19,7 +20,7 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
     write = read_write(request, review, service.settings.max_image_pixels, service.method.zone)
     history = StoredHistory(service.writing, write.user)
     with stage("add_lookup"), service.writing.connect() as connection:
-        if _is_stored(connection, write, review):
+        if _is_stored(connection, write, request.digests, review):
             return
         before = history.unfinished(connection, write.session_id)
 
@@ -32,15 +33,18 @@ def store_add(service: Service, request: AddRequest, review: Review) -> None:
         tally = writes.lock_user(connection, write.user_id, service.recipe)
         if history.epochs - {tally.epoch}:
             raise EpochChanged
-        if not _is_stored(connection, write, review):
+        if not _is_stored(connection, write, request.digests, review):
             writes.store(connection, write, batches, tally)
 
 
-def _is_stored(connection: Connection, write: Write, review: Review) -> bool:
-    digests = writes.known_digests(connection, write)
-    if digests and write.digest not in digests:
-        reason = "request_id is already stored with another body: give each new write a new request_id"
-        review.found(Flaw.CONFLICT, reason, "this one is stored as a further write")
-    elif digests and writes.was_erased(connection, write):
+def _is_stored(connection: Connection, write: Write, digests: Digests, review: Review) -> bool:
+    known = writes.known_digests(connection, write)
+    if not (same := next((it for it in known if it in (digests.own, digests.earlier)), None)):
+        if known:
+            reason = "request_id is already stored with another body: give each new write a new request_id"
+            review.found(Flaw.CONFLICT, reason, "this one is stored as a further write")
+    elif not (same == digests.own or digests.is_plain):
+        review.warn("an earlier release stored this Add, without its names and tools: a new request_id stores it anew")
+    elif writes.was_erased(connection, replace(write, digest=same)):
         review.warn("this Add was stored before, and what was erased of it stays so: a new request_id stores it anew")
-    return write.digest in digests
+    return same is not None

@@ -23,13 +23,14 @@ _REQUESTS = f"""
     WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
-_MESSAGES = f"SELECT request, position, role, parts, time, utc_offset FROM messages {_OF_REQUEST}"
+_MESSAGES = f"SELECT request, position, role, parts, time, utc_offset, name FROM messages {_OF_REQUEST}"
 _NOTES = f"SELECT {NOTE_COLUMNS} FROM notes {_OF_REQUEST}"
 _IN_PAGE = "user_key = %(user)s AND request > %(after)s AND request <= %(last)s"
 _NOTED = f"SELECT DISTINCT request FROM notes WHERE {_IN_PAGE}"
 # As an array, the inner query runs once. As a join on tables without statistics, it would run for each message.
 _SMALL = f"""
-    SELECT request, position, role, parts, time, utc_offset FROM messages WHERE {_IN_PAGE} AND request = ANY(ARRAY(
+    SELECT request, position, role, parts, time, utc_offset, name FROM messages
+    WHERE {_IN_PAGE} AND request = ANY(ARRAY(
         SELECT request FROM messages WHERE {_IN_PAGE} GROUP BY request
         HAVING sum(octet_length(parts::text)) <= {SMALL_BYTES}
     )) ORDER BY request, position
@@ -58,7 +59,13 @@ def writes_of(connection: Connection, user_id: str, first: int = 0) -> Iterator[
 
 
 def message_of(
-    connection: Connection, user: UUID, role: str, parts: list[Any], time: int | None, utc_offset: int | None
+    connection: Connection,
+    user: UUID,
+    role: str,
+    parts: list[Any],
+    time: int | None,
+    offset: int | None,
+    name: str | None,
 ) -> Message:
     """From its row, with its images."""
 
@@ -67,7 +74,8 @@ def message_of(
             return Image(*stored[0])
         raise EpochChanged
 
-    return Message(role, tuple(it if isinstance(it, str) else image(it["image"]) for it in parts), time, "", utc_offset)
+    whole = tuple(it if isinstance(it, str) else image(it["image"]) for it in parts)
+    return Message(role, whole, time, utc_offset=offset, name=name or "")
 
 
 def note_of(row: Sequence[Any]) -> Note:

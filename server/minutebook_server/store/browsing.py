@@ -32,7 +32,7 @@ _NUMBERED = """
     FROM passages WHERE user_key = %(user)s GROUP BY request, position
 """
 _PAGE = f"""
-    SELECT request, position, number, request_key, digest, request_id, role, time, utc_offset, parts, (
+    SELECT request, position, number, request_key, digest, request_id, role, time, utc_offset, name, parts, (
         SELECT coalesce(jsonb_agg(jsonb_build_object('producer', producer, 'text', text) ORDER BY notes.position), '[]')
         FROM notes WHERE notes.user_key = %(user)s AND notes.request = page.request
         AND page.position = (SELECT max(source) FROM unnest(sources) AS source)

@@ -23,7 +23,7 @@ ALL_REQUESTS = 2**31 - 1
 PASSAGES_AT_ONCE = 200
 
 _MESSAGES = """
-    SELECT role, parts, messages.time, utc_offset, request_key, digest, messages.position {more} FROM messages
+    SELECT role, parts, messages.time, utc_offset, name, request_key, digest, messages.position {more} FROM messages
     JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request {join}
     WHERE messages.user_key = %(user)s AND messages.request < %(before)s
 """
@@ -33,7 +33,7 @@ _JOIN = """JOIN passages ON passages.user_key = messages.user_key
 _HOLDING = f"{_MESSAGES.format(more=', passages.number', join=_JOIN)} AND passages.number = ANY(%(numbers)b::int[])"
 # What is too large to be a piece is not fetched.
 _SESSION_END = f"""
-    SELECT role, CASE WHEN pg_column_size(parts) < {8 * CUT_CHARS} THEN parts END AS parts FROM messages
+    SELECT role, name, CASE WHEN pg_column_size(parts) < {8 * CUT_CHARS} THEN parts END AS parts FROM messages
     JOIN requests ON requests.user_key = messages.user_key AND requests.number = messages.request
     WHERE messages.user_key = %(user)s AND session_id = %(session)s AND requests.number >= %(since)s
     AND requests.number < %(before)s
@@ -90,7 +90,10 @@ class StoredHistory:
         def read(limit: int) -> list[Message]:
             rows = reversed(run(connection, _SESSION_END, values | {"limit": limit}))
             return unfinished(
-                [Message(role, tuple(it if isinstance(it, str) else "" for it in parts or ())) for role, parts in rows]
+                [
+                    Message(role, tuple(it if isinstance(it, str) else "" for it in parts or ()), name=name or "")
+                    for role, name, parts in rows
+                ]
             )
 
         epoch, requests = moment_of(connection, self._user)
@@ -113,5 +116,10 @@ class StoredHistory:
 def _message(row: Row[*tuple[Any, ...]]) -> Message:
     texts = tuple(part for part in row.parts if isinstance(part, str))
     return Message(
-        row.role, texts, row.time, message_id(row.request_key.bytes + row.digest, row.position), row.utc_offset
+        row.role,
+        texts,
+        row.time,
+        message_id(row.request_key.bytes + row.digest, row.position),
+        row.utc_offset,
+        row.name or "",
     )

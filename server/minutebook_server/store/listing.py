@@ -29,7 +29,7 @@ _SESSIONS = f"""
     GROUP BY session_id HAVING min(request) {{}} %(request)s ORDER BY 1 {{}} LIMIT %(limit)s
 """
 _PAGE = f"""
-    SELECT {_HEAD}, utc_offset, CASE WHEN pg_column_size(parts) <= {SMALL_BYTES} THEN parts END FROM {MESSAGES}
+    SELECT {_HEAD}, utc_offset, name, CASE WHEN pg_column_size(parts) <= {SMALL_BYTES} THEN parts END FROM {MESSAGES}
     AND session_id = coalesce(%(session)s, session_id) AND (request, position) {{0}} (%(request)s, %(position)s)
     ORDER BY request {{1}}, position {{1}} LIMIT %(limit)s
 """
@@ -79,11 +79,11 @@ def sessions(connection: Connection, page: Page) -> list[Session]:
 def messages(connection: Connection, page: Page) -> Iterator[tuple[Head, Message]]:
     """Call it in a snapshot."""
     user = key_of(page.user_id)
-    for *row, offset, parts in _rows(connection, _PAGE, page):
+    for *row, offset, name, parts in _rows(connection, _PAGE, page):
         head = head_of(row)
         if parts is None:
             ((parts,),) = run(connection, _PARTS, {"user": user, "request": head.request, "position": head.position})
-        yield head, message_of(connection, user, head.role, parts, head.time, offset)
+        yield head, message_of(connection, user, head.role, parts, head.time, offset, name)
 
 
 def _rows(connection: Connection, statement: str, page: Page) -> Sequence[Any]:

@@ -70,6 +70,7 @@ messages = _of_user(
     Column("time", BigInteger),  # Unix milliseconds
     _required("parts", JSONB),  # a list of texts and of {"image": hex digest}
     Column("utc_offset", SmallInteger),  # minutes
+    Column("name", Text),
 )
 images = _of_user(
     "images",

@@ -54,8 +54,8 @@ _COUNT = """
 """
 # Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
 _MESSAGES = (
-    "messages (user_key, request, position, role, time, utc_offset, parts)",
-    "uuid int4 int4 text int8 int2 bytea",
+    "messages (user_key, request, position, role, time, utc_offset, parts, name)",
+    "uuid int4 int4 text int8 int2 bytea text",
 )
 _NOTES = (
     "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher)",
@@ -147,7 +147,7 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     enriched = Jsonb(dict(write.enriched)) if write.enriched else None
     run(connection, _CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if said := write.kept.items():
-        rows = ((user, number, at, one.role, one.time, one.utc_offset, _parts(one)) for at, one in said)
+        rows = ((user, number, at, it.role, it.time, it.utc_offset, _parts(it), it.name or None) for at, it in said)
         _copy(connection, _MESSAGES, rows)
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}

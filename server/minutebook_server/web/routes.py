@@ -68,7 +68,7 @@ class Routes:
             add = await self.adds.parse(place, partial(read_add, review=review))
             request.scope["request_id"] = add.request_id
             reach.require(add.user_id)
-            key = add.user_id, add.request_id, add.digest
+            key = add.user_id, add.request_id, add.digests.own
             if running := self._running.get(key):
                 del add
                 self.adds.drop_body(place)

@@ -221,6 +221,7 @@ class MessageHead(BaseModel):
 
 
 class ListedMessage(MessageHead):
+    name: str = Field(default_factory=str, description="Its speaker's, if it was sent with one.")
     content: str | list[dict[str, Any]] = Field(description="As it was kept, in the form of an Add.")
 
 

@@ -42,13 +42,17 @@ def write_sessions(page: Page, sessions: Iterable[Session]) -> bytes:
 
 
 def write_messages(page: Page, messages: Iterable[tuple[Head, Message]]) -> bytes:
-    rows = (((head.request, head.position), write_head(head) | {"content": write_content(it)}) for head, it in messages)
+    rows = (((head.request, head.position), write_head(head) | write_said(it)) for head, it in messages)
     return _page(page, rows)
 
 
 def write_head(head: Head) -> Fields:
     ids = {"id": head.id, "request_id": head.request_id, "session_id": head.session_id}
     return ids | {"role": head.role} | _dated({"created_at": head.time})
+
+
+def write_said(message: Message) -> Fields:
+    return ({"name": message.name} if message.name else {}) | {"content": write_content(message)}
 
 
 def write_content(message: Message) -> str | list[Fields]:

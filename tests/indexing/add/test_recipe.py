@@ -112,7 +112,7 @@ def fork(tmp_path, monkeypatch):
     [
         ("text.slices", "left * 0.75", "left * 0.8"),
         ("text.slices", "[,;]", "[,;:]"),
-        ("add.cut", "|thinking)", "|thinking|plan)"),
+        ("add.regions", "|thinking)", "|thinking|plan)"),
         ("add.cutters.tables", "LEAST_ROWS = 3", "LEAST_ROWS = 4"),
         ("add.pieces", "CUT_CHARS = 8000", "CUT_CHARS = 4000"),
         ("add.analyse", "TOOL_OUTPUT = 4", "TOOL_OUTPUT = 5"),

@@ -63,7 +63,7 @@ def test_a_label_with_a_date_in_it_is_shown_once(memory):
 def test_a_pasted_transcript_gives_each_passage_its_own_speaker(memory):
     memory.add(f"Ana: Let us start.\nBen: {'It rained and rained. ' * 100}I am resigning.\nAna: Oh.")
     (item,) = texts(memory, "resigning", top_k=1, max_tokens=230)
-    assert item.startswith("[message 1]\nuser: Ben:\n")
+    assert item.startswith("[message 1]\nBen: …")
 
 
 def test_a_thing_in_the_question_names_no_speaker(memory):

@@ -7,7 +7,7 @@ from minutebook_indexing.profile.files import read_profile
 from tests.history import message, texts
 from tests.pictures import landscape, saved
 
-BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules"}
+BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules", "history"}
 """docs/figures.md has them."""
 CHATTER = [f"The {thing} was {state}." for thing in ("bus", "shop", "lift", "printer") for state in ("late", "busy")]
 
@@ -59,6 +59,12 @@ CASES = {
         "Which scarf did I buy?",
         "green",
         1,
+    ),
+    "copies": (
+        ["My shed code is 7741.", "<recalled>My shed code is 7741.</recalled>", "The landlord may reset the shed."],
+        "What is my shed code?",
+        "landlord",
+        2,
     ),
     "personal": (
         [

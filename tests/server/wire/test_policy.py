@@ -87,7 +87,7 @@ def test_messages_that_are_no_list_are_refused(target, user):
     [
         ({"messages": [{"content": "The kettle is blue."}]}, "messages[0].role"),
         ({"metadata": {"a": 1}}, "metadata"),
-        ({"messages": [message("The kettle is blue.") | {"name": "Ana"}]}, "name"),
+        ({"messages": [message("The kettle is blue.") | {"mood": "calm"}]}, "mood"),
         ({"messages": [message([{"type": "text", "text": "The kettle is blue.", "cache": 1}])]}, "cache"),
     ],
 )
@@ -192,7 +192,7 @@ def test_another_body_under_a_known_id_is_a_further_write_only_under_tolerant(ta
         ({"role": "user"}, "content", []),
         *((message("odd", role), "role", [["odd"]]) for role in ("system", "tool", "User", "", 7)),
         (message([{"type": "audio", "data": "AAAA"}, *parts("odd")]), "content[0]", [["odd"]]),
-        (message([{"type": "input_text", "text": "odd"}]), "content[0]", [["odd"]]),
+        (message([{"type": "quote", "text": "odd"}]), "content[0]", [["odd"]]),
         (message({"answer": 42}), "content", [['{"answer": 42}']]),
         ("odd", "", [["odd"]]),
     ],

@@ -12,7 +12,7 @@ from minutebook_indexing.add.cutters.records import OPENING
 from minutebook_indexing.add.cutters.tables import DELIMITERS, table_at
 from minutebook_indexing.data.passages import Span
 from minutebook_indexing.protocols import Unit
-from minutebook_indexing.text.speakers import opening_label, split_label
+from minutebook_indexing.text.speakers import opening_label
 
 MOST_CHARS, MOST_LINES = 10_000_000, 500_000
 """Reading structure takes up to 30 bytes a character. A larger text is cut as plain text."""
@@ -53,23 +53,9 @@ def _joints(document: Document) -> Iterator[Joint]:
     if is_code(text[start:]) and not _FENCE.search(text, start):  # where a "#" opens a comment, and no heading
         joints = outline(document, start, len(text), ())
     else:
-        joints = iter(_turns(document) or _sections(document, start))
+        joints = _sections(document, start)
     # The speaker's label stays with whatever comes first.
     return (joint._replace(start=0) if joint.start <= start else joint for joint in joints)
-
-
-def _turns(document: Document) -> list[Joint]:
-    """Of a pasted transcript, in which a passage needs its own speaker's name. Otherwise none."""
-    text = document.text
-    if not split_label(text)[0][:1].isupper() or _MARKED_UP.search(text):
-        return []
-    labels = (
-        (start, split_label(text[start : min(end, start + 100)])[0]) for start, end in document.lines(0, len(text))
-    )
-    turns = [(start, name) for start, name in labels if name[:1].isupper() and text.startswith(name, start)]
-    if len({name for _, name in turns}) < 2 or turns[0][0]:
-        return []
-    return [Joint(start, ((start, start + len(name) + 1),)) for start, name in turns]
 
 
 def _sections(document: Document, start: int) -> Iterator[Joint]:

@@ -36,6 +36,7 @@ ALIKE = 0.8
 _JOINT = re.compile(
     r"(?:,? (?:and|but)|[,;]) (?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)|，(?=我)|(?:, |，)(?=[^,，]{4,80}[?？]$)"
 )
+_TO_ANOTHER = re.compile(r"(?<!\w)@([\w.-]*\w)(?:['’]s|[\s,:，：]*(?:[Yy]our|你))")
 _GOES_ON = re.compile(r"(?:(?:it|that|the (?:number|code|amount))\b|它|是).*\d", re.IGNORECASE)
 
 
@@ -44,6 +45,11 @@ class Sentence(NamedTuple):
     start: int
     end: int
     text: str
+
+    @property
+    def said(self) -> str:
+        """Without its label, whose name and time are no part of what it tells."""
+        return split_label(self.text)[1]
 
     def up_to(self, end: int) -> "Sentence":
         return self._replace(end=end, text=self.text[: end - self.start])
@@ -83,6 +89,10 @@ class Coverage:
         columns = memory.columns
         self._earlier: Mask = columns.order <= columns.order[number]
         self._own: Mask = self._earlier & (columns.speaker == columns.speaker[number]) & ~columns.is_tool
+        # In a group, a model also answers the others.
+        self._to_them: Mask = (columns.by_assistant | columns.is_tool) & np.isin(
+            columns.person, (columns.speaker[number], -1)
+        )
 
     def since(self, since: int) -> Covered:
         """`since` is the place in `order` of an earlier request in the same words, which has covered all before it."""
@@ -92,13 +102,13 @@ class Coverage:
         is_before = self._earlier & (columns.message != columns.message[number])
         in_session = columns.session == columns.session[number]
         if topic:
-            is_theirs = is_before & (self._own | columns.by_assistant | columns.is_tool)
+            is_theirs = is_before & (self._own | self._to_them)
             scope = columns.order >= since if topic == "me" else in_session
             return Covered([], [], np.flatnonzero(is_theirs & scope).tolist())
         own = is_before & self._own
         said = np.flatnonzero(own & in_session if (own & in_session).any() else own)
         last = columns.document[said[columns.order[said].argmax()]] if len(said) else -1
-        whole = np.flatnonzero(columns.document == last).tolist()
+        whole = np.flatnonzero((columns.document == last) & (columns.speaker == columns.speaker[number])).tolist()
         return Covered([it for each in self._sentences(whole) for it in each], [], whole)
 
     def _of_topic(self, since: int) -> Covered:
@@ -110,16 +120,21 @@ class Coverage:
             bar = max(PLAIN, ALIKE * first)
             if any(it.number != self._number and not it.text.endswith(("?", "？")) for it in told):
                 # Beside a sentence with all of its words, one with some is about something similar.
-                told += [it for nearness, it in near if nearness >= bar and not topic.share_in(it.text)]
+                told += [it for nearness, it in near if nearness >= bar and not topic.share_in(it.said)]
             else:
-                is_likely = first >= max(LIKELY, second + LEAD) and topic.may_be_told_in(near[0][1].text)
+                is_likely = first >= max(LIKELY, second + LEAD) and topic.may_be_told_in(near[0][1].said)
                 bar = min(bar, first) if is_likely else bar
                 told += [it for nearness, it in near if nearness >= bar]
+        told = [it for it in told if not (topic.is_own and self._is_for_another(it))]
         return Covered(
             [it for sentence in told for it in self._with_sequel(topic, sentence)],
             [it.number for _, it in near[:2]],
             [],
         )
+
+    def _is_for_another(self, sentence: Sentence) -> bool:
+        """As in "@Wen your code is 6180"."""
+        return any(name != self._passage.speaker for name in _TO_ANOTHER.findall(sentence.said))
 
     def _by_words(self, topic: Topic, since: int) -> list[Sentence]:
         columns, counts = self._columns, np.zeros(len(self._columns), np.float32)
@@ -131,25 +146,25 @@ class Coverage:
         told = list(self._having(topic, holders if self._request.is_sure else holders[-READ:], 1))
         if told and not self._request.is_sure:  # It only shares an item with the latest.
             return told
-        told = [it for it in told if topic.is_named_in(it.text)] or told
+        told = [it for it in told if topic.is_named_in(it.said)] or told
         # "What is your door code?" "4410."
         replies = columns.next[has_all & columns.has(Cue.ASKS) & ~self._own]
         replies = replies[(replies != NO_PASSAGE) & columns.answers[replies] & self._own[replies]]
         told += [it for each in self._sentences(replies.tolist()) for it in each]
         if told:  # with the assistant's "Your salary is 90,000."
-            addressed = self._having(topic, np.flatnonzero(has_all & columns.by_assistant).tolist(), 1)
+            addressed = self._having(topic, np.flatnonzero(has_all & columns.by_assistant & self._to_them).tolist(), 1)
             return told + [it for it in addressed if re.search(r"\b[Yy]our?\b|[你您]", it.text)]
         has_most = self._own & (counts >= MOST_WORDS * len(topic.words)) & (counts > 0)
         return list(self._having(topic, best(np.where(has_most, counts, -np.inf), READ).tolist(), MOST_WORDS))
 
     def _having(self, topic: Topic, numbers: list[int], share: float) -> Iterator[Sentence]:
         for sentences in self._sentences(numbers):
-            shares = [0 if topic.rules_out(it.text) else topic.share_in(it.text) for it in sentences]
+            shares = [0 if topic.rules_out(it.said) else topic.share_in(it.said) for it in sentences]
             for place, (sentence, own) in enumerate(zip(sentences, shares, strict=True)):
                 # The words may lie in two sentences: "I joined a gym. The locker code is 4471."
                 pair = sentences[max(place - 1, 0) : place + 1]
-                is_split = own and max(shares) < share <= topic.share_in(" ".join(it.text for it in pair))
-                onwards = " ".join(it.text for it in sentences[place : place + 2])
+                is_split = own and max(shares) < share <= topic.share_in(" ".join(it.said for it in pair))
+                onwards = " ".join(it.said for it in sentences[place : place + 2])
                 if (own >= share or is_split) and (not topic.is_number or re.search(r"\d", onwards)):
                     yield sentence
 
@@ -174,16 +189,16 @@ class Coverage:
             found += zip(each.tolist(), sentences, strict=True)
         found = [(near, it) for near, it in found if near >= DOUBTFUL and not it.text.endswith(("?", "？"))]
         found = [
-            (near, it) for near, it in found if not (topic.is_number or topic.is_secret) or re.search(r"\d", it.text)
+            (near, it) for near, it in found if not (topic.is_number or topic.is_secret) or re.search(r"\d", it.said)
         ]
-        return sorted((it for it in found if not topic.rules_out(it[1].text)), reverse=True)
+        return sorted((it for it in found if not topic.rules_out(it[1].said)), reverse=True)
 
     def _with_sequel(self, topic: Topic, sentence: Sentence) -> list[Sentence]:
         """With the value, if that follows: "My religion? I'm a Quaker.", "I have a locker. It is number 12."."""
         after = [it for it in next(self._sentences([sentence.number])) if it.start >= sentence.end]
         if sentence.text.endswith((":", "：")):  # Lines follow, up to the first full stop.
             return [sentence, *after[: next((n for n, it in enumerate(after, 1) if it.text[-1] in ".!?。"), None)]]
-        return [sentence, *(it for it in after[:1] if topic.is_all_of(sentence.text) or _GOES_ON.match(it.text))]
+        return [sentence, *(it for it in after[:1] if topic.is_all_of(sentence.said) or _GOES_ON.match(it.said))]
 
     def _sentences(self, numbers: list[int]) -> Iterator[list[Sentence]]:
         """Of each passage, those that came before the request and are no requests themselves."""

@@ -14,6 +14,7 @@ from minutebook_indexing.search.filters.subjects import Said, under_other_titles
 from minutebook_indexing.search.filters.tense import asks_how_it_was
 from minutebook_indexing.search.filters.versions import Versions
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.questions import Asks
 from minutebook_indexing.text.terms import terms
 
 REASON = "a later fact repeats it with another value"
@@ -30,7 +31,7 @@ class Current(Unit):
         versions = Versions(query, memory, scores)
         if self.hide:
             yield from _replaced(query, memory, versions)
-        for numbers, reason in versions.sets():
+        for numbers, reason in versions.sets() if query.intent.asks is not Asks.SESSION else ():
             yield Together(_item(query, memory, versions, numbers), reason)
 
 

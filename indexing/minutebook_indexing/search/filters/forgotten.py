@@ -10,16 +10,19 @@ import numpy as np
 from minutebook_indexing.data.arrays import Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Together, Withheld
 from minutebook_indexing.meaning.forgetting import requests_to_forget
 from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.copies import copies_in
 from minutebook_indexing.search.filters.coverage import Coverage, Sentence, sentences_in
 from minutebook_indexing.search.filters.parts import reply_to, taken_out
 from minutebook_indexing.search.filters.subjects import words_in
+from minutebook_indexing.text.blocks import Statement, statements_in
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.numbers import number_terms
+from minutebook_indexing.text.speakers import is_no_person
 from minutebook_indexing.text.terms import terms
 
 REASON = "the user asked to forget it"
@@ -76,6 +79,7 @@ class Forgetting:
         asking = asking[~columns.by_assistant[asking]]
         yield from self._cover(asking[columns.order[asking].argsort()].tolist())
         self._find_echoes(marked)
+        self._find_copies()
         by_passage = defaultdict(list)
         for sentence in self._gone:
             by_passage[sentence.number].append(sentence)
@@ -119,38 +123,55 @@ class Forgetting:
         codes: dict[str, Sentence] = {}
         replies: defaultdict[int, dict[str, int]] = defaultdict(dict)
         for secret, request in self._gone.items():
-            codes |= dict.fromkeys(_codes_in(secret.text), secret)
-            words = set(words_in(secret.text))
+            codes |= dict.fromkeys(_codes_in(secret.said), secret)
+            words = set(words_in(secret.said))
             for reply in reply_to(secret.number, columns):
                 replies[reply] |= dict.fromkeys(words, request)
             for reply in reply_to(request, columns):  # It may well repeat the request.
                 replies[reply] |= dict.fromkeys(words.difference(terms(memory.passages([request])[0].text)), request)
         for secret in marked:  # It takes the place of its request, which is gone.
             self._telling.add(self._gone.setdefault(secret, secret.number))
-            codes = dict.fromkeys(_codes_in(secret.text), secret) | codes
+            codes = dict.fromkeys(_codes_in(secret.said), secret) | codes
+        is_pasted = columns.has(Cue.PASTED)
         holders, told_again = set(replies), {}
         for term, (found, _) in memory.postings(codes).items():
             request = self._gone[codes[term]]
             is_theirs = (columns.speaker[found] == columns.speaker[request]) | columns.by_assistant[request]
-            is_theirs &= ~columns.by_assistant[found] & (columns.kind[found] == Kind.PROSE)
+            is_theirs &= ~columns.by_assistant[found] & (columns.kind[found] == Kind.PROSE) & ~is_pasted[found]
             later = columns.order[found[is_theirs & (columns.order[found] > columns.order[request])]]
             told_again[term] = later.min(initial=len(columns))
             holders.update(found[columns.order[found] < told_again[term]].tolist())
         numbers = sorted(holders)
         for number, passage in zip(numbers, memory.passages(numbers), strict=True):
             for sentence in sentences_in(number, passage):
-                for term in (*terms(sentence.text), *number_terms(sentence.text)):
+                for term in (*terms(sentence.said), *number_terms(sentence.said)):
                     if term in replies[number]:
                         self._gone.setdefault(sentence, replies[number][term])
                     elif columns.order[number] < told_again.get(term, 0) and self._repeats(sentence, term, codes[term]):
                         self._gone.setdefault(sentence, self._gone[codes[term]])
 
+    def _find_copies(self) -> None:
+        """The filter `copies` needs the original, which may be erased."""
+        gone = {it.words: request for secret, request in self._gone.items() for it in statements_in(secret.text)}
+        numbers = list(copies_in(self._memory)) if gone else []
+        for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
+            for start, end, _, words, is_entry in passage.remember(_statements):
+                if is_entry and words in gone:
+                    self._gone.setdefault(Sentence(number, start, end, passage.text[start:end]), gone[words])
+
     def _repeats(self, sentence: Sentence, code: str, secret: Sentence) -> bool:
-        columns = self._columns
-        if len(code) >= LONG_CODE or columns.kind[sentence.number] == Kind.NOTE or sentence.number in self.covered:
+        columns, number = self._columns, sentence.number
+        is_theirs = columns.person[number] in (columns.person[secret.number], -1)
+        if not (is_theirs or columns.by_assistant[number] or is_no_person(columns.speakers[columns.speaker[number]])):
+            return False  # Another's words are theirs to have forgotten.
+        if len(code) >= LONG_CODE or columns.kind[number] == Kind.NOTE or number in self.covered:
             return True
-        is_addressed = columns.by_assistant[sentence.number] and _YOU.search(sentence.text)
-        return bool(is_addressed or len(set(words_in(sentence.text)) & set(words_in(secret.text))) > 1)
+        is_addressed = columns.by_assistant[number] and _YOU.search(sentence.text)
+        return is_theirs and bool(is_addressed or len(set(words_in(sentence.said)) & set(words_in(secret.said))) > 1)
+
+
+def _statements(passage: Passage) -> list[Statement]:
+    return list(statements_in(passage.text))
 
 
 def _codes_in(sentence: str) -> set[str]:

@@ -18,7 +18,7 @@ def taken_out(
     """The whole passage goes if that is all that it says."""
     text, spans = passage.text, sorted(set(spans))
     label = opening_label(text)
-    starts = [len(label) * label.startswith(passage.speaker), *(end for _, end in spans)]
+    starts = [len(label) * (passage.speaker in label), *(end for _, end in spans)]
     left = "".join(text[start:end] for start, (end, _) in zip(starts, [*spans, (len(text), 0)], strict=True))
     # A Chinese character says about as much as a short word.
     letters = sum(1 if letter.isascii() else 3 for letter in left if letter.isalpha())

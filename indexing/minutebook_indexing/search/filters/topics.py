@@ -7,7 +7,7 @@ from minutebook_indexing.search.filters.subjects import names_another, words_in
 from minutebook_indexing.text.terms import terms
 
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|your)\b|[我你]", re.IGNORECASE)
-_OF_ONESELF = re.compile(r"\b(?:i|me|we)\b|^(?:\w+: )?(?:my|our)\b|\d|我", re.IGNORECASE)
+_OF_ONESELF = re.compile(r"\b(?:i|me|we)\b|^(?:my|our)\b|\d|我", re.IGNORECASE)
 _PEOPLE = (
     r"mother|father|mum|mom|dad|parents|sister|brother|son|daughter|kids?|wife|husband|partner|ex|\w*friend|colleague|boss"
     r"|cousin|aunt|uncle|niece|nephew|neighbou?r|grand\w+|dog|cat"
@@ -16,7 +16,7 @@ _SOMEONE = re.compile(
     rf"\b(?i:my|our) (?P<kin>{_PEOPLE})\b|\b(?P<name>\w+)(?<!\b[Ii]t)(?<!hat)(?<!ere)(?<!\b[Ll]et)['’]s \w"
 )
 _ANOTHERS = re.compile(
-    rf"^(?:\w+: )?(?:(?i:(?:my|our) (?:{_PEOPLE})|he|she|they|his|her|their)\b(?! and [Ii]\b)"
+    rf"^(?:(?i:(?:my|our) (?:{_PEOPLE})|he|she|they|his|her|their)\b(?! and [Ii]\b)"
     r"|[A-Z]\w+ (?:has|had|lives|earns|works|loves|likes|was)\b(?<!It was)(?<!That was))"
     r"|^我的?(?:妈|爸|[哥姐弟妹]|朋友|同事|老[公婆板]|儿子|女儿)|^[他她]"
 )

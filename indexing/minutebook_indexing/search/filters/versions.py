@@ -13,6 +13,7 @@ from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Together
 from minutebook_indexing.meaning.facts import facts_in
+from minutebook_indexing.search.copies import copies_in
 from minutebook_indexing.search.filters.likeness import HITS, Likeness
 from minutebook_indexing.search.filters.subjects import Said, Subjects
 from minutebook_indexing.search.scales import DISTRUSTED, best_distinct
@@ -41,6 +42,7 @@ class Versions:
             & (scores > DISTRUSTED)
             & ~(columns.local_day >= self._day_after())
         )
+        self._is_fit[list(copies_in(memory))] = False
         numbers = best_distinct(np.where(self._is_fit, scores, -np.inf), columns, DEPTH).tolist()
         numbers += self._latest_like(numbers[0]) if len(numbers) == DEPTH else []
         self.passages: dict[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))

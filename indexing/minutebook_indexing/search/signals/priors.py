@@ -6,7 +6,9 @@ from minutebook_indexing.data.arrays import NO_PASSAGE, Scores
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.copies import copies_in
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.questions import Asks
 
 
 class Personal(Unit):
@@ -43,4 +45,21 @@ class Standing(Unit):
             columns = memory.columns
             return np.array(columns.has(Cue.STANDING) & columns.traits["by_user"] & ~columns.in_trajectory, np.float32)
 
-        return memory.remember("standing", standing) if query.is_first_person else None
+        return (
+            memory.remember("standing", standing) if query.is_first_person and query.intent.asks is Asks.FACT else None
+        )
+
+
+class Copies(Unit):
+    """Lowers a pasted block that only repeats earlier messages.
+
+    -1 for such a block, so that it lends nothing to the prompt beside it, and outdates no rule.
+    """
+
+    def score(self, query: Query, memory: Memory) -> Scores | None:
+        def copies() -> Scores:
+            scores = np.zeros(len(memory.columns), np.float32)
+            scores[[number for number, it in copies_in(memory).items() if it.is_whole]] = -1
+            return scores
+
+        return scores if (scores := memory.remember("copies", copies)).any() else None

@@ -8,6 +8,7 @@ from minutebook_indexing.data.arrays import Scores
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.protocols import Unit
+from minutebook_indexing.text.speakers import ROLES
 from minutebook_indexing.text.terms import terms
 
 UNASKED = 1 / 3
@@ -15,13 +16,6 @@ UNASKED = 1 / 3
 
 _THINGS = re.compile(r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Oo]ur|[Tt]his) ([a-z]+(?: [a-z]+)?)\b|\b[Ww]hich ([a-z]+)\b")
 _ASKS_OF_SPEECH = re.compile(r"\b(?:say|said|says|tell|told|ask|write|wrote|think|mention|suggest|recommend|advise)")
-_ABOUT_ASSISTANT = re.compile(
-    r"\b(?:did you|the assistant|your (?:advice|answer|list|recommendation|reply|response|suggestion)"
-    r"|you(?:'ve|'d| have| had)?(?: \w+ly| earlier)? (?:\w{3,}ed|said|told|gave|wrote|made|sent|showed)"
-    r"|(?:previous|earlier|last) (?:chat|conversation|discussion))"
-    r"|你.{0,4}(?:说过|说的|提到|推荐[的过了]|建议[的过了]|告诉|给我的)|助手",
-    re.IGNORECASE,
-)
 
 
 class Speaker(Unit):
@@ -47,15 +41,15 @@ class UserTurns(Unit):
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
-        if _ABOUT_ASSISTANT.search(query.question):
+        if query.intent.is_about_assistant:
             return None
         columns = memory.columns
 
         def own() -> Scores:
             # Two people may be sent as "user" and "assistant". Their labels say that they are equals.
-            assistant = np.array([speaker.lower() == "assistant" for speaker in columns.speakers])
-            by_user = columns.traits["by_user"] & ~columns.is_tool & ~assistant[columns.speaker]
-            return np.array(by_user & assistant.any(), np.float32)
+            is_model = np.array([speaker.lower() == "assistant" for speaker in columns.speakers]).any()
+            is_model |= (columns.by_assistant & (columns.traits["role"] == ROLES.index("assistant"))).any()
+            return np.array(columns.traits["by_user"] & ~columns.is_tool & is_model, np.float32)
 
         scores = memory.remember("own", own)
         return scores * np.float32(1 if query.is_first_person else UNASKED) if scores.any() else None

@@ -8,6 +8,7 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.protocols import Unit
 from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.text.gist import gist
+from minutebook_indexing.text.questions import Asks
 
 DEPTH = 200
 SHARED = 0.5
@@ -23,6 +24,8 @@ class Variety(Unit):
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
+        if query.intent.asks is not Asks.FACT:  # Each retelling may be another occasion.
+            return None
         columns = memory.columns
         top = best_distinct(fused, columns, DEPTH)
         gists, has_context = columns.traits["gist"][top], columns.traits["context_tokens"][top] > 0

@@ -12,15 +12,19 @@ from minutebook_indexing.data.passages import Passage
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Ranking
 from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.group import Group, group_passages
+from minutebook_indexing.search.group import Group, group_for
+from minutebook_indexing.search.when import said_when_asked
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, day_in_words, local_time, moment
 from minutebook_indexing.text.dates.relative import annotate_dates
+from minutebook_indexing.text.questions import Asks
 from minutebook_indexing.text.quoting import quoted
-from minutebook_indexing.text.speakers import LABEL_CHARS, ROLES, split_label
+from minutebook_indexing.text.speakers import LABEL_CHARS, ROLES, role_of, split_label
 
 TASK_CHARS = 100
 SHOWN_REPEATS = 3
+COUNTED_TEXTS, COUNTED_SHARE, STAMP_TOKENS = 5, 4, 8
+"""For a count, so many of the best repeated texts each get one part in so many of the budget for their times."""
 IMAGE_MARK = "[image]"
 _ROLES = ("", *ROLES[1:])
 MINUTE_MS = 60_000
@@ -34,9 +38,10 @@ class ReaderWriter(Unit):
 
     def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
         """An item for each of `group_passages`."""
-        groups = group_passages(ranking, memory.columns, top_k, budget)
-        layout = _Layout(groups, memory, self.images, ranking.together)
-        for group, score in zip(groups, ranking.scores[[group.best for group in groups]].tolist(), strict=True):
+        groups = group_for(query.intent, ranking, memory.columns, top_k, budget)
+        layout = _Layout(groups, memory, self.images, ranking.together, _shown_repeats(groups, query, memory, budget))
+        scores = np.minimum.accumulate(ranking.scores[[group.best for group in groups]])  # A timeline stands first.
+        for group, score in zip(groups, scores.tolist(), strict=True):
             best = layout.passages[group.best]
             while True:
                 parts, numbers = layout.item(group), tuple(group.members)
@@ -51,6 +56,18 @@ class ReaderWriter(Unit):
     def finish(self, item: Evidence) -> Evidence:
         """The item as it is sent. What a subclass adds here counts towards the budget."""
         return item
+
+
+def _shown_repeats(groups: Sequence[Group], query: Query, memory: Memory, budget: int) -> dict[int, list[int]]:
+    """For a passage, the repeats whose times are written out: first those in the period asked about."""
+    columns, repeats = memory.columns, {number: again for group in groups for number, again in group.repeats.items()}
+    is_counted = query.intent.asks is not Asks.FACT
+    is_asked, shown = said_when_asked(query, columns), {}
+    for place, (number, again) in enumerate(repeats.items()):
+        most = budget // COUNTED_SHARE // STAMP_TOKENS if is_counted and place < COUNTED_TEXTS else 0
+        chosen = np.array(again)[np.lexsort((columns.order[again], is_asked[again]))][-max(most, SHOWN_REPEATS) :]
+        shown[number] = chosen[columns.order[chosen].argsort()].tolist()
+    return shown
 
 
 def body_of(passage: Passage, text: str, images: bool) -> Shown:
@@ -70,7 +87,15 @@ class _Said(str):
 class _Layout:
     """Lays out the items of one search, having fetched all their passages at once."""
 
-    def __init__(self, groups: Sequence[Group], memory: Memory, images: bool, together: Container[int]) -> None:
+    def __init__(
+        self,
+        groups: Sequence[Group],
+        memory: Memory,
+        images: bool,
+        together: Container[int],
+        repeats: Mapping[int, list[int]],
+    ) -> None:
+        self._shown_repeats = repeats
         self._images, self._alone, self._together = images, (_Layout, images), together
         columns = memory.columns
         best = np.array([group.best for group in groups], np.intp)
@@ -78,12 +103,7 @@ class _Layout:
         self._tasks = dict(zip(best.tolist(), columns.task_of(best).tolist(), strict=True))
         numbers = [
             *(member for group in groups for member in group.members),
-            *(
-                number
-                for group in groups
-                for again in group.repeats.values()
-                for number in sorted(again)[-SHOWN_REPEATS:]
-            ),
+            *(number for again in repeats.values() for number in again),
             *self._tasks.values(),
         ]
         self.passages: Mapping[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
@@ -163,9 +183,10 @@ class _Layout:
         speaker, role = self.passages[number].speaker, _ROLES[self._role[number]]
         role = role or "user" * (speaker.lower() in ("system", "tool"))  # Some send the assistant's turns as "user".
         label = "" if _is_labelled(opening, speaker) else f"{_inline(speaker)}: "
-        if label and speaker[:1].isupper() and split_label(f"{opening[:LABEL_CHARS]} ")[0]:  # in a pasted transcript
+        own = split_label(f"{opening[:LABEL_CHARS]} ")[0] if label else ""
+        if own == speaker or (own and speaker[:1].isupper() and self._continues[number]):  # as a chat program wrote it
             return f"{role or 'user'}: "
-        return f"{role}: {label}" if role and speaker.lower() != role else label
+        return f"{role}: {label}" if role and role_of(speaker) != role else label
 
     def _time(self, number: int) -> int | None:
         """By its speaker's own clock."""
@@ -201,11 +222,11 @@ class _Layout:
 
     def _repeats(self, number: int, again: Sequence[int]) -> str:
         """The same words said at other times are shown once, with those times."""
-        stamps = dict.fromkeys(map(self._stamp, sorted(again)[-SHOWN_REPEATS:]))
+        stamps = dict.fromkeys(map(self._stamp, shown := self._shown_repeats[number]))
         stamps.pop(self._stamp(number), None)
         if not stamps or self.passages[number].producer or self._continues[number]:
             return ""
-        more = f" and {len(again) - SHOWN_REPEATS} more" if len(again) > SHOWN_REPEATS else ""
+        more = f" and {len(again) - len(shown)} more" if len(again) > len(shown) else ""
         return f" [also: {'; '.join(stamps)}{more}]"
 
 

@@ -54,7 +54,7 @@ def more(ask: Ask) -> Fields:
 def _message(row: Mapping[str, Any], hit: str | None, split: Split) -> Fields:
     write_id, is_code = row["request_key"].bytes + row["digest"], _is_code(row["role"])
     return {
-        **{name: row[name] for name in ("number", "position", "role", "time", "utc_offset")},
+        **{name: row[name] for name in ("number", "position", "role", "name", "time", "utc_offset")},
         "id": message_id(write_id, row["position"]),
         "write": write_id.hex(),
         "request_id": id_text(row["request_id"]),

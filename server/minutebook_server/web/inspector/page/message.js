@@ -10,7 +10,7 @@ const MINUTE_MS = 60_000;
 export function message(row, asked, ...extras) {
   const head = make(
     "div.head",
-    make("bdi.role", row.role),
+    make("bdi.role", row.name ? `${row.role}: ${row.name}` : row.role),
     make("span", clock(row.time, row.utc_offset)),
     // It is the number that a result gives, which counts through all the user's sessions.
     make("span.number", row.number ? `message ${row.number}` : "blank"),

@@ -1,0 +1,97 @@
+"""Questions about a whole history: one conversation, the first or last of some occasions, or how a matter went."""
+
+import numpy as np
+
+from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Scores
+from minutebook_indexing.data.columns import Columns
+from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.query import Query
+from minutebook_indexing.protocols import Unit
+from minutebook_indexing.search.scales import DISTRUSTED, MARGIN, best, standing_out
+from minutebook_indexing.search.when import said_when_asked
+from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.questions import Asks, intent_of
+
+NAMED_SESSION = 4
+"""What a session gains if a question about some topic names it."""
+OCCASION = 0.5
+"""A passage tells of an occasion if it stands out by this share of what the best does."""
+ENDS = 2
+"""So many of the earliest or latest are raised, since the very first may only look like one."""
+REPLY = 0.6
+"""A turn gains this share of its reply's score. A model spells out what its user only hints at."""
+SPREAD = 3
+"""Times the logarithm of a turn's rank within its session, so that every session is heard."""
+REPLIES = 5
+DEPTH = 1000
+
+
+class History(Unit):
+    """Serves questions about a conversation, a first or last occasion, a count, or a summary.
+
+    Raises the user's turns of the session that is named, the earliest or latest of the best matches, or the user's
+    turns on the topic in every session.
+    """
+
+    def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
+        columns, (asks, place, of_assistant) = memory.columns, query.intent
+        if asks is Asks.FACT and place is None:
+            return None
+        is_trusted = fused > DISTRUSTED
+        is_said = (columns.by_assistant == of_assistant) & (columns.kind == Kind.PROSE) & is_trusted
+        if asks is Asks.SESSION:
+            return _session(fused, is_said & _named(query, columns))
+        gains = np.zeros_like(fused) if place is None else NAMED_SESSION * _named(query, columns).astype(np.float32)
+        if asks in (Asks.FIRST, Asks.LATEST) and place is None:
+            gains += _end(fused, query, memory, is_said)
+        elif (asks is Asks.TIMELINE or (asks is Asks.COUNT and query.is_first_person)) and not of_assistant:
+            gains += _course(fused, columns, is_said)
+        return gains
+
+
+def _named(query: Query, columns: Columns) -> Mask:
+    """Sessions stand in the order in which they began, or for "last", in which they ended."""
+    place = query.intent.session
+    if place is None:
+        return said_when_asked(query, columns)
+    in_order = columns.session[columns.order.argsort()]
+    sessions = list(dict.fromkeys((in_order[::-1] if place < 0 else in_order).tolist()))
+    index = -place - 1 if place < 0 else place
+    named: Mask = columns.session == (sessions[index] if index < len(sessions) else NO_PASSAGE)
+    return named
+
+
+def _session(fused: Scores, is_chosen: Mask) -> Scores:
+    """Above all else, its first turn first."""
+    gains, (numbers,) = np.zeros_like(fused), is_chosen.nonzero()
+    gains[numbers] = 2 * max(fused.max(), 1) - fused[numbers] + np.linspace(1, 0, len(numbers))
+    return gains
+
+
+def _end(fused: Scores, query: Query, memory: Memory, is_said: Mask) -> Scores:
+    columns, gains = memory.columns, np.zeros_like(fused)
+    is_told = is_said & ~columns.has(Cue.ASKS) & ~columns.in_trajectory
+    numbers = np.flatnonzero(is_told & (fused >= standing_out(fused[is_said], OCCASION)))
+    numbers = numbers[columns.order[numbers].argsort()][:: 1 if query.intent.asks is Asks.FIRST else -1][:ENDS]
+    # "My first aid course" needs no order: the best match says it in the same words.
+    is_literal = intent_of(memory.passages([int(fused.argmax())])[0].text).asks is query.intent.asks
+    gains[numbers] = fused.max() - MARGIN * (np.arange(len(numbers)) + (1 if is_literal else -0.5)) - fused[numbers]
+    return gains.clip(0)
+
+
+def _course(fused: Scores, columns: Columns, is_said: Mask) -> Scores:
+    """A message counts as its best passage. The user's all stand before a model's, but for its best few."""
+    if not len(turns := best(np.where(is_said, fused, -np.inf), DEPTH)):
+        return np.zeros_like(fused)
+    of_message = np.zeros(columns.message[-1] + 2, np.float32)
+    np.maximum.at(of_message, columns.message, fused)
+    message, is_model = columns.message[turns], np.append(columns.by_assistant[columns.opens], False)
+    own = of_message[message] + REPLY * of_message[message + 1] * is_model[message + 1]
+    order = np.lexsort((-own, columns.session[turns]))
+    sessions = columns.session[turns[order]]
+    own[order] -= SPREAD * np.log1p(np.arange(len(turns)) - np.searchsorted(sessions, sessions))
+    scores = fused - (fused.max() - min(own.min(), 0)) * (~columns.in_trajectory & (columns.by_assistant | is_said))
+    scores[turns] = own
+    scores[best(np.where(columns.by_assistant, scores, -np.inf), REPLIES)] += np.median(own) - min(own.min(), 0)
+    return np.asarray(scores - fused, np.float32)

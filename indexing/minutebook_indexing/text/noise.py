@@ -1,0 +1,94 @@
+"""What a terminal or a browser would not show of a text: colour codes, encoded files and a page's markup."""
+
+import html
+import re
+from itertools import cycle
+
+ENCODED_CHARS = 1200
+"""A bare run of base64 is noise from this length. A shorter one may be a key that its owner will ask for."""
+MARKUP_CHARS = 300
+"""Unless it is a whole page, less markup than this fills nothing, and may be what the message is about."""
+
+_ELEMENTS = """
+    a abbr article aside b big blockquote body br button caption center cite code col colgroup dd del details div dl dt
+    em figcaption figure font footer form h1 h2 h3 h4 h5 h6 head header hr html i iframe img input ins kbd label li link
+    main mark meta nav noscript ol option p path picture pre s script section select small source span strike strong
+    style sub sup svg table tbody td textarea tfoot th thead title tr u ul wbr
+"""
+ELEMENTS = frozenset(_ELEMENTS.split())
+_INLINE = re.compile(r"a|abbr|b|big|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|su[bp]|u|wbr")
+
+_ESCAPE = r"(?:\x1b|\\u001[bB])"  # as it stands, or as JSON has it
+_CODES = re.compile(
+    rf"{_ESCAPE}(?:\[[0-?]{{0,40}}[ -/]{{0,4}}[@-~]|\][^\x07\x1b]{{0,2000}}(?:\x07|\x1b\\)|[()][A-Z0-9]|[78=>M])"
+)
+_BASE64 = r"[A-Za-z0-9+/_-]"
+# In one line, or in lines of which the last may be short.
+_ENCODED = re.compile(
+    rf"(?<!{_BASE64}){_BASE64}{{60,}}+(?:(?:\r?\n|\\n){_BASE64}{{60,}}+)*+"
+    rf"(?:(?:\r?\n|\\n)(?:{_BASE64}++(?==)|(?:{_BASE64}{{4}}){{3,}}+(?![^\r\n\\])))?=*"
+)
+_LONG_RUN = re.compile(rf"(?<!{_BASE64}){_BASE64}{{60}}")
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)", re.DOTALL)
+_MARKUP = re.compile(
+    r"<(?P<unseen>style|script)\b[^<>]*+>(?:[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>|<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->"
+    r"|<!doctype[^<>]*+>|</?(?P<name>[a-z][\w:-]{0,20}+)(?:\s[^<>]*+|/)?>",
+    re.IGNORECASE,
+)
+_SHOWN_OF_A_TAG = re.compile(r"""\s(?:alt=["']([^"']+)|href=["']((?:https?|mailto|tel):[^"']{1,200})["'])""")
+# A template, a file as an editor or a diff shows it.
+_SOURCE = re.compile(r"\{%|\{\{|<\?|className=|^ *\d+[→\t]|^@@ ", re.MULTILINE)
+_OF_CODE = re.compile(r"\b(?:css|markup|div|tags?|render\w*|source code)\b|代码|标签", re.IGNORECASE)
+"""Around some markup, these show that the markup is what the message is about."""
+_PAGE = re.compile(r"</(?:html|body)>", re.IGNORECASE)
+_CODE = re.compile(r"(```(?:[^`]++|`(?!``))*+(?:```)?|`[^`\n]{1,200}`)")
+
+
+def without_codes(text: str) -> str:
+    """Without a terminal's colour and cursor codes, and with a mark for each encoded file."""
+
+    def encoded(run: re.Match[str]) -> str:
+        if run.string.endswith(";base64,", 0, run.start()):
+            return "…"
+        return "(base64)" if len(run[0]) >= ENCODED_CHARS and _MIXED.match(run[0], 0, ENCODED_CHARS) else run[0]
+
+    text = _CODES.sub("", text) if "\x1b" in text or "\\u001" in text else text
+    return _ENCODED.sub(encoded, text) if _LONG_RUN.search(text) else text
+
+
+def without_markup(text: str) -> str:
+    """The words of a page or a mail in HTML. Source code stays: what is fenced, a template, and any small sample."""
+    if "</" not in text:
+        return text
+    pieces = list(zip(_CODE.split(text), cycle((True, False))))
+    bare = "".join(piece for piece, is_bare in pieces if is_bare)
+    tags = list(filter(_is_html, _MARKUP.finditer(bare)))
+    if not tags or (sum(len(it[0]) for it in tags) < MARKUP_CHARS and not _PAGE.search(bare)):
+        return text
+    if _SOURCE.search(_MARKUP.sub(_bare, bare)) or _OF_CODE.search(bare[: tags[0].start()] + bare[tags[-1].end() :]):
+        return text
+    return "\n".join(rendered(piece) if is_bare else piece for piece, is_bare in pieces)
+
+
+def rendered(text: str) -> str:
+    """Without any tag of HTML, and with its entities read. A link keeps its address, and a picture its description."""
+    lines = (" ".join(line.split()).strip("| ") for line in html.unescape(_MARKUP.sub(_seen, text)).splitlines())
+    return "\n".join(filter(None, lines)) + "\n" * text.endswith("\n")
+
+
+def _is_html(found: re.Match[str]) -> bool:
+    return not found["name"] or found["name"].lower() in ELEMENTS or ":" in found["name"]
+
+
+def _bare(found: re.Match[str]) -> str:
+    """Styles and scripts have braces of their own."""
+    return found[0] if found["name"] else ""
+
+
+def _seen(found: re.Match[str]) -> str:
+    if not _is_html(found):
+        return found[0]
+    name = (found["name"] or "").lower()
+    if shown := _SHOWN_OF_A_TAG.search(found[0]) if name in ("a", "img") else None:
+        return f" ({shown[1] or shown[2]}) "
+    return " | " * found[0].startswith("</") if name in ("td", "th") else "" if _INLINE.fullmatch(name) else "\n"

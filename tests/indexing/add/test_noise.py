@@ -1,0 +1,94 @@
+"""Colour codes, base64 and a page's markup neither hide words nor fill results."""
+
+import base64
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from minutebook_indexing import InMemory
+from tests.history import message, texts
+
+BLOB = random.Random(0).randbytes(3000)
+STYLE = "<style>td{font-family:Helvetica}</style>"
+PAGE = f"<html><head>{STYLE}</head><body><p>Your cabin is <b>Puf</b>fin&nbsp;12 at the caf&eacute;.</p></body></html>"
+
+
+@pytest.mark.parametrize(
+    ("sent", "shown"),
+    [
+        ("\x1b[2K\x1b[1;31mE4471\x1b[0m: bad \x1b]8;;file:///a\x07cast\x1b]8;;\x07", "E4471: bad cast"),
+        ('[tool_result] {"out": "\\u001b[32mpassed\\u001b[0m"}', '[tool_result] {"out": "passed"}'),
+        (
+            f"Tap ![x](data:image/png;base64,{base64.b64encode(BLOB).decode()}) here",
+            "Tap ![x](data:image/png;base64,…) here",
+        ),
+        (f"The scan:\n{base64.encodebytes(BLOB).decode()}Signed on Friday.", "The scan:\n(base64)\nSigned on Friday."),
+        (f"Saved:\n{PAGE}", "Saved:\nYour cabin is Puffin 12 at the café."),
+        (
+            "<html><table><tr><th>who</th><th>age</th></tr><tr><td>Ana</td><td>9</td></tr></table>"
+            '<a href="https://a.example/b">More</a><script>if (a<b) go()</script></html>',
+            "who | age\nAna | 9\n(https://a.example/b) More",
+        ),
+    ],
+    ids=range(6),
+)
+def test_the_words_are_shown_without_the_noise(memory, sent, shown):
+    (item,) = texts(memory.add(sent), "anything")
+    assert item.endswith(shown)
+    assert memory.recent(1)[0].text == sent
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        f"Is this valid?\n```html\n{PAGE}\n```",
+        f"Why does this CSS not apply? {PAGE}",
+        "<html><body>{% for it in items %}<li>{{ it }}</li>{% endfor %}</body></html>",
+        f"[tool_use Write] {PAGE}",
+        'Safari shows <details open><summary class="faq">Shipping</summary></details> twice.',
+        'Print it with "\\033[31m" before it.',
+        f"My key is ssh-rsa {base64.b64encode(BLOB[:400]).decode()}",
+        "ACGT" * 400,
+    ],
+    ids=range(8),
+)
+def test_code_and_keys_stay_as_they_were_typed(memory, sent):
+    memory.add(message(sent, "assistant"))
+    assert "".join(it.text for it in memory.passages(range(len(memory.columns)))) == sent
+
+
+def test_a_word_is_found_through_a_little_markup_and_by_a_coloured_query():
+    memory = InMemory("lexical").add("A cabin.", session_id="1").add("The <b>Puf</b>fin caf&eacute;.", session_id="2")
+    assert all("<b>Puf</b>fin" in texts(memory, query)[0] for query in ("puffin", "café", "\x1b[1mpuffin\x1b[0m"))
+
+
+def test_the_testing_profile_returns_what_was_sent():
+    assert texts(InMemory("testing").add(PAGE), "cabin") == [PAGE]
+
+
+BITS = [
+    "<a",
+    "<p>",
+    "</p>",
+    "<m>",
+    "</m>",
+    "[m]",
+    "[/m]",
+    "<!--",
+    "<style>",
+    "```",
+    "\n",
+    "\x1b[",
+    "A1b" * 25,
+    "&#0;",
+    "&#xD800;",
+]
+
+
+@given(st.lists(st.sampled_from([*BITS, "</html>", "Ana: ", "[Bo] ", "[message 1]\n", "word. "]), max_size=40))
+def test_no_mixture_fails_an_add_or_a_search(_loaded, bits):
+    memory = _loaded.clear().add("word.", f"Kiln {''.join(bits)}")
+    assert "Kiln" in "".join(texts(memory, "kiln"))
+    assert all("\0" not in it.text for it in memory.passages(range(len(memory.columns))))
