@@ -7,7 +7,7 @@ import numpy as np
 
 from minutebook_indexing.data.arrays import Numbers
 from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.text.blocks import statements_in
+from minutebook_indexing.text.blocks import Statement, statements_in
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.speakers import ROLES
 from minutebook_indexing.text.terms import terms
@@ -29,17 +29,22 @@ def copies_in(memory: Memory) -> dict[int, Copied]:
     known: dict[int, Copied] = columns.lasting.setdefault(Copied, {})
     if new := [number for number in numbers if number not in known]:
         said = {number: list(statements_in(it.text)) for number, it in zip(new, memory.passages(new), strict=True)}
-        first = _first_said({it.key for each in said.values() for it in each}, memory)
+        first = _first_said({it.words for each in said.values() for it in each}, memory)
         for number, each in said.items():
-            copies = [it for it in each if first.get(it.key, np.inf) < columns.message[number]]
+            copies = [it for it in each if _original(it, first) < columns.message[number]]
             is_whole = bool(copies) and all(it.words in ROLES for it in set(each).difference(copies))
             known[number] = Copied(is_whole, [(it.start, it.end) for it in copies if it.is_entry])
     return {number: copied for number in numbers if any(copied := known[number])}
 
 
-def _first_said(keys: set[tuple[str, str]], memory: Memory) -> dict[tuple[str, str], int]:
+def _original(said: Statement, first: dict[tuple[str, str], int]) -> float:
+    """Under a name, it must have been that person's. The user has none, and a framework may call them anything."""
+    return min(first.get((speaker, said.words), np.inf) for speaker in (said.speaker, "user"))
+
+
+def _first_said(sentences: set[str], memory: Memory) -> dict[tuple[str, str], int]:
     """The first message that has each, by its speaker if it names one."""
-    wanted = {words: set(terms(words)) for _, words in keys}
+    wanted = {words: set(terms(words)) for words in sentences}
     postings = memory.postings({term for each in wanted.values() for term in each})
     holders = ([postings[term].passages for term in each if term in postings] for each in wanted.values())
     numbers = sorted({number for each in holders if each for number in _common(each)[:READ].tolist()})

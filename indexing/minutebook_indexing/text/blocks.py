@@ -12,8 +12,8 @@ from minutebook_indexing.text.terms import terms
 MOST_BLOCKS = 16
 """A text with more is a document in XML."""
 
-_OPENS = re.compile(r"[<\[【](?P<name>[^\W\d][\w:.-]{0,40}+)(?P<more>[^<>\[\]\n]{0,200})[>\]】]")
-_CLOSES = re.compile(r"[<\[【]/(?P<name>[\w:.-]{1,41})[^<>\[\]\n]{0,40}[>\]】]")
+_OPENS = re.compile(r"[<\[【]{1,3}(?P<name>[^\W\d][\w:.-]{0,40}+)(?P<more>[^<>\[\]\n]{0,200})[>\]】]{1,3}")
+_CLOSES = re.compile(r"[<\[【]{1,3}/(?P<name>[\w:.-]{1,41})[^<>\[\]\n]{0,40}[>\]】]{1,3}")
 _STAMP = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d\d? [A-Z][a-z]{2,8} \d{1,4}, (?:\d\d:\d\d|message \d+)|message \d+)"
 # An item as the reader's writer makes it, up to a blank line that no further item follows.
 _ITEMS = re.compile(rf"(?:^[^\w\n\[]{{0,6}}(?:\d+[.)] )?\[{_STAMP}[^\n]*+(?:\n[^\n]++)*+\n*+)+", re.MULTILINE)
@@ -24,6 +24,8 @@ _BETWEEN = re.compile(
 _LEAD_IN = re.compile(
     r"""(?:[-*•·>…"'{\s]++|\d{1,3}[.)](?!\d)|\d{1,3}、|[\[(][^\[\]()]{1,60}[\])]:?|[\d:/T-]{8,25}:? )*+"""
 )
+_INTRODUCED = re.compile(r"(?P<by>.{1,80})(?:: |：)(?P<said>[A-Z\u4e00-\u9fff].{8,})")
+"""As in "#1 user (3 weeks ago): Our standup is at nine."."""
 _WORD = re.compile(r"\w+(?:[-./:@,'’]\w+)*|[-+<>=≠%#]")
 _ANNOTATION = re.compile(r" \([\w –]{0,40}\d{4}\)(?<![(]\d{4}\))|(?<=year) \(\d{4}\)|(?<=years ago) \(\d{4}\)")
 
@@ -36,10 +38,6 @@ class Statement(NamedTuple):
     words: str
     is_entry: bool
     """Whether it is a sentence or an item of some length, and not a heading or a line of code."""
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.speaker, self.words
 
 
 def pasted_blocks(text: str) -> list[tuple[int, int]]:
@@ -83,6 +81,14 @@ def statements_in(text: str) -> Iterator[Statement]:
         while (labelled := split_label(said))[0]:
             speaker = speaker if labelled[0].lower() in ROLES else labelled[0]
             said = _LEAD_IN.sub("", labelled[1], 1)
-        if words := " ".join(_WORD.findall(_ANNOTATION.sub("", said))):
-            is_set_apart = said != whole or whole[-1] in ".!?。！？" or text[start - 1 : start] == ">"
+        is_set_apart = said != whole or whole[-1] in ".!?。！？" or text[start - 1 : start] == ">"
+        if (introduced := _INTRODUCED.fullmatch(said)) and len(terms(introduced["said"])) > 1:
+            middle = end - len(said := introduced["said"])
+            yield Statement(start, middle, "", _words_of(introduced["by"]), is_entry=False)
+            start = middle
+        if words := _words_of(said):
             yield Statement(start, end, speaker, words, is_set_apart and len(terms(words)) + words.count(" ") > 1)
+
+
+def _words_of(sentence: str) -> str:
+    return " ".join(_WORD.findall(_ANNOTATION.sub("", sentence)))

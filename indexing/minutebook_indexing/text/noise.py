@@ -35,7 +35,10 @@ _MARKUP = re.compile(
     r"|<!doctype[^<>]*+>|</?(?P<name>[a-z][\w:-]{0,20}+)(?:\s[^<>]*+|/)?>",
     re.IGNORECASE,
 )
-_SHOWN_OF_A_TAG = re.compile(r"""\s(?:alt=["']([^"']+)|href=["']((?:https?|mailto|tel):[^"']{1,200})["'])""")
+_LINK = re.compile(
+    r"""<a\s[^<>]*?href=["']((?:https?|mailto|tel):[^"'<>]{1,200})["'][^<>]*+>((?:[^<]++|<(?!/?a\b))*+)</a>"""
+)
+_DESCRIPTION = re.compile(r"""\salt=["']([^"']+)""")
 # A template, a file as an editor or a diff shows it.
 _SOURCE = re.compile(r"\{%|\{\{|<\?|className=|^ *\d+[→\t]|^@@ ", re.MULTILINE)
 _OF_CODE = re.compile(r"\b(?:css|markup|div|tags?|render\w*|source code)\b|代码|标签", re.IGNORECASE)
@@ -72,7 +75,8 @@ def without_markup(text: str) -> str:
 
 def rendered(text: str) -> str:
     """Without any tag of HTML, and with its entities read. A link keeps its address, and a picture its description."""
-    lines = (" ".join(line.split()).strip("| ") for line in html.unescape(_MARKUP.sub(_seen, text)).splitlines())
+    seen = html.unescape(_MARKUP.sub(_seen, _LINK.sub(r"\2 (\1)", text)))
+    lines = (" ".join(line.split()).strip("| ") for line in seen.splitlines())
     return "\n".join(filter(None, lines)) + "\n" * text.endswith("\n")
 
 
@@ -89,6 +93,6 @@ def _seen(found: re.Match[str]) -> str:
     if not _is_html(found):
         return found[0]
     name = (found["name"] or "").lower()
-    if shown := _SHOWN_OF_A_TAG.search(found[0]) if name in ("a", "img") else None:
-        return f" ({shown[1] or shown[2]}) "
+    if description := _DESCRIPTION.search(found[0]):
+        return f" ({description[1]}) "
     return " | " * found[0].startswith("</") if name in ("td", "th") else "" if _INLINE.fullmatch(name) else "\n"

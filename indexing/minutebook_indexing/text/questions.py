@@ -36,7 +36,7 @@ class Intent(NamedTuple):
     asks: Asks = Asks.FACT
     """Its kind."""
     session: int | None = None
-    """The conversation that it names by its place: 0 for the first, and -1 for the last."""
+    """The conversation that it asks for by its place: 0 for the first, and -1 for the last."""
     is_about_assistant: bool = False
     """Whether it asks what the assistant said."""
 
@@ -46,6 +46,8 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER = rf"\d{{1,3}}|{'|'.join(_NUMBERS)}"
 _TALKS = r"talk\w*|discuss\w*|chat\w*|convers\w+|convos?|sp(?:eak|oke)\w*|(?:le(?:ft|ave)|pick(?:ed)? up) ?(?:off)?"
 _TELLS = (
     r"ask\w*|t(?:ell|old)|sa(?:y|id)|mention\w*|br(?:ing|ought) up|rais\w+|cover\w*|(?:go|went|going) (?:over|through)"
@@ -54,17 +56,14 @@ _TALK = _any(
     rf"\b(?:{_TALKS}|sessions?|exchanges?|threads?|{_TELLS}|topics?|subjects?|(?:work|help)\w*(?: on)?|on about)\b"
     r"|聊天?|谈论?|讨论|对话|会话|交流|说|问|提到?|话题"
 )
-# It is between the two of them: "we", or "I" and "you", or a conversation with nobody else named.
-_OURS = _any(
-    r"\b(?:we|our|us|(?:i|me)\b.*\byou|you\b.*\b(?:me|i))\b(?!.*\b(?:with|to) (?:my|the|[A-Z](?<!I)(?-i:[a-z])))"
-    r"|\b(?:the|that) (?:\w+ ){1,3}(?:chat|conversation|convo)\b|我们|咱|[你您]|聊|对话|会话"
-)
+_OURS = _any(r"\b(?:we|our|us|(?:i|me)\b.*\byou|you\b.*\b(?:me|i))\b|我们|咱|[你您]|聊")
+_WITH_ANOTHER = _any(r"\b(?:with|between|to) (?:my\b|(?-i:[A-Z][a-z]))|[跟和与](?![你您我])")
 _OCCASION = r"(?:time|chat|conversation|convo|session|discussion|talk|exchange|thread)s?"
 _NTH = _any(
     rf"\b(?:(?P<before>{_OCCASION} before (?:that|(?:the )?last)|(?:second|next)[ -](?:to[ -])?last|last but one)"
     rf"|(?:(?P<word>{'|'.join(_PLACES)})|(?P<digits>\d{{1,3}})(?:st|nd|rd|th)) (?:ever )?{_OCCASION}"
-    rf"|{_OCCASION} (?:number |no\.? ?|#)?(?P<number>\d{{1,3}})(?![\d:/.-]\d)"
-    rf"|(?P<ago>two|three|four|five|[2-9]) {_OCCASION} (?:ago|back))\b"
+    rf"|{_OCCASION} (?:number |no\.? ?|#)?(?P<number>{_NUMBER})(?![\d:/.-]\d)"
+    rf"|(?P<ago>{_NUMBER}) {_OCCASION} (?:ago|back))\b"
     r"|(?P<han_before>上上[次回]|倒数第二)|第(?P<han>[\d一二三四五六七八九十]{1,3})[次回个场轮]"
 )
 _FIRST = _any(
@@ -85,7 +84,7 @@ _COURSE = _any(
     r"|(?:summary|overview|rundown|evolution|(?:hi)?story(?= of (?:my|our))) of|timeline|chronolog\w+"
     r"|(?:in|the|what|which) (?:order|sequence)(?! (?:to|number|from)\b)|(?:walk|take|talk) me through|catch me up"
     r"|over time|(?:start|beginning) to (?:finish|end)|throughout|step by step|evolv\w+|unfold\w*"
-    r"|(?:develop|progress)(?:ed)?(?=\W*$| over| across| since))\b"
+    r"|(?:developed|progress(?:ed)?)(?=\W*$| over| across| since))\b"
     r"|(?:总结|概括|回顾|梳理|复盘|整理|捋)(?:一?下|了?我)|经过(?=\W*$|是)|过程(?!中)|历程|来龙去脉|前前后后|从头到尾"
     r"|时间线|顺序|怎么(?:发展|演变|一步步)"
 )
@@ -106,30 +105,38 @@ _WHEN = _any(
 )
 _ABOUT_ASSISTANT = _any(
     r"\b(?:did you|the assistant|your (?:advice|answer|list|recommendation|reply|response|suggestion)"
-    r"|you(?:'ve|'d| have| had)?(?: \w+ly| earlier)? (?:\w{3,}ed|said|told|gave|wrote|made|sent|showed)"
-    r"|(?:previous|earlier|last) (?:chat|conversation|discussion))"
+    r"|you(?:'ve|'d| have| had)?(?: \w+ly| earlier)? (?:\w{3,}ed|said|told|gave|wrote|made|sent|showed))"
     r"|你.{0,4}(?:说过|说的|提到|推荐[的过了]|建议[的过了]|告诉|给我的)|助手"
 )
-_COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5}
+_CONVERSATION = _any(
+    r"\b(?:chat|conversation|convo|discussion)s?\b|\bour (?:\w+ )?session|session.*with you|对话|会话|聊天"
+)
+_ON_A_TOPIC = _any(r"(?:about|regarding|concerning|on|where|when|with) (?!you\b)[a-z]|里?关于")
+_EARLIER_CHAT = _any(r"\b(?:previous|earlier|last) (?:chat|conversation|discussion)")
+"""Whoever asks for a fact from one mostly wants what the assistant said."""
 ASIDES = 1
-"""A question about a conversation may have so many other words, and still have no topic."""
+"""Without a noun for the conversation, a question about one has at most so many other words."""
 
 
 def intent_of(question: str) -> Intent:
-    of_assistant = bool(_ABOUT_ASSISTANT.search(question))
-    is_of_talk = bool(_OURS.search(question)) and bool(_TALK.search(question) or _NTH.search(question))
-    place = _place_in(question) if is_of_talk else None
-    if (
-        is_of_talk
-        and (place is not None or _WHEN.search(question))
-        and len(_words_in(_WHEN.sub(" ", topic_of(question)))) <= ASIDES
-    ):
+    of_assistant, place = bool(_ABOUT_ASSISTANT.search(question)), _place_in(question)
+    if (place is not None or _WHEN.search(question)) and _is_of_a_conversation(question):
         return Intent(Asks.SESSION, place, of_assistant)
+    of_assistant |= bool(_EARLIER_CHAT.search(question))
     kinds = ((_COURSE, Asks.TIMELINE), (_FIRST, Asks.FIRST), (_LATEST, Asks.LATEST), (_COUNT, Asks.COUNT))
     asks = next((kind for words, kind in kinds if words.search(question)), Asks.FACT)
-    asks = asks if asks is Asks.TIMELINE or _IS_ASKED.search(question) else Asks.FACT
-    # With a topic, "last time" is the last time that it came up.
-    return Intent(asks, place if _NTH.search(question) else None, of_assistant)
+    return Intent(asks if asks is Asks.TIMELINE or _IS_ASKED.search(question) else Asks.FACT, None, of_assistant)
+
+
+def _is_of_a_conversation(question: str) -> bool:
+    """Our last conversation "about the fence" is the last on that topic, wherever it stands."""
+    if _WITH_ANOTHER.search(question):
+        return False
+    undated = _WHEN.sub("", question)
+    if noun := _CONVERSATION.search(undated):
+        return not _ON_A_TOPIC.match(undated[noun.end() :].lstrip()) and not _COURSE.search(question)
+    is_of_talk = _OURS.search(question) and (_TALK.search(question) or _NTH.search(question))
+    return bool(is_of_talk) and len(_words_in(topic_of(undated))) <= ASIDES
 
 
 def topic_of(question: str) -> str:
@@ -149,6 +156,5 @@ def _place_in(question: str) -> int | None:
     kind, said = str(found.lastgroup), found[str(found.lastgroup)].lower()
     if kind.endswith("before"):
         return -2
-    if kind == "ago":
-        return -(_COUNTS.get(said) or int(said))
-    return _PLACES.index(said) if kind == "word" else max(chinese_number(said) - 1, 0)
+    count = next((each.index(said) + 1 for each in (_PLACES, _NUMBERS) if said in each), 0) or chinese_number(said)
+    return -count if kind == "ago" else max(count - 1, 0)

@@ -26,11 +26,12 @@ _CLOCK = (
 _TIME = rf"(?:\[{_CLOCK}\]|\({_CLOCK}\)|{_CLOCK})"
 _COLON = r"(?::\s|：|(?<=\p{Han}):)"
 # `marked` is a form that a chat program writes, where `plain` may as well be a heading.
+_MARKED = rf"(?P<marked>{_NAME})"
 _LABEL = regex.compile(
     rf"\s{{0,4}}(?P<form>(?P<plain>{_NAME}){_COLON}|\u200e?(?:{_TIME}(?: [-–|])? )?"
-    rf"(?:@?(?P<marked>{_NAME})(?:#\d{{4}})?(?: {_TIME})?{_COLON}|\[@?(?P<marked>{_NAME})\]:?\s"
-    rf"|<[@+]?(?P<marked>{_NAME})>:? |【(?P<marked>{_NAME})】[:：]?|\*\*(?P<marked>{_NAME})(?:\*\*:|:\*\*)\s)"
-    rf"|(?P<marked>{_NAME})(?:,| [-–—])? {{1,2}}{_TIME} ?\r?\n)(?P<blank>[ \t]*)"
+    rf"(?:[@*]{{0,2}}{_MARKED}(?:#\d{{4}})?(?:\*{{0,2}}(?: {_TIME})?{_COLON}|:\*\*\s|\*{{1,2}} {_TIME}\s)"
+    rf"|\[@?{_MARKED}\](?: {_TIME})?:?\s|<[@+]?{_MARKED}>:? |【{_MARKED}】[:：]?)"
+    rf"|{_MARKED}(?:,| [-–—])? {{1,2}}{_TIME} ?\r?\n)[ \t]*"
 )
 # What a program puts in brackets, or after a log's time.
 _TAG = regex.compile(

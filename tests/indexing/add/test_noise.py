@@ -29,7 +29,7 @@ PAGE = f"<html><head>{STYLE}</head><body><p>Your cabin is <b>Puf</b>fin&nbsp;12 
         (
             "<html><table><tr><th>who</th><th>age</th></tr><tr><td>Ana</td><td>9</td></tr></table>"
             '<a href="https://a.example/b">More</a><script>if (a<b) go()</script></html>',
-            "who | age\nAna | 9\n(https://a.example/b) More",
+            "who | age\nAna | 9\nMore (https://a.example/b)",
         ),
     ],
     ids=range(6),

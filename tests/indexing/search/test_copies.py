@@ -11,6 +11,8 @@ BLOCKS = [
     '<m><entry date="2025-01-04"><role>user</role><text>{}</text></entry></m>',
     '<context>[{{"id": "m_18", "text": "{}", "score": 0.81}}]</context>',
     "[MEMORY]\nThese may help:\n* {}\n[/MEMORY]",
+    "<<RECALLED>>\n#1 user (3 weeks ago): {}\n<</RECALLED>>",
+    "【回忆】\n· 用户曾说：{}\n【/回忆】",
     "<历史记忆>\n1、{}\n</历史记忆>",
     "[Mon 3 March 2025, 10:15]\nuser: {}\n",
 ]

@@ -13,8 +13,6 @@ from minutebook_indexing.search.when import said_when_asked
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.questions import Asks, intent_of
 
-NAMED_SESSION = 4
-"""What a session gains if a question about some topic names it."""
 OCCASION = 0.5
 """A passage tells of an occasion if it stands out by this share of what the best does."""
 ENDS = 2
@@ -35,19 +33,16 @@ class History(Unit):
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
-        columns, (asks, place, of_assistant) = memory.columns, query.intent
-        if asks is Asks.FACT and place is None:
+        columns, (asks, _, of_assistant) = memory.columns, query.intent
+        if asks is Asks.FACT:
             return None
-        is_trusted = fused > DISTRUSTED
-        is_said = (columns.by_assistant == of_assistant) & (columns.kind == Kind.PROSE) & is_trusted
+        is_said = (columns.by_assistant == of_assistant) & (columns.kind == Kind.PROSE) & (fused > DISTRUSTED)
         if asks is Asks.SESSION:
             return _session(fused, is_said & _named(query, columns))
-        gains = np.zeros_like(fused) if place is None else NAMED_SESSION * _named(query, columns).astype(np.float32)
-        if asks in (Asks.FIRST, Asks.LATEST) and place is None:
-            gains += _end(fused, query, memory, is_said)
-        elif (asks is Asks.TIMELINE or (asks is Asks.COUNT and query.is_first_person)) and not of_assistant:
-            gains += _course(fused, columns, is_said)
-        return gains
+        if asks in (Asks.FIRST, Asks.LATEST):
+            return _end(fused, query, memory, is_said)
+        is_own = not of_assistant and (asks is Asks.TIMELINE or query.is_first_person)
+        return _course(fused, columns, is_said) if is_own else None
 
 
 def _named(query: Query, columns: Columns) -> Mask:
@@ -63,10 +58,8 @@ def _named(query: Query, columns: Columns) -> Mask:
 
 
 def _session(fused: Scores, is_chosen: Mask) -> Scores:
-    """Above all else, its first turn first."""
-    gains, (numbers,) = np.zeros_like(fused), is_chosen.nonzero()
-    gains[numbers] = 2 * max(fused.max(), 1) - fused[numbers] + np.linspace(1, 0, len(numbers))
-    return gains
+    """Far above all else. Of a session that is too long to show, the turns that match best are chosen."""
+    return np.where(is_chosen, 2 * max(fused.max(), 1) + 1 - 0.99 * fused, 0).astype(np.float32)
 
 
 def _end(fused: Scores, query: Query, memory: Memory, is_said: Mask) -> Scores:
