@@ -67,6 +67,7 @@ class Calls(Protocol):
         weights: Mapping[str, float] | None = None,
         now: int | datetime | None = None,
         withhold: bool | None = None,
+        relevant: bool = False,
         session_id: str | None = None,
         speaker: str | None = None,
         since: int | date | None = None,
@@ -75,6 +76,7 @@ class Calls(Protocol):
         """The user's evidence, best first. The arguments from `explain` on are Minutebook's own.
 
         `now` is what "yesterday" in the query counts from. With `withhold=False`, what a filter hides comes back too.
+        With `relevant`, a server that can judge returns only what bears on the query, which may be nothing.
         The last four keep the results to a session, a speaker and a period.
         """
         if max_tokens is not None and max_tokens < 1:
@@ -83,7 +85,8 @@ class Calls(Protocol):
         optional = {"options": options, "explain": explain, "weights": weights, "only": only}
         body: Json = {"user_id": user_id, "query": encode_content(query), "top_k": top_k, **given(withhold=withhold)}
         body.update((name, value) for name, value in optional.items() if value)
-        reply = yield from self._hinted("/search", body | given(max_tokens=max_tokens, now=now), body, SEARCH_RETRIED)
+        hints = given(max_tokens=max_tokens, now=now, relevant=relevant or None)
+        reply = yield from self._hinted("/search", body | hints, body, SEARCH_RETRIED)
         if only and "only" not in reply:
             raise ContractError(f"{self.url}/search cannot filter by session, speaker or period, and did not.")
         try:

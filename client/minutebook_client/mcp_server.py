@@ -60,11 +60,11 @@ class _Remote:
                     self._sizes[path] = status.st_size
         return self._masker.mask(text)
 
-    async def search(self, query: str, top_k: int, only: Json) -> list[Found]:
-        query = self._mask(query)
+    async def search(self, query: str, top_k: int, only: Json, relevant: bool) -> list[Found]:
+        query, now = self._mask(query), int(time.time() * 1000)
         with _reported():
             evidence = await self._client.search(
-                self._user_id, query, top_k=top_k, max_tokens=self._max_tokens, now=int(time.time() * 1000), **only
+                self._user_id, query, top_k=top_k, max_tokens=self._max_tokens, now=now, relevant=relevant, **only
             )
         return [Found(item.id, item.session_id, list(map(_block, item.parts))) for item in evidence]
 

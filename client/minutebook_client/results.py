@@ -59,6 +59,7 @@ class Session:
     messages: int
     first_at: str | None = None
     last_at: str | None = None
+    title: str | None = None
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def decode_evidence(item: Json) -> Evidence:
 
 
 def decode_session(item: Json) -> Session:
-    return Session(item["session_id"], item["messages"], item.get("first_at"), item.get("last_at"))
+    return Session(item["session_id"], item["messages"], item.get("first_at"), item.get("last_at"), item.get("title"))
 
 
 def decode_message(item: Json) -> StoredMessage:

@@ -86,6 +86,21 @@ def test_a_model_can_find_read_and_erase_a_secret(served, user, host):
     assert not any(text in served.log for text in ("vault", "last week", user))
 
 
+def test_a_model_can_ask_for_only_what_is_relevant_and_sees_titles(plain, monkeypatch):
+    monkeypatch.setenv("MINUTEBOOK_URL", plain.url)
+    page = {"data": [{"session_id": "a", "messages": 2, "title": "Round once"}], "next": None}
+    plain.replies += [(200, {"data": [], "relevant": True}, {}), (200, {"data": []}, {}), (200, page, {})]
+
+    async def session():
+        async with mcp.Client(memory_server("ana", None, None)) as client:
+            assert await call(client, "search_memory", query="vault", relevant=True) == "Nothing found."
+            await call(client, "search_memory", query="vault")
+            assert json.loads(await call(client, "list_sessions")) == page
+
+    asyncio.run(session())
+    assert [request.body.get("relevant") for request in plain.requests] == [True, None, None]
+
+
 def test_the_tools_reach_no_open_world_and_there_is_nothing_to_listen_for(host):
     async def session():
         async with host as client:

@@ -136,6 +136,19 @@ def test_messages_take_their_wire_form(client, plain, tmp_path):
     ]
 
 
+def test_only_what_is_relevant_is_asked_for_on_request_and_of_a_server_that_takes_the_field(client, plain):
+    client.add("ana", "The logo is teal.")
+    plain.replies.append((200, {"data": [], "relevant": True}, {}))
+    assert [len(client.search("ana", "any", relevant=relevant)) for relevant in (True, False, True)] == [0, 1, 1]
+    assert [request.body.get("relevant") for request in plain.requests[1:]] == [True, None, True, None]
+
+
+def test_a_session_may_have_a_title(client, plain):
+    sessions = [{"session_id": "a", "messages": 2, "title": "Round once"}, {"session_id": "b", "messages": 1}]
+    plain.replies.append((200, {"data": sessions, "next": None}, {}))
+    assert [it.title for it in client.sessions("ana").items] == ["Round once", None]
+
+
 def test_a_bad_image_stops_the_add_before_anything_is_sent(client, plain):
     with pytest.raises(ValueError, match="not a JPEG, PNG or WebP"):
         client.add("ana", ["fine"] * 30 + [Message(b"GIF89a")])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-CONTEXT_CHARACTERS = 4900
+CONTEXT_CHARACTERS = 9900
 """Claude Code takes 10,000, and counts an emoji as two."""
 
 _TAG = "minutebook-memories"
@@ -35,10 +35,10 @@ def typed(text: str) -> str:
 
 
 def as_context(memories: list[dict[str, Any]]) -> str:
-    """As many as fit. No stored text can close the tag, open another, or start a line of its own."""
+    """As many as fit whole. No stored text can close the tag, open another, or start a line of its own."""
     lines: list[str] = []
     for line in map(_line, memories):
-        if len(_framed([*lines, line])) <= CONTEXT_CHARACTERS:
+        if len(_framed([*lines, line]).encode("utf-16-le")) // 2 <= CONTEXT_CHARACTERS:
             lines.append(line)
     return _framed(lines) if lines else ""
 

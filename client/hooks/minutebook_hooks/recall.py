@@ -6,7 +6,6 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from itertools import islice
 from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
@@ -15,14 +14,15 @@ from minutebook_common.settings import is_proxied, variable
 from minutebook_hooks import prepared, state
 from minutebook_hooks.markup import as_context, typed
 from minutebook_hooks.masking import PRIVATE, SECRET, Masker
-from minutebook_hooks.relevance import Topic
+from minutebook_hooks.relevance import shares_words
 
 Json = dict[str, Any]
 
 MILLISECONDS = 250
 """From the start of the process. Starting the courier takes some of what is left of 300."""
-MOST = 5
-ITEM_CHARACTERS = 900
+MAX_TOKENS = 2000
+"""At four characters each, with their escapes and dates, they fill the room that a context has."""
+MOST_UNJUDGED = 5
 _CANDIDATES = 30
 """Many, since the session's own turns match its prompts best and are then left out."""
 _QUERY_ENDS = 400
@@ -53,16 +53,13 @@ def recall(prompt: str, user_id: str, in_view: InView, started: float) -> str:
 
 def _context(prompt: str, user_id: str, in_view: InView) -> str:
     query = Masker(prepared.detectors()).mask(typed(prompt), _QUERY_ENDS).replace(SECRET, "").replace(PRIVATE, "")
-    if not (topic := Topic(query)):
+    if not any(map(str.isalnum, query)):
         return ""
-    found = [item for item in _search(user_id, query) if not in_view.holds(item)]
-    bearing = (item for item in found if topic.borne_on_by(_text(item), item.get("explain") or {}))
-    return as_context([_shown(item, topic) for item in islice(bearing, MOST)])
-
-
-def _shown(item: Json, topic: Topic) -> Json:
-    text = topic.excerpt(_text(item), ITEM_CHARACTERS)
-    return {"date": item.get("created_at") or "unknown", "id": item["id"], "text": text}
+    items, is_judged = _search(user_id, query)
+    found = [item for item in items if not in_view.holds(item)]
+    if not is_judged:
+        found = [item for item in found if shares_words(query, _text(item))][:MOST_UNJUDGED]
+    return as_context([{"date": it.get("created_at") or "unknown", "id": it["id"], "text": _text(it)} for it in found])
 
 
 def _text(item: Json) -> str:
@@ -70,16 +67,17 @@ def _text(item: Json) -> str:
     return content if isinstance(content, str) else "\n".join(part.get("text", "[image]") for part in content)
 
 
-def _search(user_id: str, query: str) -> list[Json]:
+def _search(user_id: str, query: str) -> tuple[list[Json], bool]:
+    """The results, and whether the server has kept to those that are relevant."""
     url, key = prepared.server()
     body = {"user_id": user_id, "query": query, "top_k": _CANDIDATES}
     try:
         try:
-            return _post(url, key, {**body, "explain": True, "now": state.now_ms()})
+            return _post(url, key, {**body, "relevant": True, "max_tokens": MAX_TOKENS, "now": state.now_ms()})
         except HTTPError as error:
             if error.code not in (400, 422):
                 raise
-        return _post(url, key, body)  # those two fields are Minutebook's own, and others may refuse them
+        return _post(url, key, body)  # those fields are Minutebook's own, and others may refuse them
     except HTTPError as error:
         raise state.Trouble(f"{url}/search answered {error.code}.") from None
     except (URLError, ConnectionError):
@@ -88,7 +86,7 @@ def _search(user_id: str, query: str) -> list[Json]:
         raise state.Trouble(f"{url}/search gave no results.") from None
 
 
-def _post(url: str, key: dict[str, str], body: Json) -> list[Json]:
+def _post(url: str, key: dict[str, str], body: Json) -> tuple[list[Json], bool]:
     request = Request(f"{url}/search", json.dumps(body).encode(), {"Content-Type": "application/json", **key})
     # urllib's usual opener would load certificates for plain HTTP too, which is slow, and follow redirects.
     opener = OpenerDirector()
@@ -97,7 +95,8 @@ def _post(url: str, key: dict[str, str], body: Json) -> list[Json]:
     with opener.open(request) as response:
         if response.status != 200:
             raise HTTPError(request.full_url, response.status, "", response.headers, None)
-        return list(json.load(response)["data"])
+        reply = json.load(response)
+    return list(reply["data"]), reply.get("relevant") is True
 
 
 def _within(milliseconds: int, started: float, work: Callable[[], str]) -> str:

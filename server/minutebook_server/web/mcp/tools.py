@@ -37,8 +37,9 @@ class _Own:
         self._key = [(name, it) for name, it in request.headers.raw if name in (b"authorization", b"x-api-key")]
         self._zone = request.query_params.get("time_zone")
 
-    async def search(self, query: str, top_k: int, only: Fields) -> list[mcp_tools.Found]:
+    async def search(self, query: str, top_k: int, only: Fields, relevant: bool) -> list[mcp_tools.Found]:
         hints = {"max_tokens": mcp_tools.DEFAULT_MAX_TOKENS, "now": int(time.time() * 1000)}
+        hints |= {"relevant": True} if relevant else {}
         reply = await self.post("/search", {"query": query, "top_k": top_k, "only": only or None} | hints)
         return [mcp_tools.Found(item["id"], item["session_id"], _blocks(item["content"])) for item in reply["data"]]
 
