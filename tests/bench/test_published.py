@@ -1,4 +1,4 @@
-"""The readers of MuSiQue, MQuAKE and MemoryCode, on made-up records in their published shapes."""
+"""The readers of MuSiQue, MQuAKE, MemoryCode and SWE-ContextBench, on made-up records in their published shapes."""
 
 import json
 
@@ -90,6 +90,40 @@ def test_memorycode_finds_the_turn_of_each_rules_last_version(tmp_path):
         assert (updated.category, updated.evidence, updated.stale) == ("updated", [["2.1"]], ["0.1"])
         assert (standing.category, standing.evidence, standing.stale) == ("standing", [["2.3"]], [])
         assert [message.role for message in history.sessions[2].messages] == ["user", "user", "assistant", "user"]
+
+
+def test_swe_contextbench_asks_for_an_earlier_edit_to_a_file_that_the_fix_changes(tmp_path):
+    def line(role, content):
+        return {"type": role, "message": {"role": role, "content": content}}
+
+    def edit(name, path, new, **outcome):
+        given = {"file_path": path, "old_string": "a_line_that_was_there_before = 1", "new_string": new}
+        yield line("assistant", [{"type": "tool_use", "id": name, "name": "Edit", "input": given}])
+        yield line("user", [{"type": "tool_result", "tool_use_id": name, "content": "Said."} | outcome])
+
+    (past := tmp_path / "cases/SWEContextBench Lite Past Experience").mkdir(parents=True)
+    (later := tmp_path / "cases/SWEContextBench Lite").mkdir()
+    write_jsonl(
+        past / "0a.jsonl",
+        {"type": "summary", "summary": "Rounding"},
+        line("user", "Fix this:\n  instance_id: mill__shop-1\n  repo: mill/shop\n  problem_statement: A cent off"),
+        line("assistant", [{"type": "thinking", "thinking": "Hmm."}]),
+        *edit("1", "./testbed/shop/cart.py", "total = an_edit_that_failed()", is_error=True),
+        *edit("2", "./testbed/shop/cart.py", "a_line_that_was_there_before = 1\n    total = round(net + tax)"),
+        *edit("3", "./testbed/workshop/cart.py", "total = in_another_file()"),
+    )
+    with (past / "0a.jsonl").open("a") as file:
+        file.write('\nsistant","uuid":"damaged"}\n')
+    for number, (repo, path) in enumerate([("mill/shop", "shop/cart.py"), ("mill/shop", "tax.py"), ("a/b", "c.py")]):
+        issue = {"repo": repo, "problem_statement": f"Issue {number}", "patch": f"--- a/{path}\n+++ b/{path}\n"}
+        (later / f"{number}.json").write_text(json.dumps(issue))
+    for path in (tmp_path, tmp_path / "cases"):
+        (history,) = read_histories(path)
+        fixed, other = history.questions
+        assert (fixed.query, fixed.category, other.evidence) == ("Issue 0", "shop", [])
+        assert texts(history, *fixed.evidence) == ["total = round(net + tax)"]
+        starts = [message.content[:15] for message in history.messages()[1:4]]
+        assert starts == ["[thinking] Hmm.", "[tool_use Edit]", "[tool_result] S"]
 
 
 def test_a_record_that_lacks_a_field_is_named(tmp_path):

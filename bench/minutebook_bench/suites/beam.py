@@ -24,7 +24,9 @@ def chats_in(folder: Path) -> list[tuple[Path, Path]]:
     """The chat and question files of one chat's folder, or of each under a folder such as chats/100K."""
     chats = _chat_in(folder) or [chat for inner in folder.glob("*/") for chat in _chat_in(inner)]
     if not chats:
-        raise BenchError(f"{folder} holds no BEAM {CHAT_FILE} and no MemoryCode. For other data, name the files.")
+        raise BenchError(
+            f"{folder} holds no BEAM {CHAT_FILE}, MemoryCode or SWE-ContextBench. Name other data's files."
+        )
     pairs = []
     for chat in sorted(chats, key=lambda path: (len(path.parent.name), path)):  # 2 before 10
         places = (chat.parent / "probing_questions" / QUESTION_FILE, chat.parent / QUESTION_FILE)

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from minutebook_bench.errors import BenchError
-from minutebook_bench.suites import beam, locomo, longmemeval, memorycode, mquake, musique
+from minutebook_bench.suites import beam, locomo, longmemeval, memorycode, mquake, musique, swecontext
 from minutebook_bench.suites.history import History
 from minutebook_server.terminal import printable
 
@@ -23,6 +23,9 @@ _VALUE_START = re.compile(r"\S")
 def read_histories(path: Path) -> Iterator[History]:
     if path.is_dir() and (dialogues := memorycode.dialogues_in(path)):
         yield from (history for dialogue in dialogues for history in read_histories(dialogue))
+    elif cases := swecontext.cases_in(path):
+        with explained(f"{cases}"):
+            yield from swecontext.read(cases)
     elif path.is_dir():
         for chat, questions in beam.chats_in(path):
             with explained(f"{chat.parent}"):
@@ -51,7 +54,7 @@ def _history(record: Any, following: Iterator[Any]) -> History:
         return mquake.read([record, *islice(following, mquake.CASES_A_USER - 1)])
     raise ValueError(
         'expected an object with "sessions" and "questions", or LoCoMo, LongMemEval, MuSiQue, MQuAKE or MemoryCode '
-        "(for BEAM, its folder)"
+        "(for BEAM or SWE-ContextBench, its folder)"
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from minutebook_bench.errors import BenchError
 from minutebook_bench.flags import positive
-from minutebook_bench.suites import beam, locomo, memorycode, synthetic
+from minutebook_bench.suites import beam, locomo, memorycode, swecontext, synthetic
 from minutebook_bench.suites.files import read_histories
 from minutebook_bench.suites.history import History, Question, Suite, User
 from minutebook_server.terminal import note
@@ -58,6 +58,8 @@ def _open(typed: str) -> tuple[str, Iterable[History]]:
     if path.is_dir():
         if memorycode.dialogues_in(path):
             return "memorycode", read_histories(path)
+        if swecontext.cases_in(path):
+            return "swe-contextbench", read_histories(path)
         name = path.resolve().name
         return name if "beam" in name.lower() else f"beam-{name}", read_histories(path)
     return re.sub(r"(?i)(\.jsonl?)?(\.gz)?$", "", path.name), read_histories(path)
