@@ -122,6 +122,18 @@ class Session:
     def assistant(self, content, **fields):
         self.write(self.reply(content, **fields))
 
+    def call(self, tool, at=None, isSidechain=False, **given):
+        """Returns the id that its result must name."""
+        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": tool, "input": given}
+        self.assistant([block], at=at, isSidechain=isSidechain)
+        return block["id"]
+
+    def result(self, call, text="", is_error=False, **fields):
+        self.user([{"type": "tool_result", "tool_use_id": call, "content": text, "is_error": is_error}], **fields)
+
+    def run(self, command, output="", **fields):
+        self.result(self.call("Bash", command=command, description="Run it"), output, **fields)
+
     def attach(self, type, **fields):
         self.write(self.line("attachment", attachment={"type": type, **fields}))
 

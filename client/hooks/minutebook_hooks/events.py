@@ -82,6 +82,9 @@ def _capture(event: Json, user_id: str) -> Json:
     _start_courier(user_id if name == "SessionStart" else "")
     if name == "SessionStart" and trouble:
         return {"systemMessage": f"Minutebook could not store the latest turns, and tries again. {trouble['reason']}"}
+    if name == "SessionStart" and state.work_since() is None:  # it was turned on when it kept only what is said
+        state.write("work", 0)
+        return {"systemMessage": f"Minutebook can now remember how a task was done. {state.WORK_OFFER}"}
     return {}
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -29,9 +29,15 @@ class Detector(NamedTuple):
 class Masker:
     """For the messages of one conversation, in order: what it has hidden once, it also hides where it is repeated."""
 
-    def __init__(self, detectors: Iterable[Detector]) -> None:
+    def __init__(self, detectors: Iterable[Detector], following: Masker | None = None) -> None:
+        """It also hides whatever `following` has hidden, which learns nothing from it."""
         self._detectors = [(re.compile(it.pattern, it.flags), it.group, it.entropy) for it in detectors]
-        self._hidden: dict[str, str] = {}
+        self._hidden: ChainMap[str, str] = following._hidden.new_child() if following else ChainMap()
+
+    def hide(self, secret: str) -> None:
+        """From now on, wherever it is repeated."""
+        if len(secret) >= _SHORTEST_REPEAT and not secret.isalpha():  # `postgres` is a password, and also a word
+            self._hidden.setdefault(secret, SECRET)
 
     def mask(self, text: str, ends: int | None = None) -> str:
         """With `ends`, only so many characters are kept at either end, and a long text takes no longer."""
@@ -41,9 +47,8 @@ class Masker:
                 self._hidden[line] = PRIVATE
         gap = range(ends, len(text) - ends) if ends else range(0)
         spans = [(start, stop, SECRET) for start, stop in self._secrets(text, gap)]
-        for secret in (text[start:stop] for start, stop, _ in spans):
-            if len(secret) >= _SHORTEST_REPEAT and not secret.isalpha():  # `postgres` is a password, and also a word
-                self._hidden.setdefault(secret, SECRET)
+        for start, stop, _ in spans:
+            self.hide(text[start:stop])
         for hidden, mark in self._hidden.items():
             spans += ((start, start + len(hidden), mark) for start in _places(hidden, text))
         return _replaced(text, [*spans, (gap.start, gap.stop, " … ")] if gap else spans)

@@ -16,6 +16,11 @@ from minutebook_common.settings import variable
 
 Task = Literal["capture", "recall"]
 
+WORK_OFFER = (
+    "Edits and commands are not stored. To keep them too from now on, masked and shortened, turn capture on again: "
+    "/minutebook:on, or minutebook-capture on."
+)
+
 
 def now_ms() -> int:
     return int(time.time() * 1000)
@@ -81,6 +86,12 @@ def periods(pattern: str) -> Iterator[tuple[str, Any, int | None]]:
 
 def on_since() -> int | None:
     since: int | None = read("on")
+    return since
+
+
+def work_since() -> int | None:
+    """When the user agreed that edits and commands be kept too. 0 if they have not, and None until they are told."""
+    since: int | None = read("work")
     return since
 
 

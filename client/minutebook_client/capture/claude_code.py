@@ -1,16 +1,17 @@
-"""Reads a Claude Code transcript: what the user typed and what Claude answered, without tools or thinking."""
+"""Reads a Claude Code transcript: what the user typed, what Claude answered, and on request its calls of tools."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from minutebook_client.capture.turns import Turn
+from minutebook_client.capture.work import Step
 from minutebook_common.contract import Json, milliseconds
 from minutebook_hooks import pauses
 from minutebook_hooks.markup import recalled_in, typed
@@ -39,7 +40,7 @@ class Transcript:
     """The numbers of lines that are damaged, or still being written."""
 
 
-def read_transcript(path: Path) -> Transcript:
+def read_transcript(path: Path, work: bool = False) -> Transcript:
     transcript, reader, turns = Transcript(), _Reader(path), dict[str, Turn]()
     with path.open("rb") as file:
         for number, raw in enumerate(file, 1):
@@ -49,9 +50,12 @@ def read_transcript(path: Path) -> Transcript:
                 if turn := reader.turn_of(line):
                     turns.setdefault(turn.id, turn)  # a compaction may write a line again
                     transcript.times.add(line["timestamp"].rstrip("Z"))
+                if work:
+                    for turn in reader.steps_of(line, transcript.folder):
+                        turns[turn.id] = turn  # it keeps the place of its call
             except (AttributeError, LookupError, TypeError, ValueError):
                 transcript.unreadable.append(number)
-    transcript.turns = list(turns.values())
+    transcript.turns = [it for it in turns.values() if not it.step or it.step.ended]
     return transcript
 
 
@@ -59,7 +63,8 @@ def said_while_off(turns: Sequence[Turn], sources: Sequence[str] = ()) -> set[st
     """The ids of those that the switch or MINUTEBOOK_HOOKS kept out. The pauses of `sources` hold for all of them."""
     shared = [period for name in (pauses.EVERYWHERE, *sources) for period in pauses.periods(name)]
     off = {session_id: shared + pauses.periods(session_id) for session_id in {it.session_id for it in turns}}
-    return {it.id for it in turns if any(since <= (it.time or 0) <= until for since, until in off[it.session_id])}
+    spans = ((it, it.time or 0, (it.step.ended if it.step else it.time) or 0) for it in turns)
+    return {it.id for it, start, end in spans if any(since <= end and start <= to for since, to in off[it.session_id])}
 
 
 class _Reader:
@@ -69,15 +74,35 @@ class _Reader:
         self._path = path
         self._recalled: set[str] = set()
         self._answers_our_command = False
+        self._called: set[str] = set()
+        self._running: dict[str, Turn] = {}
 
     def turn_of(self, line: Json) -> Turn | None:
         role, text = self._said(line)
         if not text:
             return None
-        time = milliseconds(datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00")))
         session_id, uuid = self._origin(line)
         is_aside = line["type"] == "attachment" or "toolUseResult" in line
-        return Turn(f"claude-code/{uuid}", session_id, role, text, time, is_aside)
+        return Turn(f"claude-code/{uuid}", session_id, role, text, _time(line), is_aside)
+
+    def steps_of(self, line: Json, project: str | None) -> Iterator[Turn]:
+        """Each call, and each once more with its result. Its id is its own, so the line's text keeps the line's."""
+        content = (line.get("message") or {}).get("content")
+        if not isinstance(content, list) or self._answers_our_command or any(map(line.get, _NOT_SAID)):
+            return
+        for place, block in enumerate(it for it in content if isinstance(it, dict)):
+            if block["type"] == "tool_use" and line["type"] == "assistant":
+                session_id, uuid = self._origin(line)
+                if (name := f"claude-code/{uuid}/{place}") not in self._called:
+                    self._called.add(name)
+                    given = {key: _within(project, it) if "path" in key else it for key, it in block["input"].items()}
+                    step = Step(block["name"], given, _within(project, line.get("cwd") or ""))
+                    self._running[block["id"]] = Turn(name, session_id, "assistant", "", _time(line), step=step)
+                    yield self._running[block["id"]]
+            elif block["type"] == "tool_result" and (turn := self._running.pop(block["tool_use_id"], None)):
+                assert turn.step
+                text, is_error = _text(block.get("content") or ""), bool(block.get("is_error"))
+                yield turn._replace(step=turn.step.with_result(_time(line), text, is_error, line))
 
     def _said(self, line: Json) -> tuple[str, str]:
         attachment = line.get("attachment") or {}
@@ -151,6 +176,15 @@ def _refusal(line: Json) -> str:
     """What the user typed on refusing a tool call or a plan. The result quotes it too, but a tool can forge that."""
     feedback = typed(line.get("userFeedback") or "")
     return "" if feedback.startswith(_OWN_FEEDBACK) else feedback
+
+
+def _time(line: Json) -> int:
+    return milliseconds(datetime.fromisoformat(line["timestamp"].replace("Z", "+00:00")))
+
+
+def _within(project: str | None, path: str) -> str:
+    """A path in the folder where the session began, without that folder."""
+    return path.removeprefix(f"{project}/") if isinstance(path, str) else path
 
 
 def _text(content: str | list[Json]) -> str:

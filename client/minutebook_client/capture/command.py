@@ -32,7 +32,9 @@ def main() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="minutebook-capture", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    commands.add_parser("on", help="start capture and recall, in every project").set_defaults(run=_switch)
+    on = commands.add_parser("on", help="start capture and recall, in every project")
+    on.add_argument("--no-work", action="store_true", help="keep only what is said, and no edits or commands")
+    on.set_defaults(run=_switch)
     commands.add_parser("off", help="stop both; what is stored stays").set_defaults(run=_switch)
     commands.add_parser("status", help="show the switch, the memory and what waits").set_defaults(run=_switch)
 
@@ -43,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     claude = commands.add_parser("import-claude-code", help="store earlier Claude Code sessions, each in its project")
     claude.add_argument("paths", nargs="*", type=_path, help="transcripts or folders (default: ~/.claude/projects)")
     claude.add_argument("--project", type=_path, metavar="FOLDER", help="only the sessions of this project")
+    claude.add_argument("--work", action="store_true", help="also edits and commands, masked and shortened")
     chatgpt = commands.add_parser("import-chatgpt", help="store a ChatGPT export")
     chatgpt.add_argument("path", type=_path, help="the zip, its folder, or conversations.json")
     chatgpt.add_argument("--project", type=_path, metavar="FOLDER", help="whose memory gets it (default: this folder)")
@@ -64,7 +67,7 @@ def _path(typed: str) -> Path:
 
 def _switch(arguments: argparse.Namespace) -> None:
     if arguments.command == "on":
-        switch.turn_on()
+        switch.turn_on(work=not arguments.no_work)
     elif arguments.command == "off":
         switch.turn_off()
     print(*map(printable, switch.status(Path.cwd())), sep="\n")
@@ -85,7 +88,7 @@ def _import(arguments: argparse.Namespace) -> None:
     if arguments.command == "import-chatgpt":
         history = importing.from_chatgpt(arguments.path, arguments.user or user_of(arguments.project or "."))
     else:
-        history = importing.from_claude_code(arguments.paths, arguments.project, arguments.user)
+        history = importing.from_claude_code(arguments.paths, arguments.project, arguments.user, arguments.work)
     if arguments.include_kept_out:
         history = history._replace(kept_out=set())
     importing.bring_in(history, arguments.dry_run)

@@ -81,9 +81,10 @@ def _spool_new(watch: watches.Watch, until: int | None) -> None:
         return
     # Each is sent once, or a user who was deleted would get the whole session back.
     done = set(progress.get("done", ()))
-    turns = read_transcript(watch.path()).turns if signature else []
+    work_since = state.work_since()
+    turns = read_transcript(watch.path(), work=bool(work_since)).turns if signature else []
     new = {it.id for it in turns if it.id not in done and watch.since <= (it.time or 0) <= (until or math.inf)}
-    new -= said_while_off(turns)
+    new -= said_while_off(turns) | {it.id for it in turns if it.step and (it.time or 0) < (work_since or 0)}
     for place, turn in enumerate(masked(turns, prepared.detectors()) if new else ()):
         if turn.id in new:
             spool.put(watch.server, watch.user_id, turn, place)

@@ -14,10 +14,11 @@ from minutebook_hooks import pauses, prepared, state, watches
 from minutebook_hooks.projects import PROJECT, user_of
 
 
-def turn_on() -> None:
+def turn_on(work: bool) -> None:
     prepared.server()
     prepared.detectors()
     pauses.end(pauses.EVERYWHERE)
+    state.write("work", (state.work_since() or state.now_ms()) if work else 0)
     state.turn_on()
 
 
@@ -32,6 +33,8 @@ def status(folder: Path) -> Iterator[str]:
     if since and not _python_exists():
         state.note_python()
     yield f"Capture and recall are on, since {_local(since)}." if since else "Capture and recall are off."
+    if since:
+        yield "Edits and commands are stored too, masked and shortened." if state.work_since() else state.WORK_OFFER
     if since and len(tasks) < 2:
         yield f"Here MINUTEBOOK_HOOKS leaves {'only recall' if tasks else 'neither'} on."
     is_shared = variable("USER") and PROJECT not in variable("USER")
