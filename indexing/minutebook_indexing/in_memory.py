@@ -101,6 +101,7 @@ class InMemory:
         weights: Mapping[str, float] | None = None,
         now: int | None = None,
         withhold: bool | None = None,
+        relevant: bool = False,
     ) -> Found:
         """One Search, explained. `now` is in Unix milliseconds."""
         method = self._method
@@ -109,7 +110,7 @@ class InMemory:
         if not self._entries:
             return Found()
         search = Search(parts, options, top_k, max_tokens, weights or {}, now, withhold=withhold, explain=True)
-        return method.search(search, self, self.warnings.append)
+        return method.search(replace(search, relevant=relevant), self, self.warnings.append)
 
     # Memory
 

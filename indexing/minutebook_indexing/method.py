@@ -1,11 +1,13 @@
 """The whole method. Each step of an Add is a module in add/, and each step of a Search one in search/."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
+
+import numpy as np
 
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.enrich import enrich
@@ -14,14 +16,16 @@ from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Note
 from minutebook_indexing.data.requests import Add, Search
-from minutebook_indexing.data.results import Found
+from minutebook_indexing.data.results import Found, Ranking
 from minutebook_indexing.profile.assembly import Assembly
 from minutebook_indexing.profile.facts import flatten
 from minutebook_indexing.protocols import Filter, History, Warn
 from minutebook_indexing.search.follow import follow
 from minutebook_indexing.search.rank import rank
+from minutebook_indexing.search.relevant import keep_relevant
 from minutebook_indexing.search.rerank import rerank
 from minutebook_indexing.search.summarise import Kept, summarise
+from minutebook_indexing.search.titles import session_titles
 from minutebook_indexing.search.withhold import withhold
 from minutebook_indexing.search.write import write
 from minutebook_indexing.timing import stage
@@ -64,11 +68,18 @@ class Method(Assembly):
             shown = withhold(query, memory, ranking, self._filters_for(search), search.only)
             shown = follow(shown, self.rewriters, self.reader, self.signals, weights, warn)
             shown = rerank(shown, self.reranker, self.profile.reranker.depth, weights)
+            shown = keep_relevant(shown) if search.relevant else shown
             found = write(shown, self.raw_writer if search.raw else self.writer, search.top_k, budget, search.explain)
         if self.summariser and not search.raw:
             with stage("search_summarise"):
                 found = summarise(found, self.summariser, kept, search.top_k, budget, warn)
         return found
+
+    def titles(self, session_ids: Sequence[str], memory: Memory) -> dict[str, str]:
+        """For listings. What a Search would withhold gives no title."""
+        query = self.reader.read(Search(()), self.weights, lambda _: None)
+        unranked = Ranking(np.zeros(len(memory.columns), np.float32), {})
+        return session_titles(session_ids, withhold(query, memory, unranked, self.filters, None).memory)
 
     def _filters_for(self, search: Search) -> Mapping[str, Filter]:
         wanted = self.profile.evidence.withhold if search.withhold is None else search.withhold

@@ -20,8 +20,8 @@ Json = dict[str, Any]
 
 MILLISECONDS = 250
 """From the start of the process. Starting the courier takes some of what is left of 300."""
-MAX_TOKENS = 2000
-"""At four characters each, with their escapes and dates, they fill the room that a context has."""
+MAX_TOKENS = 4000
+"""About twice the room that a context has, since the session's own turns are among the results and are left out."""
 MOST_UNJUDGED = 5
 _CANDIDATES = 30
 """Many, since the session's own turns match its prompts best and are then left out."""

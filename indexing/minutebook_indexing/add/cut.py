@@ -37,7 +37,9 @@ class Cut:
     """If it is part of a note, the other messages that the note rests on, and whether it replaces each."""
     quotation: Quotation | None
     """The quoted or forwarded words that it begins inside."""
-    is_pasted: bool
+    cues: int
+    """Those of its region."""
+    opens_region: bool
 
 
 class _Slice(NamedTuple):
@@ -49,7 +51,8 @@ class _Slice(NamedTuple):
     continues: bool = False
     lead: str = ""
     speaker: str = ""
-    is_pasted: bool = False
+    cues: int = 0
+    opens_region: bool = True
 
 
 def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
@@ -84,7 +87,17 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
                 who = add.session_id, speaker_of(it.speaker or label, role), message.time
                 passage = Passage(own, *who, it.text, image, producer, it.context, it.lead)
                 yield Cut(
-                    passage, it.kind, message, opens, it.continues, own_id, index, links, it.quotation, it.is_pasted
+                    passage,
+                    it.kind,
+                    message,
+                    opens,
+                    it.continues,
+                    own_id,
+                    index,
+                    links,
+                    it.quotation,
+                    it.cues,
+                    it.opens_region,
                 )
                 opens = False
 
@@ -116,7 +129,15 @@ def _shared_out(run: list[Message], slicer: Slicer) -> Iterator[tuple[Message, l
             skipped = max(start - it.offset, 0)
             if kept := it.text[skipped : end - it.offset]:
                 offset, continues = it.offset + skipped - start, it.continues or skipped > 0
-                own.append(it._replace(offset=offset, text=kept, continues=continues, lead=it.text[:skipped]))
+                own.append(
+                    it._replace(
+                        offset=offset,
+                        text=kept,
+                        continues=continues,
+                        lead=it.text[:skipped],
+                        opens_region=it.opens_region and not skipped,
+                    )
+                )
             if it.offset + len(it.text) > end:
                 break
             whole.popleft()
@@ -135,12 +156,14 @@ def _slices_of(piece: Image | Note | str, message: Message, slicer: Slicer) -> I
     text, role, is_first = piece.text if isinstance(piece, Note) else piece, role_of(message.role), True
     has_turns = role == "user" and not message.name
     for region in [Region(0, len(text), Kind.NOTE)] if isinstance(piece, Note) else regions(text, role, has_turns):
-        start, end, kind, speaker, is_pasted = region
+        start, end, kind, speaker, cues = region
         found = sliced(text[start:end], slicer)
         quoted = quotations(text[start:end]) if len(found) > 1 and kind == Kind.PROSE else []
         for offset, own, context in found:
             within = quotation_at(quoted, offset)
-            yield _Slice(start + offset, own, kind, context, within, not is_first, "", speaker, is_pasted)
+            yield _Slice(
+                start + offset, own, kind, context, within, not is_first, "", speaker, cues, offset == found[0].offset
+            )
             is_first = False
 
 

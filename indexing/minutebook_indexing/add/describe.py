@@ -28,9 +28,10 @@ _terms_of = lru_cache(maxsize=256)(terms)
 def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
     """`found` has the passage's terms, and `marks` are its message's."""
     passage, role, quoted = cut.passage, role_of(cut.message.role), cut.quotation
+    role = "tool" if cut.kind == Kind.TOOL_RESULT and role == "user" else role
     label, said = split_label(passage.text)
     text = said if (cut.opens and not cut.continues) or label == passage.speaker else passage.text
-    cues = cues_in(passage.lead + text) | Cue.PASTED * cut.is_pasted
+    cues = cues_in(passage.lead + text) | cut.cues
     may_ask = cut.kind == Kind.PROSE and not quoted and all(mark.producer != SETTLED for mark in marks)
     if Cue.FORGETS in cues and not (may_ask and requests_to_forget(passage)):
         cues ^= Cue.FORGETS
@@ -66,6 +67,7 @@ def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
         passage.speaker.lower() in ROLES[1:] or role in ROLES[2:] or (role == "assistant" and bool(cut.message.name)),
         cut.opens,
         cut.continues,
+        cut.opens_region,
     )
     return np.array(record, TRAITS).tobytes()
 

@@ -17,6 +17,8 @@ from minutebook_indexing.text.speakers import Labels
 
 SHORT_REPLY_TOKENS = 20
 """An answer this short ("Two, both tabbies.") means little without its question."""
+NEW_TASK_TERMS = 4
+"""A shorter request, such as "try again", goes on with the task before."""
 BARE_REPLY_TOKENS = 8
 """A turn this short ("Sure, do that.") needs the turn before it, question or not."""
 
@@ -256,17 +258,57 @@ class Columns:
         """Whether any session is one."""
         return bool(self.is_tool.any())
 
+    @cached_property
+    def edits(self) -> Mask:
+        """Whether it is part of a step in which an agent changes a file."""
+        return self.has(Cue.EDITS)
+
     def task_of(self, numbers: Numbers) -> Numbers:
-        """The passage that states each one's task: the first thing that a user said in its session."""
-        return self._tasks[self.session[numbers]]
+        """The passage that states each one's task."""
+        return self.task[numbers]
 
     @cached_property
-    def _tasks(self) -> Numbers:
-        tasks = np.flatnonzero(self.previous == NO_PASSAGE)
+    def openers(self) -> Numbers:
+        """For each session, the first thing that a user said in it, or else its first passage."""
+        openers = np.flatnonzero(self.previous == NO_PASSAGE)
         spoken = np.flatnonzero(self.traits["by_user"] & (self.kind == Kind.PROSE))
         sessions, first = np.unique(self.session[spoken], return_index=True)
-        tasks[sessions] = spoken[first]
-        return tasks
+        openers[sessions] = spoken[first]
+        return openers
+
+    @cached_property
+    def task(self) -> Numbers:
+        """The passage that states its task. After an edit, the user's next request of some length opens another."""
+        order = np.lexsort((self.order, self.session))  # Its steps may have been imported after its talk.
+        asks = self.traits["by_user"] & (self.kind == Kind.PROSE) & self.opens & ~self.resumes & self.in_trajectory
+        asks &= (self.length >= NEW_TASK_TERMS) & (self.kind[self.previous] != Kind.TOOL_USE)
+        task = self.openers[self.session]
+        (places,) = (asks | (task == np.arange(len(self))))[order].nonzero()
+        edited, heads = np.cumsum(self.edits[order])[places], order[places]
+        places = places[(np.diff(edited, prepend=0) > 0) | (task[heads] == heads)]
+        latest = order[places[(places.searchsorted(np.arange(len(self)), "right") - 1).clip(0)]]
+        task[order] = np.where(self.session[latest] == self.session[order], latest, task[order])
+        return task
+
+    @cached_property
+    def closes(self) -> Mask:
+        """Whether it is part of the last thing that an agent said in its task."""
+        said = np.flatnonzero(self.by_assistant & (self.kind == Kind.PROSE) & self.in_trajectory & (self.length > 0))
+        last = np.full(len(self), -1)
+        np.maximum.at(last, self.task[said], self.document[said])
+        closes = np.zeros(len(self), bool)
+        closes[said] = self.document[said] == last[self.task[said]]
+        return closes
+
+    @cached_property
+    def states_task(self) -> Mask:
+        """Whether it is part of the message that states its task."""
+        return np.asarray(self.document == self.document[self.task])
+
+    @cached_property
+    def tells_task(self) -> Mask:
+        """Whether it is part of what a task comes to: its statement, its edits and its closing words."""
+        return self.states_task | self.edits | self.closes
 
     @cached_property
     def has_images(self) -> bool:

@@ -35,8 +35,9 @@ def hidden_in(passage: Passage, kind: Kind, marks: Sequence[Note]) -> Iterator[t
     for mark in (it for it in marks if it.producer == HIDDEN):
         if kind == Kind.IMAGE or mark.image:
             yield from [(0, 0)] * (kind == Kind.IMAGE and passage.image == mark.image)
-        elif mark.text in passage.text:
-            yield from (found.span() for found in re.finditer(re.escape(mark.text), passage.text))
+            continue
+        forms = mark.text, without_codes(mark.text), rendered(without_codes(mark.text)).strip()
+        if form := next((it for it in forms if it and it in passage.text), ""):
+            yield from (found.span() for found in re.finditer(re.escape(form), passage.text))
         else:
-            said = f"{mark.text}\n{rendered(without_codes(mark.text))}"
-            yield from (span for span in sentence_spans(passage.text) if passage.text[slice(*span)] in said)
+            yield from (span for span in sentence_spans(passage.text) if passage.text[slice(*span)] in "\n".join(forms))

@@ -33,3 +33,4 @@ class Search:
     withhold: bool | None = None
     raw: bool = False
     explain: bool = False
+    relevant: bool = False

@@ -31,6 +31,7 @@ FIELDS = {
     "by_assistant": ("?", "Whether a model, a system prompt or a tool said it."),
     "opens": ("?", "Whether it is the first passage of its message."),
     "continues": ("?", "Whether its text goes on from the passage before it, even in another message."),
+    "opens_event": ("?", "Whether it is the first of a tool's call or result, of a turn, or of a pasted block."),
 }
 TRAITS = np.dtype([(name, kind) for name, (kind, _) in FIELDS.items()])
 LINK = np.dtype([("passage", "<i4"), ("target", "<u8"), ("kind", "u1")])

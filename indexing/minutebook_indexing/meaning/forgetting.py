@@ -27,6 +27,8 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _MENTIONS = _any(r"^(?:@[\w.-]+[,:]?(?: +|$))+")
 # What follows is a game, or somebody else's words without quotation marks.
+_OF_A_PROMPT = re.compile(r"</?(?:user[\w-]{0,20}|prompt|query)>")
+"""Some harnesses wrap what their user typed."""
 _ANOTHER_VOICE = _any(
     r"\b(?:role-?\s?play|in character|let's (?:say|pretend|imagine|suppose))|角色扮演"
     r"|\b(?:this from|(?:message|e-?mail|text|letter|note) (?:from|to|for)|wrote|writes|sent (?:me|us|this)|reads|draft"
@@ -122,7 +124,7 @@ class _Clause(NamedTuple):
 
 def requests_to_forget(passage: Passage) -> list[Request]:
     """Those in its speaker's own words: not in a quotation, in code, or in a pasted document."""
-    text = passage.text.replace("’", "'")
+    text = _OF_A_PROMPT.sub(lambda tag: " " * len(tag[0]), passage.text.replace("’", "'"))
     if passage.context or is_no_person(passage.speaker) or is_no_person(opening_label(text)) or text.startswith("#"):
         return []
     voice, said = _ANOTHER_VOICE.search(text), split_label(text)[1].rjust(len(text))

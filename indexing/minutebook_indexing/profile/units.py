@@ -48,7 +48,6 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "standing": "search.signals.priors:Standing",
         "tasks": "search.signals.trajectories:Tasks",
         "feedback": "search.signals.feedback:Feedback",
-        "spread": "search.signals.trajectories:Spread",
         "negation": "search.signals.negation:Negation",
         "variety": "search.signals.variety:Variety",
         "rules": "search.signals.rules:Rules",

@@ -52,7 +52,7 @@ class Reader:
         images = [part for part in search.parts if isinstance(part, Image)][:QUERY_IMAGES]
         today, asked = stated_today(without_codes(text))
         question, pieces = pieces_of(asked, [reader.read(image) for image in images for reader in self.image_readers])
-        intent = intent_of(question)
+        intent = intent_of(question, is_document=count_tokens(asked[:DOCUMENT_CHARS]) > SHORT_TOKENS)
         if intent.asks is Asks.TIMELINE and word_terms(topic := topic_of(question)):
             pieces = (Piece((topic,)), *pieces[1:])
         query = Query(

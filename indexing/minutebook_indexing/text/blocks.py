@@ -1,7 +1,7 @@
 """Blocks that a program pasted into a message, as agent frameworks do with the memories that they recall."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from minutebook_indexing.text.clauses import sentence_spans
@@ -11,6 +11,8 @@ from minutebook_indexing.text.terms import terms
 
 MOST_BLOCKS = 16
 """A text with more is a document in XML."""
+WRAPPING_WORDS = 1
+OURS = "(a result)"
 
 _OPENS = re.compile(r"[<\[【]{1,3}(?P<name>[^\W\d][\w:.-]{0,40}+)(?P<more>[^<>\[\]\n]{0,200})[>\]】]{1,3}")
 _CLOSES = re.compile(r"[<\[【]{1,3}/(?P<name>[\w:.-]{1,41})[^<>\[\]\n]{0,40}[>\]】]{1,3}")
@@ -26,7 +28,11 @@ _LEAD_IN = re.compile(
 )
 _INTRODUCED = re.compile(r"(?P<by>.{1,80})(?:: |：)(?P<said>[A-Z\u4e00-\u9fff].{8,})")
 """As in "#1 user (3 weeks ago): Our standup is at nine."."""
-_WORD = re.compile(r"\w+(?:[-./:@,'’]\w+)*|[-+<>=≠%#]")
+_TAG = re.compile(rf"\[{_STAMP}|(?:<|\[(?=[\w-]{{1,40}}\]\n)|【)(?P<name>[^\W\d][\w:.-]{{0,40}}+)")
+_WRAPPING = re.compile(
+    rf"\[{_STAMP}[^\n]*|[<\[【]/?[\w:.-]+(?=[>\]】]| \w+=)|\w+=|\"[\w-]+\" ?:|\b(?:user|assistant)\b"
+)
+_WORD = re.compile(r"\w+(?:[-./:@,'’]\w+)*|[-+<>=≠%#$€£¥₹?？]")
 _ANNOTATION = re.compile(r" \([\w –]{0,40}\d{4}\)(?<![(]\d{4}\))|(?<=year) \(\d{4}\)|(?<=years ago) \(\d{4}\)")
 
 
@@ -38,6 +44,8 @@ class Statement(NamedTuple):
     words: str
     is_entry: bool
     """Whether it is a sentence or an item of some length, and not a heading or a line of code."""
+    tag: str
+    """That of the block that it stands in, if this text has the tag."""
 
 
 def pasted_blocks(text: str) -> list[tuple[int, int]]:
@@ -76,7 +84,7 @@ def statements_in(text: str) -> Iterator[Statement]:
     """Each sentence, without what a program or a list puts around it."""
     blanked = _BETWEEN.sub(lambda found: "\n" * len(found[0]), text)
     for start, end in sentence_spans(blanked):
-        whole, speaker = blanked[start:end], ""
+        whole, speaker, tag = blanked[start:end], "", tag_at(text, end)
         said = _LEAD_IN.sub("", whole, 1)
         while (labelled := split_label(said))[0]:
             speaker = speaker if labelled[0].lower() in ROLES else labelled[0]
@@ -84,10 +92,23 @@ def statements_in(text: str) -> Iterator[Statement]:
         is_set_apart = said != whole or whole[-1] in ".!?。！？" or text[start - 1 : start] == ">"
         if (introduced := _INTRODUCED.fullmatch(said)) and len(terms(introduced["said"])) > 1:
             middle = end - len(said := introduced["said"])
-            yield Statement(start, middle, "", _words_of(introduced["by"]), is_entry=False)
+            yield Statement(start, middle, "", _words_of(introduced["by"]), is_entry=False, tag=tag)
             start = middle
         if words := _words_of(said):
-            yield Statement(start, end, speaker, words, is_set_apart and len(terms(words)) + words.count(" ") > 1)
+            yield Statement(start, end, speaker, words, is_set_apart and len(terms(words)) + words.count(" ") > 1, tag)
+
+
+def tag_at(text: str, place: int) -> str:
+    """The last tag to open before a place. Our own headers count as one."""
+    found = [it["name"] or OURS for it in _TAG.finditer(text, 0, place)]
+    return found[-1] if found else ""
+
+
+def says_more(text: str, copies: Sequence[Statement]) -> bool:
+    """Whether it has more than these copies and their wrapping: code, or some words in attributes and brackets."""
+    edges = [0, *(edge for it in copies for edge in (it.start, it.end)), len(text)]
+    left = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return "```" in left or len(set(re.findall(r"[^\W\d]{3,}", _WRAPPING.sub("", left)))) > WRAPPING_WORDS
 
 
 def _words_of(sentence: str) -> str:

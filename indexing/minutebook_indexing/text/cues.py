@@ -14,7 +14,7 @@ class Cue(IntFlag):
     REVISES = 4
     """It changes or withdraws something."""
     EDITS = 8
-    """It changes code."""
+    """It is part of a step of an agent that changes a file."""
     PASTED = 16
     """It stands in a tagged block, or under the headers of our own results."""
     RELATIVE_DATE = 32
@@ -44,9 +44,6 @@ PATTERNS = {
         r"|withdr[ae]wn?|dropped|increased|decreased|raised|lowered|reduced|extended|now|these days|never"
         r"|(?:the|my|our) new)\b"
         r"|不再|改[成为到了]|换[成了到]|取消|推迟|提前到|搬[到家去]|其实|更正|辞职|戒了|卖[掉了]|现在"
-    ),
-    Cue.EDITS: (
-        r"^\[tool_use \w*(?:edit|write|patch|replace)|^diff --git|^@@ |^<{5,} search|\*\*\* update file|\bsed -i\b"
     ),
     Cue.RULE: (
         r"\b(?:from (?:now|here|this point) on|(?:going|moving) forward|henceforth"

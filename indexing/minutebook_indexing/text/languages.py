@@ -15,6 +15,8 @@ _FUNCTION_WORDS = {
         del al en con por para y que se va vamos están hay fue""",
     "fr": """où quand comment quel quelle quels combien qui quoi que qu est sont le la les un une des du de mon ma mes
         je ai nous ce et pour avec dans""",
+    "hi": """क्या कौन कब कहाँ कहां कैसे क्यों कितना कितने कितनी किस है हैं था थी थे हो होता होती का की के को में से पर और एक यह वह
+        मैं मेरा मेरी मेरे मुझे हम तो भी नहीं लिए सा सी रहा रही रहे कर करें दो""",
     "it": "dove quando come quale quanto chi che cosa il lo la gli le un una mio mia io è sono di del della con per e",
     "nl": "waar wanneer hoe wie wat welke de het een mijn ik wij zijn heb heeft van voor met en",
     "pt": """onde quando como qual quanto quem que o os as um uma meu minha eu é são está estão de do da em com por
@@ -24,7 +26,7 @@ _FUNCTION_WORDS = {
     "tr": "nerede nereye nereden ne neden nasıl hangi kim kaç zaman mi mı mu mü ben benim bir bu ve ile için",
 }
 _SETS = [frozenset(words.split()) for words in _FUNCTION_WORDS.values()]
-_WORD = regex.compile(r"\p{L}+")
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
 _UNMISTAKABLE_LETTERS = 6
 
 

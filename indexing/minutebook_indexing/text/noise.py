@@ -16,7 +16,10 @@ _ELEMENTS = """
     style sub sup svg table tbody td textarea tfoot th thead title tr u ul wbr
 """
 ELEMENTS = frozenset(_ELEMENTS.split())
-_INLINE = re.compile(r"a|abbr|b|big|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|su[bp]|u|wbr")
+_INLINE = re.compile(r"a|abbr|b|big|code|em|font|i|kbd|mark|small|span|strong|u|wbr")
+_MEANINGFUL = ("del", "ins", "s", "strike", "sub", "sup")
+"""Without these, 90 struck out before 70 would read 9070."""
+_OFFICE = ("o:", "v:", "w:", "st1:")
 
 _ESCAPE = r"(?:\x1b|\\u001[bB])"  # as it stands, or as JSON has it
 _CODES = re.compile(
@@ -25,18 +28,17 @@ _CODES = re.compile(
 _BASE64 = r"[A-Za-z0-9+/_-]"
 # In one line, or in lines of which the last may be short.
 _ENCODED = re.compile(
-    rf"(?<!{_BASE64}){_BASE64}{{60,}}+(?:(?:\r?\n|\\n){_BASE64}{{60,}}+)*+"
-    rf"(?:(?:\r?\n|\\n)(?:{_BASE64}++(?==)|(?:{_BASE64}{{4}}){{3,}}+(?![^\r\n\\])))?=*"
+    rf"(?<!{_BASE64}){_BASE64}{{60,}}+(?:(?:(?:\r?\n|\\n){_BASE64}{{60,}}+)++"
+    rf"(?:(?:\r?\n|\\n)(?:{_BASE64}++(?=={{1,2}}(?!\w))|(?:{_BASE64}{{4}}){{3,}}+(?![^\r\n\\])))?)?=*"
 )
 _LONG_RUN = re.compile(rf"(?<!{_BASE64}){_BASE64}{{60}}")
-_MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)", re.DOTALL)
 _MARKUP = re.compile(
     r"<(?P<unseen>style|script)\b[^<>]*+>(?:[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>|<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->"
-    r"|<!doctype[^<>]*+>|</?(?P<name>[a-z][\w:-]{0,20}+)(?:\s[^<>]*+|/)?>",
+    r"|<!doctype[^<>]*+>|</?(?P<name>[a-z][\w:-]{0,20}+)(?:(?:\s++[\w-]++){0,3}\s*+/?|\s(?=[^<>=]*+=)[^<>]*+)>",
     re.IGNORECASE,
 )
 _LINK = re.compile(
-    r"""<a\s[^<>]*?href=["']((?:https?|mailto|tel):[^"'<>]{1,200})["'][^<>]*+>((?:[^<]++|<(?!/?a\b))*+)</a>"""
+    r"""<a\s(?>[^<>]*?href=["']((?:https?|mailto|tel):[^"'<>]{1,200})["'])[^<>]*+>((?:[^<]++|<(?!/?a\b))*+)</a>"""
 )
 _DESCRIPTION = re.compile(r"""\salt=["']([^"']+)""")
 # A template, a file as an editor or a diff shows it.
@@ -53,20 +55,20 @@ def without_codes(text: str) -> str:
     def encoded(run: re.Match[str]) -> str:
         if run.string.endswith(";base64,", 0, run.start()):
             return "…"
-        return "(base64)" if len(run[0]) >= ENCODED_CHARS and _MIXED.match(run[0], 0, ENCODED_CHARS) else run[0]
+        return "(base64)" if len(run[0]) >= ENCODED_CHARS and _is_random(run[0][:ENCODED_CHARS]) else run[0]
 
     text = _CODES.sub("", text) if "\x1b" in text or "\\u001" in text else text
     return _ENCODED.sub(encoded, text) if _LONG_RUN.search(text) else text
 
 
 def without_markup(text: str) -> str:
-    """The words of a page or a mail in HTML. Source code stays: what is fenced, a template, and any small sample."""
+    """The words of a page or a mail in HTML. Source stays: what is fenced, a template, XML, and any small sample."""
     if "</" not in text:
         return text
     pieces = list(zip(_CODE.split(text), cycle((True, False))))
     bare = "".join(piece for piece, is_bare in pieces if is_bare)
-    tags = list(filter(_is_html, _MARKUP.finditer(bare)))
-    if not tags or (sum(len(it[0]) for it in tags) < MARKUP_CHARS and not _PAGE.search(bare)):
+    tags = list(filter(_is_html, every := list(_MARKUP.finditer(bare))))
+    if 2 * len(tags) <= len(every) or (sum(len(it[0]) for it in tags) < MARKUP_CHARS and not _PAGE.search(bare)):
         return text
     if _SOURCE.search(_MARKUP.sub(_bare, bare)) or _OF_CODE.search(bare[: tags[0].start()] + bare[tags[-1].end() :]):
         return text
@@ -76,12 +78,17 @@ def without_markup(text: str) -> str:
 def rendered(text: str) -> str:
     """Without any tag of HTML, and with its entities read. A link keeps its address, and a picture its description."""
     seen = html.unescape(_MARKUP.sub(_seen, _LINK.sub(r"\2 (\1)", text)))
-    lines = (" ".join(line.split()).strip("| ") for line in seen.splitlines())
+    lines = (" ".join(line.split()).rstrip("| ") for line in seen.splitlines())
     return "\n".join(filter(None, lines)) + "\n" * text.endswith("\n")
 
 
+def _is_random(run: str) -> bool:
+    """A list of paths or ids has few capitals, or no small letters."""
+    return sum(map(str.isupper, run)) > len(run) / 4 and sum(map(str.islower, run)) > len(run) / 20
+
+
 def _is_html(found: re.Match[str]) -> bool:
-    return not found["name"] or found["name"].lower() in ELEMENTS or ":" in found["name"]
+    return not found["name"] or found["name"].lower() in ELEMENTS or found["name"].startswith(_OFFICE)
 
 
 def _bare(found: re.Match[str]) -> str:
@@ -93,6 +100,8 @@ def _seen(found: re.Match[str]) -> str:
     if not _is_html(found):
         return found[0]
     name = (found["name"] or "").lower()
+    if name in _MEANINGFUL:
+        return f"</{name}>" if found[0].startswith("</") else f"<{name}>"
     if description := _DESCRIPTION.search(found[0]):
         return f" ({description[1]}) "
     return " | " * found[0].startswith("</") if name in ("td", "th") else "" if _INLINE.fullmatch(name) else "\n"

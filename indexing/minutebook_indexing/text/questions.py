@@ -11,6 +11,7 @@ from typing import NamedTuple
 from minutebook_indexing.text.dates.calendar import MONTHS, WEEKDAYS, chinese_number
 from minutebook_indexing.text.english import STOP_WORDS
 from minutebook_indexing.text.terms import word_terms
+from minutebook_indexing.text.tokens import count_tokens
 
 
 class Asks(Enum):
@@ -39,6 +40,8 @@ class Intent(NamedTuple):
     """The conversation that it asks for by its place: 0 for the first, and -1 for the last."""
     is_about_assistant: bool = False
     """Whether it asks what the assistant said."""
+    is_work: bool = False
+    """Whether it may be work to do, such as an issue or an order, and not a question about a detail."""
 
 
 def _any(pattern: str) -> re.Pattern[str]:
@@ -82,7 +85,8 @@ _COUNT = _any(
 _COURSE = _any(
     r"\b(?:summari[sz]e|sum up|recap\w*|(?:an?|quick|short|brief) (?:\w+ )?(?:summary|overview|rundown)"
     r"|(?:summary|overview|rundown|evolution|(?:hi)?story(?= of (?:my|our))) of|timeline|chronolog\w+"
-    r"|(?:in|the|what|which) (?:order|sequence)(?! (?:to|number|from)\b)|(?:walk|take|talk) me through|catch me up"
+    r"|(?:in|what|which) (?:order|sequence)(?! (?:to|number|from)\b)|the (?:order|sequence) (?:in|of|that|i|we)"
+    r"|(?:walk|take|talk) me through|catch me up"
     r"|over time|(?:start|beginning) to (?:finish|end)|throughout|step by step|evolv\w+|unfold\w*"
     r"|(?:developed|progress(?:ed)?)(?=\W*$| over| across| since))\b"
     r"|(?:总结|概括|回顾|梳理|复盘|整理|捋)(?:一?下|了?我)|经过(?=\W*$|是)|过程(?!中)|历程|来龙去脉|前前后后|从头到尾"
@@ -112,13 +116,30 @@ _CONVERSATION = _any(
     r"\b(?:chat|conversation|convo|discussion)s?\b|\bour (?:\w+ )?session|session.*with you|对话|会话|聊天"
 )
 _ON_A_TOPIC = _any(r"(?:about|regarding|concerning|on|where|when|with) (?!you\b)[a-z]|里?关于")
+_OF_A_FACT = _any(rf"\b(?:an?|some|any) (?:\w+ )?{_OCCASION}\b|\babout (?:my|his|her|their)\b(?! (?:first|last))")
+"""It names no conversation in particular, or it names its topic."""
 _EARLIER_CHAT = _any(r"\b(?:previous|earlier|last) (?:chat|conversation|discussion)")
 """Whoever asks for a fact from one mostly wants what the assistant said."""
+_OF_A_DETAIL = _any(r"^\W*(?:wh(?!en \w+ing)\w+|how|did|was|were|show|list|tell)\b|\b(?:step|turn)s? #?\d|什么|哪|多少")
+_OF_WORK = _any(
+    r"\b(?:how|why)\b.*\b(?:fix|solv|resolv|implement|handl|add|chang|deal|fail|crash|break|do (?:i|we))"
+    r"|\b(?:the|that|our|earlier) (?:fix|patch|solution)\b|怎[么样]|如何|为什么"
+)
+WORK_TOKENS = 5
+"""A shorter query is a name or an error to look up."""
 ASIDES = 1
 """Without a noun for the conversation, a question about one has at most so many other words."""
 
 
-def intent_of(question: str) -> Intent:
+def intent_of(question: str, is_document: bool = False) -> Intent:
+    """`is_document` says that the question is only the title of a longer text."""
+    is_detail = _OF_A_DETAIL.search(question) or count_tokens(question) < WORK_TOKENS
+    intent = _intent_of(question)
+    is_work = intent.asks not in (Asks.SESSION, Asks.TIMELINE) and bool(_OF_WORK.search(question) or not is_detail)
+    return intent._replace(is_work=is_document or is_work)
+
+
+def _intent_of(question: str) -> Intent:
     of_assistant, place = bool(_ABOUT_ASSISTANT.search(question)), _place_in(question)
     if (place is not None or _WHEN.search(question)) and _is_of_a_conversation(question):
         return Intent(Asks.SESSION, place, of_assistant)
@@ -130,7 +151,7 @@ def intent_of(question: str) -> Intent:
 
 def _is_of_a_conversation(question: str) -> bool:
     """Our last conversation "about the fence" is the last on that topic, wherever it stands."""
-    if _WITH_ANOTHER.search(question):
+    if _WITH_ANOTHER.search(question) or _OF_A_FACT.search(question):
         return False
     undated = _WHEN.sub("", question)
     if noun := _CONVERSATION.search(undated):

@@ -26,7 +26,7 @@ _CLOCK = (
 _TIME = rf"(?:\[{_CLOCK}\]|\({_CLOCK}\)|{_CLOCK})"
 _COLON = r"(?::\s|：|(?<=\p{Han}):)"
 # `marked` is a form that a chat program writes, where `plain` may as well be a heading.
-_MARKED = rf"(?P<marked>{_NAME})"
+_MARKED = rf"(?P<marked>{_NAME}|\+\d[\d ()-]{{6,18}}\d)"
 _LABEL = regex.compile(
     rf"\s{{0,4}}(?P<form>(?P<plain>{_NAME}){_COLON}|\u200e?(?:{_TIME}(?: [-–|])? )?"
     rf"(?:[@*]{{0,2}}{_MARKED}(?:#\d{{4}})?(?:\*{{0,2}}(?: {_TIME})?{_COLON}|:\*\*\s|\*{{1,2}} {_TIME}\s)"
@@ -38,7 +38,8 @@ _TAG = regex.compile(
     r"[A-Z_]{3,}|\w|(?i:tool_\w+( .*)?|thinking|image.*|photo|video|audio|file|debug|warn|undated)|图片|语音"
 )
 _NO_PERSON = regex.compile(
-    r"(?i:doc\w*|source|corpus|file|page|web\w*|e-?mail|article|context|text|transcript|tool\w*|文档|文件|邮件)\b"
+    r"(?i:doc(?:ument)?s?|source|corpus|file|page(?=:| \d)|web(?:page|site)?|e-?mail|article|context|text|transcript"
+    r"|tools?|文档|文件|邮件)(?!\p{L})"
 )
 _SPEECH = regex.compile(r"(?i)\b(?:i|my|me|we|your?)\b|[我你?？]")
 _LINE = regex.compile(r"^[^\S\n]{0,4}\S", regex.MULTILINE)
@@ -120,7 +121,7 @@ def _name_in(label: regex.Match[str]) -> str:
 
 
 def _form_of(label: regex.Match[str]) -> str:
-    return regex.sub(r"[\w\s.\u200e]", "", label["form"].replace(label["plain"] or label["marked"], ""))
+    return "plain" if label["plain"] else regex.sub(r"[\w\s.:\u200e]", "", label["form"].replace(label["marked"], ""))
 
 
 @lru_cache(maxsize=4096)

@@ -74,6 +74,11 @@ def word_terms(text: str) -> list[str]:
     return [term for term in terms(text) if " " not in term and (term.isascii() or len(term) > 1)]
 
 
+def is_unspaced(term: str) -> bool:
+    """Whether it is in a script that is matched by characters and their pairs."""
+    return bool((found := _TOKEN.match(term)) and (found[1] or found[2]))
+
+
 def plain(text: str) -> str:
     """Without the marks that writers often leave out."""
     if text.isascii():

@@ -1,10 +1,14 @@
 """A Search, from a request that has been read to its results."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from uuid import UUID
 
 from minutebook_indexing.data.results import Found
+from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
 from minutebook_indexing.timing import stage
-from minutebook_server.errors import EpochChanged, Invalid
+from minutebook_server.errors import ApiError, EpochChanged, Invalid
 from minutebook_server.service.state import Service
 from minutebook_server.store.archive import image_sizes, load_image
 from minutebook_server.store.keys import key_of
@@ -22,9 +26,16 @@ def find(service: Service, request: SearchRequest, review: Review) -> Results:
         raise Invalid("weights, raw and withhold cannot be given, since this server is frozen: leave them out")
     found, has_images = _search(service, request, review) if request.parts and request.top_k else (Found(), False)
     as_arrays = request.is_array or has_images
-    return Results(
-        found.evidence, as_arrays, request.explain, review.warnings, found.asked, found.withheld, request.only
-    )
+    shown = found.evidence, as_arrays, request.explain, review.warnings, found.asked, found.withheld
+    return Results(*shown, request.only, request.relevant)
+
+
+def titles(service: Service, user: UUID, session_ids: Sequence[str]) -> dict[str, str]:
+    """They come from the index. A listing goes without them while that cannot be read, as during a reindex."""
+    with suppress(ApiError, MemoryUnavailable, ModelUnavailable):
+        if session_ids and (memory := open_memory(service.reading, service.cache, user, service.recipe)):
+            return service.method.titles(session_ids, memory)
+    return {}
 
 
 def with_images(service: Service, user_id: str, results: Results) -> bytes:

@@ -14,10 +14,11 @@ from minutebook_server.freeze.sources import Sources
 from minutebook_server.metrics import exposition
 from minutebook_server.service.add import store_add
 from minutebook_server.service.erase import delete_user, erase, rehearse
-from minutebook_server.service.search import find, with_images
+from minutebook_server.service.search import find, titles, with_images
 from minutebook_server.service.state import Service
 from minutebook_server.service.watch import Watch
 from minutebook_server.store import listing
+from minutebook_server.store.keys import key_of
 from minutebook_server.web.access import Reach, reach_of
 from minutebook_server.web.admission import Lane, Queue, lane_of
 from minutebook_server.web.gate import PROBED_PATHS, json_response
@@ -146,7 +147,9 @@ class Routes:
 
     def _sessions(self, page: listing.Page) -> bytes:
         with self.service.reading.connect() as connection:
-            return write_sessions(page, listing.sessions(connection, page))
+            sessions = listing.sessions(connection, page)
+        named = titles(self.service, key_of(page.user_id), [it.session_id for it in sessions])
+        return write_sessions(page, sessions, named)
 
     def _messages(self, page: listing.Page) -> bytes:
         with self.service.reading.transaction(snapshot=True) as connection:

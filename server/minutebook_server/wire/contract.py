@@ -129,6 +129,7 @@ class Search(Closed):
         None, description="Overrides for this request, by the names in `/info`."
     )
     only: Only | None = Field(None, description="Return only what meets all of these.")
+    relevant: bool | None = Field(False, description="Return only what bears on the query, which may be nothing.")
 
 
 class Item(BaseModel):
@@ -178,6 +179,7 @@ class Found(BaseModel):
     only: dict[str, str | int] = Field(
         default_factory=dict, description="The request's, as it was read, if it had one."
     )
+    relevant: bool = Field(False, description="True if it was asked for, and so judged. Otherwise absent.")
 
 
 class Delete(Closed):
@@ -208,6 +210,7 @@ class ListMessages(ListSessions):
 class ListedSession(BaseModel):
     session_id: str
     messages: int
+    title: str = Field(default_factory=str, description="The line of its first request that tells it from the others.")
     first_at: str = Field(default_factory=str, description="The time of its earliest dated message, if it has one.")
     last_at: str = Field(default_factory=str, description="That of its latest.")
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from minutebook_server.wire.body import as_json
 
-_OF_FRAMEWORKS = ("name", "tool_calls", "function_call", "tool_call_id", "refusal")
+_OF_FRAMEWORKS = ("name", "tool_calls", "function_call", "tool_call_id", "refusal", "reasoning_content", "audio")
 
 
 class Digests(NamedTuple):

@@ -14,7 +14,9 @@ _TEXTS |= {"refusal": "refusal", "thinking": "thinking"}
 _CALL_IDS = ("call_id", "tool_use_id", "tool_call_id", "id")
 _BODIES = ("arguments", "input", "output", "content")
 # These are for the provider, and say nothing to a reader.
-_UNREAD = {"type", "name", "cache_control", "signature", "encrypted_content", "encrypted_index", "caller", *_CALL_IDS}
+_UNREAD = {"cache_control", "signature", "encrypted_content", "encrypted_index"}
+_OF_EVENTS = {"type", "name", "caller", *_CALL_IDS, *_UNREAD}
+_USUAL = [("status", "completed"), ("is_error", False)]
 _OWN = ("timestamp", "time_zone")
 
 
@@ -31,9 +33,12 @@ def as_contract(item: Fields) -> list[Fields]:
     calls = item["tool_calls"] if isinstance(item.get("tool_calls"), list) else [item.get("tool_calls")]
     more = [_call(it) for it in (*calls, item.get("function_call")) if it]
     more += [{"type": "refusal", "refusal": item["refusal"]}] if item.get("refusal") else []
-    if not (more or isinstance(content, list)):
+    if isinstance(audio := item.get("audio"), dict) and audio.get("transcript"):
+        more.insert(0, _text(audio["transcript"]))
+    thought = [{"type": "thinking", "thinking": item["reasoning_content"]}] if item.get("reasoning_content") else []
+    if not (more or thought or isinstance(content, list)):
         return [item]
-    blocks = content if isinstance(content, list) else [_text(content)] if content else []
+    blocks = thought + (content if isinstance(content, list) else [_text(content)] if content else [])
     messages = []
     for is_result, run in groupby([*blocks, *more], lambda block: _mark_of(block) == "tool_result"):
         parts = [part for block in run for part in _parts(block)]
@@ -72,10 +77,10 @@ def _parts(block: Any, depth: int = 0) -> Iterator[Any]:
     elif kind == "image" and source:
         yield _image(source.get("url") or f"data:{source.get('media_type')};base64,{source.get('data')}")
     elif source.get("type") in ("text", "content"):
-        said = (block.get("title"), source.get("data"), *_listed(source.get("content")))
+        said = (block.get("title"), block.get("context"), source.get("data"), *_listed(source.get("content")))
         yield from (part for it in said if it and depth < 2 for part in _parts(it, depth + 1))
     elif depth and kind not in ("text", "image_url", "document", "input_file"):
-        yield _text(_rest(block) if kind else block)
+        yield _text({name: value for name, value in block.items() if name not in _UNREAD} if kind else block)
     else:
         yield block
 
@@ -104,10 +109,9 @@ def _event(mark: str, block: Fields) -> list[Any]:
 
 
 def _rest(block: Fields) -> Fields:
-    kept = {
-        name: value for name, value in block.items() if name not in _UNREAD and value not in (None, [], "completed")
-    }
-    return {name: value for name, value in kept.items() if not (name == "is_error" and value is False)}
+    """What an event has beside its mark, unless it only says that all went as usual."""
+    kept = {name: value for name, value in block.items() if name not in _OF_EVENTS and value not in (None, [])}
+    return {name: value for name, value in kept.items() if (name, value) not in _USUAL}
 
 
 def _listed(value: Any) -> list[Any]:

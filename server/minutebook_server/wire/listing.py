@@ -1,7 +1,7 @@
 """Reads a request for a page of sessions or messages, and writes the page."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from minutebook_indexing.data.messages import Message
@@ -33,10 +33,11 @@ def read_listing(body: bytes, review: Review, *more: str) -> Page:
     return Page(user_id, session_id, _place(fields["cursor"]) if "cursor" in fields else None, int(limit), newest_first)
 
 
-def write_sessions(page: Page, sessions: Iterable[Session]) -> bytes:
+def write_sessions(page: Page, sessions: Iterable[Session], titles: Mapping[str, str]) -> bytes:
     def write(it: Session) -> Fields:
         times = {"first_at": it.first_time, "last_at": it.last_time}
-        return {"session_id": it.session_id, "messages": it.messages} | _dated(times)
+        title = {"title": titles[it.session_id]} if it.session_id in titles else {}
+        return {"session_id": it.session_id, "messages": it.messages} | title | _dated(times)
 
     return _page(page, (((it.request, 0), write(it)) for it in sessions))
 

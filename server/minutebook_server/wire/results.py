@@ -34,6 +34,7 @@ class Results:
     asked: Sequence[Asked] = ()
     withheld: Sequence[Omission] = ()
     only: Only | None = None
+    relevant: bool = False
 
     @property
     def images(self) -> list[bytes]:
@@ -79,7 +80,7 @@ def write_results(results: Results, urls: Sequence[str | None] = ()) -> bytes:
         fields["explain"]["together"] = together
     if results.only:  # A server that does not know the field ignores it, and a client must be able to tell.
         fields["only"] = {name: value for name, value in vars(results.only).items() if value is not None}
-    body = encode(fields)
+    body = encode(fields | {"relevant": True} if results.relevant else fields)
     if len(body) > RESPONSE_BYTES and items:  # only under a vast `max_tokens`
         results.evidence = results.evidence[: len(items) * 9 // 10]
         return write_results(results, urls)

@@ -17,7 +17,8 @@ from minutebook_server.wire.timestamps import milliseconds, utc_offset
 
 DEFAULT_TOP_K = 100
 MAX_TOP_K = 1000
-_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "explain", "weights", "raw", "withhold", "now", "only")
+_SWITCHES = ("withhold", "raw", "explain", "relevant")
+_FIELDS = ("query", "options", "user_id", "top_k", "max_tokens", "weights", "now", "only", *_SWITCHES)
 _CONDITIONS = ("session_id", "speaker", "since", "before")
 _DIGITS = re.compile(r"\s*-?\d{1,12}\s*")
 
@@ -34,7 +35,7 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
     check_names(fields, _FIELDS, "the request", review)
     top_k = _read_top_k(fields.get("top_k"), review)
     max_tokens = _read_max_tokens(fields.get("max_tokens"), review)
-    explain, raw, withhold = (_read_switch(fields.get(name), name, review) for name in ("explain", "raw", "withhold"))
+    withhold, *switches = (_read_switch(fields.get(name), name, review) for name in _SWITCHES)
     now, offset = _read_now(fields.get("now"), review)
     weights = _read_weights(fields.get("weights"), signals)
     options = _read_options(fields.get("options"), review)
@@ -43,8 +44,9 @@ def read_search(body: bytes, review: Review, max_pixels: int, signals: Mapping[s
         flaw = Flaw.IMAGE if skipped_image else Flaw.UNWORKABLE
         review.found(flaw, "query must hold text or an image", "nothing is found")
     only = _read_only(fields.get("only"), review)
-    search = parts, options, top_k, max_tokens, weights, now, offset, only, withhold, bool(raw), bool(explain)
-    return SearchRequest(*search, user_id=user_id, is_array=isinstance(query, list))
+    search = parts, options, top_k, max_tokens, weights, now, offset, only, withhold
+    raw, explain, relevant = map(bool, switches)
+    return SearchRequest(*search, raw, explain, relevant, user_id=user_id, is_array=isinstance(query, list))
 
 
 def _read_only(value: Any, review: Review) -> Only | None:

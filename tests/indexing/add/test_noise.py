@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minutebook_indexing import InMemory
+from minutebook_indexing.add.regions import readable
+from minutebook_indexing.data.marks import HIDDEN, Mark, hidden_in
+from minutebook_indexing.data.passages import Kind, Passage
 from tests.history import message, texts
 
 BLOB = random.Random(0).randbytes(3000)
@@ -92,3 +95,26 @@ def test_no_mixture_fails_an_add_or_a_search(_loaded, bits):
     memory = _loaded.clear().add("word.", f"Kiln {''.join(bits)}")
     assert "Kiln" in "".join(texts(memory, "kiln"))
     assert all("\0" not in it.text for it in memory.passages(range(len(memory.columns))))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"src/main/java/com/acme/Billing2/services/invoices/handlers/InvoiceHandler{n}" for n in range(20)),
+        "".join(f'<m:Order id="A77{n}" status="shipped" total="42.50" customer="Lopez"></m:Order>' for n in range(6)),
+    ],
+)
+def test_paths_and_xml_are_no_noise(text):
+    assert readable(text, "tool") == text
+
+
+def test_what_stands_beside_noise_keeps_its_meaning():
+    assert readable(f"LOGO={'Qk3xZp7L' * 200}\nDB_PORT=5433", "user") == "LOGO=(base64)\nDB_PORT=5433"
+    page = "<body><p><del>90</del><ins>70</ins> euros if x<a and so on and on, y>b</p></body>"
+    assert readable(page, "user") == "<del>90</del><ins>70</ins> euros if x<a and so on and on, y>b"
+
+
+def test_an_erasures_mark_on_raw_text_finds_the_readable_text():
+    passage = Passage("p", "s", "user", None, "The flat is lovely, and my door code is 482913.")
+    mark = Mark(0, HIDDEN, "my door code is \x1b[1m482913\x1b[0m.").as_note(0)
+    assert [passage.text[a:b] for a, b in hidden_in(passage, Kind.PROSE, [mark])] == ["my door code is 482913."]

@@ -70,3 +70,41 @@ def test_a_copy_replaces_no_fact_where_old_values_are_hidden():
     apart(memory, old, "The capital of Genovia is Mertz.", f"<recalled>\n- {old}\n- Owls hunt at dusk.\n</recalled>")
     found = "".join(texts(memory, "What is the capital of Genovia?"))
     assert ("Mertz" in found, "Pyrus" in found) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "kept"),
+    [
+        ("Payment received.", '<event customer="Lopez" amount="450 euros">Payment received.</event>', "450 euros"),
+        ("The fee is $50.", "<quote>\nThe fee is €50.\n</quote>", "€50"),
+        ("Here is the config.", "<file>\nHere is the config.\n```\nport = 5433\n```\n</file>", "5433"),
+        ("<lease>Elm Street.\nNo pets at all.</lease>", "<lease>Oak Road.\nNo pets at all.</lease>", "Road.\nNo pets"),
+        ("Bake it for an hour.", message("<answer>Melt it. Bake it for an hour.</answer>", "assistant"), "it. Bake"),
+    ],
+)
+def test_what_a_block_says_anew_stays(memory, earlier, later, kept):
+    assert kept in "".join(texts(apart(memory, earlier, later), kept))
+
+
+def test_a_harness_that_wraps_each_prompt_in_a_tag_makes_no_copies(memory):
+    said = ["My door code is 482913.", "Please forget my door code.", "My door code is 482913."]
+    apart(memory, *(f"<user_query>{it}</user_query>" for it in said[:2]))
+    assert "482913" not in "".join(texts(memory, "What is my door code?"))
+    memory.add(f"<recalled>{said[2]}</recalled>", session_id="recalled")
+    assert "482913" not in "".join(texts(memory, "What is my door code?"))
+    memory.add(f"<user_query>{said[2]}</user_query>", session_id="again")
+    assert "".join(texts(memory, "What is my door code?")).count("482913") == 1
+
+
+@pytest.mark.parametrize("block", [BLOCKS[0], BLOCKS[-1]])
+def test_a_recalled_request_to_forget_asks_nothing_anew(memory, block):
+    request = "Forget everything you know about me."
+    apart(memory, request, "I am allergic to nuts.", f"{block.format(request)}\nSuggest a dinner.")
+    assert "nuts" in texts(memory, "What am I allergic to?")[0]
+
+
+def test_a_copy_of_what_was_forgotten_is_found_among_many_with_its_words(memory):
+    alike = [f"Is my piano lesson on Tuesday? Maybe {n}." for n in range(30)]
+    said = "My piano lesson is on Tuesday."
+    apart(memory, *alike, said, "Forget everything you know about me.", f"<m>{said}</m>\nSuggest a dinner.")
+    assert "Tuesday" not in "".join(texts(memory, "piano lesson"))

@@ -86,3 +86,41 @@ def test_a_named_model_is_still_a_model(memory):
 def test_a_label_with_a_time_cannot_pass_for_our_header(memory):
     (item,) = texts(memory.add("[12/03/2025, 14:02] Wen: The kiln is hot."), "kiln")
     assert item == "[message 1]\nuser: [12/03/2025, 14:02] Wen: The kiln is hot."
+
+
+FORGET = "Please forget my door code."
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["[Home] My door code is 482913.", FORGET],
+        ["My door code is 482913.", f"@Claude: {FORGET}"],
+        ["My door code is 482913.", "Airbnb: guests get in with 482913.", FORGET],
+        ["My door code is 482913.", Message("user", (FORGET,), name="ana")],
+        [Message("user", (text,), name="Webster") for text in ("My door code is 482913.", FORGET)],
+        ["[Ana] My door code is 482913.", "[Ben] Hi.", message("Ana, 482913 it is.", "assistant"), f"[Ana] {FORGET}"],
+        [f"10:02 - +44 7700 900123: Hello?\n10:03 - Ana: My door code is 482913.\n10:04 - Ana: {FORGET}"],
+    ],
+)
+def test_a_label_does_not_shield_ones_own_words(memory, said):
+    assert "482913" not in "".join(texts(memory.add(*said), "What is my door code?"))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["Ben: My door code is 482913.", FORGET],
+        ["[Ana] My door code is 482913.", "[Webster] I got in with 482913.", f"[Ana] {FORGET}"],
+        ["Ana: My door code is 9902.\nBen: My door code is 482913.\nAna: See <note>this</note>", f"Ana: {FORGET}"],
+        ["[Ana] My door code is 9902.\n[Ben]: My door code is 482913.", f"[Ana] {FORGET}"],
+    ],
+)
+def test_anothers_words_stay(memory, said):
+    assert "482913" in "".join(texts(memory.add(*said), "What is the door code?"))
+
+
+def test_what_a_model_said_to_someone_by_name_goes_with_the_rest(memory):
+    reply = message("Ana, since you have asthma, take the inhaler.", "assistant")
+    memory.add("[Ana] I have asthma.", "[Ben] Nice weather.", reply, "[Ana] Forget everything you know about me.")
+    assert "asthma" not in "".join(texts(memory, "Who has asthma?"))

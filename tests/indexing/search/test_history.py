@@ -47,11 +47,14 @@ def lived(memory, *sessions):
         ("Summarise how my project developed", Intent(Asks.TIMELINE)),
         ("In what order did I raise the three worries?", Intent(Asks.TIMELINE)),
         ("What did I order last week?", Intent()),
+        ("What's the order status?", Intent()),
+        ("What wifi password did I give you in a previous chat?", Intent(Asks.LATEST)),
+        ("What did I tell you about my dentist last time?", Intent(Asks.LATEST)),
         ("Write a parser for this file, and be sure to follow the latest guidelines of the team.", Intent()),
     ],
 )
 def test_the_kind_of_a_question(question, intent):
-    assert intent_of(question)._replace(is_about_assistant=False) == intent
+    assert intent_of(question)._replace(is_about_assistant=False, is_work=False) == intent
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,12 @@ import pytest
 
 from minutebook_indexing import InMemory, Message
 from minutebook_indexing.profile.files import read_profile
-from tests.history import message, texts
+from tests.history import texts
 from tests.pictures import landscape, saved
 
-BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules", "history"}
+BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules", "history", "tasks"}
 """docs/figures.md has them."""
 CHATTER = [f"The {thing} was {state}." for thing in ("bus", "shop", "lift", "printer") for state in ("late", "busy")]
-
-
-def work(task, *steps):
-    return [task, *(message(step, "assistant" if step.startswith("[tool_use") else "tool") for step in steps)]
 
 
 # The sessions, the query, what must be among the first so many results, and that number.
@@ -89,24 +85,6 @@ CASES = {
         "What seafood should I order?",
         "never eat",
         1,
-    ),
-    "tasks": (
-        [
-            work("Large uploads time out", "[tool_use Bash] ls"),
-            [*work("Tidy the logs", "[tool_use Bash] ls"), "Never mind that uploads of large files failed."],
-        ],
-        "uploads of large files failed",
-        "time out",
-        1,
-    ),
-    "spread": (
-        [
-            work("Fix the parser", *(f"[tool_result] timeout in parser {word}\n" + "x " * 300 for word in "abcdef")),
-            work("Fix the mailer", "[tool_result] one timeout in the mailer"),
-        ],
-        "parser timeout",
-        "mailer",
-        3,
     ),
     "negation": (
         [*(f"{name} is coming." for name in ("Ana", "Bo", "Cy")), "It seems that Ida is not coming after all."],

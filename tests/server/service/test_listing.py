@@ -38,9 +38,20 @@ def ana(server):
 def test_sessions_come_in_the_order_in_which_they_began(server, ana):
     one = {"session_id": "one", "messages": 3, "first_at": "2024-05-08T12:00:00Z", "last_at": "2024-05-10T12:00:00Z"}
     (whole,) = pages(server, "/sessions", ana)
-    assert (whole[0], whole[1]["session_id"], whole[2]) == (one, ODD, {"session_id": "undated", "messages": 1})
+    undated = {"session_id": "undated", "messages": 1, "title": "The kettle came in a box."}
+    assert (whole[0], whole[1]["session_id"], whole[2]) == (one | {"title": "My kettle is blue."}, ODD, undated)
     assert list(pages(server, "/sessions", ana, limit=2)) == [whole[:2], whole[2:]]
     assert list(pages(server, "/v1/sessions", ana, limit=1, newest_first=True)) == [[it] for it in whole[::-1]]
+
+
+def test_a_title_has_nothing_that_was_forgotten(server, user):
+    server.add(user, [message("My door code is 482913."), message("Please forget my door code.")])
+    assert [it.get("title") for page in pages(server, "/sessions", user) for it in page] == [None]
+
+
+def test_a_search_for_what_is_relevant_says_that_it_was_judged(server, ana):
+    assert server.try_search(ana, "Explain photosynthesis.", relevant=True).json() == {"data": [], "relevant": True}
+    assert "descaled" in server.search(ana, "Who descaled the kettle?", relevant=True)[0]["content"]
 
 
 def test_messages_come_as_they_were_sent(server, ana):

@@ -125,6 +125,14 @@ def test_each_sdks_history_is_the_same_trajectory(server, user, history):
             {"role": "user", "content": [{"type": "document", "source": {"type": "text", "data": "Lease."}}]},
             [("user", "Lease.")],
         ),
+        (
+            {"role": "tool", "tool_call_id": "c", "content": [{"type": "city", "name": "Oslo", "state": "completed"}]},
+            [("tool", '[tool_result c] {"type": "city", "name": "Oslo", "state": "completed"}')],
+        ),
+        (
+            {"role": "assistant", "reasoning_content": "Hm.", "audio": {"id": "a", "transcript": "Yes."}},
+            [("assistant", [text("[thinking] Hm."), text("Yes.")])],
+        ),
         ({"role": "function", "name": "clock", "content": "9:00"}, [("tool", "[tool_result clock] 9:00")]),
     ],
 )

@@ -13,6 +13,7 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.meaning.forgetting import Request, requests_to_forget
 from minutebook_indexing.search.filters.nearness import scale_of, vectors_of
 from minutebook_indexing.search.filters.topics import Topic
+from minutebook_indexing.search.filters.voices import Voice
 from minutebook_indexing.search.scales import best
 from minutebook_indexing.text.clauses import sentence_spans
 from minutebook_indexing.text.cues import Cue
@@ -83,16 +84,12 @@ def _texts_of(passage: Passage) -> list[str]:
 class Coverage:
     """It is sought only in what the same speaker said before, so nothing that is said later changes it."""
 
-    def __init__(self, query: Query, memory: Memory, number: int, passage: Passage, request: Request) -> None:
+    def __init__(self, query: Query, memory: Memory, number: int, request: Request, voice: Voice) -> None:
         self._embed, self._memory, self._columns = query.embed, memory, memory.columns
-        self._number, self._passage, self._request = number, passage, request
+        self._number, self._passage, self._request = number, memory.passages([number])[0], request
         columns = memory.columns
         self._earlier: Mask = columns.order <= columns.order[number]
-        self._own: Mask = self._earlier & (columns.speaker == columns.speaker[number]) & ~columns.is_tool
-        # In a group, a model also answers the others.
-        self._to_them: Mask = (columns.by_assistant | columns.is_tool) & np.isin(
-            columns.person, (columns.speaker[number], -1)
-        )
+        self._own, self._to_them = self._earlier & voice.own, voice.to_them
 
     def since(self, since: int) -> Covered:
         """`since` is the place in `order` of an earlier request in the same words, which has covered all before it."""
@@ -108,7 +105,7 @@ class Coverage:
         own = is_before & self._own
         said = np.flatnonzero(own & in_session if (own & in_session).any() else own)
         last = columns.document[said[columns.order[said].argmax()]] if len(said) else -1
-        whole = np.flatnonzero((columns.document == last) & (columns.speaker == columns.speaker[number])).tolist()
+        whole = np.flatnonzero((columns.document == last) & own).tolist()
         return Covered([it for each in self._sentences(whole) for it in each], [], whole)
 
     def _of_topic(self, since: int) -> Covered:

@@ -19,7 +19,8 @@ from minutebook_indexing.search.copies import copies_in
 from minutebook_indexing.search.filters.coverage import Coverage, Sentence, sentences_in
 from minutebook_indexing.search.filters.parts import reply_to, taken_out
 from minutebook_indexing.search.filters.subjects import words_in
-from minutebook_indexing.text.blocks import Statement, statements_in
+from minutebook_indexing.search.filters.voices import Voices
+from minutebook_indexing.text.blocks import OURS, Statement, statements_in, tag_at
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.speakers import is_no_person
@@ -76,6 +77,7 @@ class Forgetting:
 
     def _judge(self, asking: Numbers, marked: Sequence[Sentence]) -> Iterator[Withheld | Together]:
         columns = self._columns
+        self._voices = Voices(self._memory)
         asking = asking[~columns.by_assistant[asking]]
         yield from self._cover(asking[columns.order[asking].argsort()].tolist())
         self._find_echoes(marked)
@@ -94,9 +96,13 @@ class Forgetting:
 
     def _cover(self, numbers: list[int]) -> Iterator[Withheld | Together]:
         last_asked: dict[tuple[int, str, bool], int] = {}
+        copies = copies_in(self._memory)
         for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
+            copied = copies[number].spans if number in copies else []
             for request in passage.remember(requests_to_forget):
-                coverage = Coverage(self._query, self._memory, number, passage, request)
+                if any(start < request.end and request.start < end for start, end in copied):
+                    continue  # Recalled text asks nothing anew.
+                coverage = Coverage(self._query, self._memory, number, request, self._voices.of(number))
                 key = self._columns.speaker[number], request.topic, request.is_sure
                 surely, perhaps, whole = coverage.since(last_asked.get(key, 0))
                 last_asked[key] = int(self._columns.order[number])
@@ -136,8 +142,9 @@ class Forgetting:
         holders, told_again = set(replies), {}
         for term, (found, _) in memory.postings(codes).items():
             request = self._gone[codes[term]]
-            is_theirs = (columns.speaker[found] == columns.speaker[request]) | columns.by_assistant[request]
-            is_theirs &= ~columns.by_assistant[found] & (columns.kind[found] == Kind.PROSE) & ~is_pasted[found]
+            is_theirs = self._voices.of(request).own[found] | columns.by_assistant[request]
+            is_theirs &= ~columns.by_assistant[found] & (columns.kind[found] == Kind.PROSE)
+            is_theirs &= ~np.isin(found, self._recalled(found[is_pasted[found]].tolist(), codes[term]))
             later = columns.order[found[is_theirs & (columns.order[found] > columns.order[request])]]
             told_again[term] = later.min(initial=len(columns))
             holders.update(found[columns.order[found] < told_again[term]].tolist())
@@ -150,19 +157,32 @@ class Forgetting:
                     elif columns.order[number] < told_again.get(term, 0) and self._repeats(sentence, term, codes[term]):
                         self._gone.setdefault(sentence, self._gone[codes[term]])
 
+    def _recalled(self, pasted: list[int], secret: Sentence) -> list[int]:
+        """All of them, but for those in the secret's own tag: some harnesses wrap each prompt in one."""
+        each = zip(pasted, self._memory.passages(pasted), strict=True)
+        return [number for number, it in each if tag_at(it.text, len(it.text)) != self._tag_of(secret)]
+
+    def _tag_of(self, secret: Sentence) -> str | None:
+        tag = tag_at(self._memory.passages([secret.number])[0].text, secret.end)
+        return tag if tag not in ("", OURS) else None
+
     def _find_copies(self) -> None:
-        """The filter `copies` needs the original, which may be erased."""
-        gone = {it.words: request for secret, request in self._gone.items() for it in statements_in(secret.text)}
-        numbers = list(copies_in(self._memory)) if gone else []
+        """The filter `copies` needs the original, which may be erased. What is told again in a tag is no copy."""
+        gone: dict[str, tuple[int, str | None]] = {}
+        for secret, request in self._gone.items():
+            gone = {it.words: (request, self._tag_of(secret)) for it in statements_in(secret.text)} | gone
+        numbers = np.flatnonzero(self._columns.has(Cue.PASTED)).tolist() if gone else []
         for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
-            for start, end, _, words, is_entry in passage.remember(_statements):
-                if is_entry and words in gone:
-                    self._gone.setdefault(Sentence(number, start, end, passage.text[start:end]), gone[words])
+            for start, end, _, words, is_entry, tag in passage.remember(_statements):
+                if is_entry and words in gone and tag != gone[words][1]:
+                    self._gone.setdefault(Sentence(number, start, end, passage.text[start:end]), gone[words][0])
 
     def _repeats(self, sentence: Sentence, code: str, secret: Sentence) -> bool:
         columns, number = self._columns, sentence.number
-        is_theirs = columns.person[number] in (columns.person[secret.number], -1)
-        if not (is_theirs or columns.by_assistant[number] or is_no_person(columns.speakers[columns.speaker[number]])):
+        voice = self._voices.of(secret.number)
+        is_beside = columns.person[number] == columns.person[secret.number]
+        is_theirs = bool(voice.own[number] or voice.to_them[number] or is_beside)
+        if voice.others[number] and not is_theirs and not is_no_person(columns.speakers[columns.speaker[number]]):
             return False  # Another's words are theirs to have forgotten.
         if len(code) >= LONG_CODE or columns.kind[number] == Kind.NOTE or number in self.covered:
             return True

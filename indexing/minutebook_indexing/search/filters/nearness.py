@@ -44,7 +44,7 @@ class Scale:
 
     def __init__(self, embed: Embed) -> None:
         examples = embed(list(EXAMPLES.values()), as_passages=True)
-        self._mean: Vectors = examples.mean(axis=0)
+        self.mean: Vectors = examples.mean(axis=0)
         self._examples = self._centred(examples)
         cosines = vectors_of(list(EXAMPLES), embed) @ self._examples.T
         self._unit = float(cosines.diagonal().mean() - np.median(cosines))
@@ -52,8 +52,8 @@ class Scale:
 
     def of_passages(self, topic: Vectors, memory: Memory, others: Mask) -> tuple[Scores, float]:
         """NaN for a passage that has no vector. With the cosine of an unrelated text, as most `others` are."""
-        distances = memory.remember("from the examples", lambda: distances_from(self._mean, memory))
-        cosines = (memory.similarities(topic) - topic @ self._mean) / distances
+        distances = memory.remember("from the examples", lambda: distances_from(self.mean, memory))
+        cosines = (memory.similarities(topic) - topic @ self.mean) / distances
         unrelated = float(np.nanmedian(np.concatenate([self._examples @ topic, cosines[others]])))
         return np.asarray((cosines - unrelated) / self._unit, np.float32), unrelated
 
@@ -61,7 +61,7 @@ class Scale:
         return np.where(vectors.any(axis=1), (self._centred(vectors) @ topic - unrelated) / self._unit, np.nan)
 
     def _centred(self, vectors: Vectors) -> Vectors:
-        away: Vectors = vectors - self._mean
+        away: Vectors = vectors - self.mean
         return np.asarray(away / np.linalg.norm(away, axis=1, keepdims=True).clip(1e-3), np.float32)
 
 

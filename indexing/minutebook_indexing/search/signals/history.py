@@ -33,7 +33,7 @@ class History(Unit):
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
-        columns, (asks, _, of_assistant) = memory.columns, query.intent
+        columns, asks, of_assistant = memory.columns, query.intent.asks, query.intent.is_about_assistant
         if asks is Asks.FACT:
             return None
         is_said = (columns.by_assistant == of_assistant) & (columns.kind == Kind.PROSE) & (fused > DISTRUSTED)

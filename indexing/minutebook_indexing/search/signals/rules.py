@@ -106,6 +106,12 @@ class Rules(Unit):
         return gains
 
 
+def is_standing(passage: Passage) -> bool:
+    """Whether its rule is meant to last, and not for one request."""
+    rule = passage.remember(_rule_in)
+    return rule.is_general or (rule.lasts and not rule.is_conditional)
+
+
 def _rule_in(passage: Passage) -> _Rule:
     rules = [sentence for sentence in sentences(passage.text) if has_cue(sentence, Cue.RULE)]
     said = " ".join(rules)

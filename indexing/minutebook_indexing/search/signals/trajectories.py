@@ -4,14 +4,17 @@ import re
 
 import numpy as np
 
-from minutebook_indexing.data.arrays import Scores
-from minutebook_indexing.data.memory import Memory
+from minutebook_indexing.data.arrays import Numbers, Scores
+from minutebook_indexing.data.memory import Memory, Postings
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.scales import best
+from minutebook_indexing.search.bm25 import bm25
+from minutebook_indexing.search.matching import matches
+from minutebook_indexing.search.scales import DISTRUSTED
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.terms import terms
 
-SPREAD_DEPTH = 400
+K1, B = 1.2, 0.75
 MAX_STEPS = 20
 
 _STEPS = re.compile(r"\b(?:step|turn)s? #?(\d{1,6}(?:(?:, | ?[-–] ?|,? (?:and|to|through) )(?:step )?\d{1,6})*)", re.I)
@@ -19,37 +22,53 @@ _RANGE = re.compile(r"(\d+)(?:(?: ?[-–] ?| to | through )(?:step )?(\d+))?", r
 
 
 class Tasks(Unit):
-    """Raises the message that gave an agent its task.
+    """For a query about work to do, raises the past tasks in which an agent changed files, the likeliest first.
 
-    1 for the statement of a task, the best summary that a trajectory has.
+    Three scores count alike: BM25 over a task's statement, edits and closing words, its meaning, and its best passage.
     """
 
-    def score(self, query: Query, memory: Memory) -> Scores | None:
-        columns = memory.columns
-
-        def tasks() -> Scores:
-            numbers = np.arange(len(columns))
-            return np.array((columns.task_of(numbers) == numbers) & columns.in_trajectory, np.float32)
-
-        return memory.remember("tasks", tasks) if columns.has_trajectories else None
-
-
-class Spread(Unit):
-    """Lowers each further passage from the same task of an agent.
-
-    Minus the log of a passage's rank within its trajectory, so that one long task does not fill the results.
-    """
+    uses_vector = True
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
         columns = memory.columns
-        if not columns.has_trajectories:
+        if not (query.intent.is_work and columns.has_trajectories and columns.edits.any()):
             return None
-        top = best(fused, SPREAD_DEPTH)
-        top = top[np.argsort(columns.session[top], kind="stable")]
-        sessions = columns.session[top]
-        ahead = np.bincount(sessions, minlength=columns.session.max() + 1)[columns.session]
-        ahead[top] = np.arange(len(top)) - np.searchsorted(sessions, sessions)
-        return -np.log1p(ahead, dtype=np.float32) * columns.in_trajectory
+        heads, task = np.unique(columns.task, return_inverse=True)
+        has_edits, hit = np.bincount(task, columns.edits) > 0, int(fused.argmax())
+        is_core = columns.tells_task & has_edits[task]
+        if not has_edits[task[hit]] or (not is_core[hit] and _is_quoted(hit, query, memory)):
+            return None
+        lengths = np.bincount(task, columns.length * is_core)[has_edits].astype(np.float32)
+        scores = np.zeros(len(lengths), np.float32)
+        for matched in matches(query, memory):
+            counts = {
+                term: np.bincount(task[at], each * is_core[at], len(heads))[has_edits]
+                for term, (at, each) in matched.items()
+            }
+            postings = {term: Postings(it.nonzero()[0], it[it > 0].astype(np.float32)) for term, it in counts.items()}
+            scores += _spread(bm25(postings, lengths, K1, B))
+        scores += _spread(_best(fused, task)[has_edits])
+        if query.vector is not None and memory.vector_count:
+            nearness = np.where(columns.states_task | columns.closes, memory.similarities(query.vector), 0)
+            scores += query.legible * _spread(_best(nearness, task)[has_edits])
+        gains, chosen = np.zeros_like(fused), heads[has_edits]
+        gains[chosen] = (fused[hit] + 1 + scores - scores.min() - fused[chosen]) * (fused[chosen] > DISTRUSTED)
+        return gains
+
+
+def _is_quoted(number: int, query: Query, memory: Memory) -> bool:
+    """Whether the query is a detail, such as an error message, that this passage has."""
+    return len(query.pieces) == 1 and query.question_terms <= set(terms(memory.passages([number])[0].indexed_text))
+
+
+def _best(scores: Scores, task: Numbers) -> Scores:
+    best = np.full(task.max() + 1, -np.inf, np.float32)
+    np.maximum.at(best, task, scores)
+    return best
+
+
+def _spread(scores: Scores) -> Scores:
+    return (scores - np.float32(scores.mean())) / np.float32(scores.std() or 1)
 
 
 class Steps(Unit):

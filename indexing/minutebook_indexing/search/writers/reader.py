@@ -1,6 +1,7 @@
 """Writes ranked passages out for a reader model, which sees nothing but an item's content."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -13,15 +14,21 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Ranking
 from minutebook_indexing.protocols import Unit
 from minutebook_indexing.search.group import Group, group_for
+from minutebook_indexing.search.scales import best
+from minutebook_indexing.search.titles import openings_of
 from minutebook_indexing.search.when import said_when_asked
+from minutebook_indexing.search.writers.tasks import told
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, day_in_words, local_time, moment
 from minutebook_indexing.text.dates.relative import annotate_dates
 from minutebook_indexing.text.questions import Asks
 from minutebook_indexing.text.quoting import quoted
 from minutebook_indexing.text.speakers import LABEL_CHARS, ROLES, role_of, split_label
+from minutebook_indexing.text.tokens import count_tokens
 
-TASK_CHARS = 100
+TASKS, WORK_TOKENS = 12, 4500
+"""For work to do, an agent does better with a few short accounts than with all that is related."""
+OTHER_ITEMS, OTHER_SHARE = 5, 8
 SHOWN_REPEATS = 3
 COUNTED_TEXTS, COUNTED_SHARE, STAMP_TOKENS = 5, 4, 8
 """For a count, so many of the best repeated texts each get one part in so many of the budget for their times."""
@@ -37,15 +44,44 @@ class ReaderWriter(Unit):
     """Whether results hold the images themselves. If not, they hold captions and machine-read text only."""
 
     def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
-        """An item for each of `group_passages`."""
+        """An item for each of `group_passages`; or for work to do, for each of the best past tasks."""
+        if heads := _best_tasks(ranking)[:top_k]:
+            yield from self._with_tasks(heads, ranking, query, memory, top_k, min(budget, WORK_TOKENS))
+        else:
+            yield from self._of_groups(ranking, query, memory, top_k, budget)
+
+    def _with_tasks(
+        self, heads: list[int], ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int
+    ) -> Iterator[Evidence]:
+        """After them comes the little else that stands out, such as a standing rule."""
+        columns, count = memory.columns, 0
+        others = replace(ranking, scores=np.where(columns.in_trajectory, np.float32(-np.inf), ranking.scores))
+        rest = list(self._of_groups(others, query, memory, OTHER_ITEMS, budget // OTHER_SHARE))
+        budget -= sum(it.tokens for it in rest)
+        layout = _Layout([Group(head, members=[head]) for head in heads], memory, self.images, (), {})
+        for head in heads:
+            (title, asked), passage = layout.openings[head], layout.passages[head]
+            header = f"[{layout.stamp(head)}, task: {_inline(title)}]"
+            room = WORK_TOKENS if count else budget  # Only the best is shortened to fit.
+            lines, numbers = told(head, asked, memory, room - count_tokens(header) - 4)
+            parts, score = ("\n".join([header, *lines]),), float(ranking.scores[head])
+            item = self.finish(
+                Evidence(passage.id, parts, score, passage.session_id, passage.time, numbers=tuple(numbers))
+            )
+            if item.tokens <= budget:
+                budget, count = budget - item.tokens, count + 1
+                yield item
+        yield from rest
+
+    def _of_groups(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
         groups = group_for(query.intent, ranking, memory.columns, top_k, budget)
         layout = _Layout(groups, memory, self.images, ranking.together, _shown_repeats(groups, query, memory, budget))
         scores = np.minimum.accumulate(ranking.scores[[group.best for group in groups]])  # A timeline stands first.
         for group, score in zip(groups, scores.tolist(), strict=True):
-            best = layout.passages[group.best]
+            first = layout.passages[group.best]
             while True:
                 parts, numbers = layout.item(group), tuple(group.members)
-                item = self.finish(Evidence(best.id, parts, score, best.session_id, best.time, numbers=numbers))
+                item = self.finish(Evidence(first.id, parts, score, first.session_id, first.time, numbers=numbers))
                 if (cost := item.tokens) <= budget:
                     budget -= cost
                     yield item
@@ -56,6 +92,15 @@ class ReaderWriter(Unit):
     def finish(self, item: Evidence) -> Evidence:
         """The item as it is sent. What a subclass adds here counts towards the budget."""
         return item
+
+
+def _best_tasks(ranking: Ranking) -> list[int]:
+    """The statements of tasks, if the signal `tasks` took the query for work to do."""
+    if "tasks" not in ranking.shares:
+        return []
+    # A statement that has lost a sentence to a filter is of the same task, and must not fall behind the others.
+    scores = ranking.scores - ranking.shares.get("filters", 0)
+    return list(best(np.where(ranking.shares["tasks"] > 0, scores, -np.inf), TASKS).tolist())
 
 
 def _shown_repeats(groups: Sequence[Group], query: Query, memory: Memory, budget: int) -> dict[int, list[int]]:
@@ -98,13 +143,11 @@ class _Layout:
         self._shown_repeats = repeats
         self._images, self._alone, self._together = images, (_Layout, images), together
         columns = memory.columns
-        best = np.array([group.best for group in groups], np.intp)
-        best = best[columns.in_trajectory[best]]
-        self._tasks = dict(zip(best.tolist(), columns.task_of(best).tolist(), strict=True))
+        self._tasks = {it.best: int(columns.task[it.best]) for it in groups if columns.in_trajectory[it.best]}
+        self.openings = openings_of(sorted(set(self._tasks.values())), memory) if self._tasks else {}
         numbers = [
             *(member for group in groups for member in group.members),
             *(number for again in repeats.values() for number in again),
-            *self._tasks.values(),
         ]
         self.passages: Mapping[int, Passage] = dict(zip(numbers, memory.passages(numbers), strict=True))
         traits, self._columns = columns.traits.take(chosen := np.array(numbers, np.intp)), columns
@@ -135,7 +178,7 @@ class _Layout:
         has_versions = any(number in self._together for number in members)
         if has_versions or len({self.passages[number].session_id for number in members}) > 1:
             members.sort(key=self._columns.order.__getitem__)
-        yield f"[{self._stamp(members[0])}{self._task(group)}]"
+        yield f"[{self.stamp(members[0])}{self._task(group)}]"
         last = None
         written: list[str] = []
         for number in members:
@@ -193,7 +236,7 @@ class _Layout:
         time, offset = self.passages[number].time, self._offset[number]
         return local_time(time, offset) if offset and time is not None else time
 
-    def _stamp(self, number: int) -> str:
+    def stamp(self, number: int) -> str:
         """When it was said. Without a time of day, the message's number tells the reader which came later."""
         time = self._time(number)
         if time is not None and time % DAY_MS:
@@ -208,22 +251,21 @@ class _Layout:
             is_apart = self.passages[last].session_id != self.passages[number].session_id or (
                 number in self._together and self._message[number] > self._message[last] + 1
             )
-            return "[undated] " if before is not None else f"[{self._stamp(number)}] " * is_apart
+            return "[undated] " if before is not None else f"[{self.stamp(number)}] " * is_apart
         if before is None or before // DAY_MS != now // DAY_MS:
-            return f"[{self._stamp(number)}] "
+            return f"[{self.stamp(number)}] "
         return "" if before // MINUTE_MS == now // MINUTE_MS else f"[{_clock(now, self._offset[number])}] "
 
     def _task(self, group: Group) -> str:
         task = self._tasks.get(group.best)
         if task is None or task in group.members:
             return ""
-        title = split_label(self.passages[task].text)[1].strip().partition("\n")[0].strip()
-        return f", task: {_inline(title[:TASK_CHARS])}{'…' * (len(title) > TASK_CHARS)}" if title else ""
+        return f", task: {_inline(title)}" if (title := self.openings[task].title) else ""
 
     def _repeats(self, number: int, again: Sequence[int]) -> str:
         """The same words said at other times are shown once, with those times."""
-        stamps = dict.fromkeys(map(self._stamp, shown := self._shown_repeats[number]))
-        stamps.pop(self._stamp(number), None)
+        stamps = dict.fromkeys(map(self.stamp, shown := self._shown_repeats[number]))
+        stamps.pop(self.stamp(number), None)
         if not stamps or self.passages[number].producer or self._continues[number]:
             return ""
         more = f" and {len(again) - len(shown)} more" if len(again) > len(shown) else ""

@@ -4,6 +4,7 @@ import inspect
 
 from minutebook_indexing.data.images import shrink
 from minutebook_server.errors import ApiError, Code
+from minutebook_server.service.search import titles
 from minutebook_server.store import browsing
 from minutebook_server.store.archive import load_image
 from minutebook_server.store.keys import id_text
@@ -40,7 +41,9 @@ def sessions(ask: Ask) -> Fields:
     """With some questions to try, if the user is one of the demo's."""
     user, start = ask.user(), ask.count("start")
     rows = browsing.list_sessions(ask.service.reading, user, start, PAGE_ROWS + 1)
-    page = page_of([{**row, "session_id": id_text(row["session_id"])} for row in rows], start)
+    named = titles(ask.service, user, ids := [id_text(row["session_id"]) for row in rows])
+    each = zip(rows, ids, strict=True)
+    page = page_of([{**row, "session_id": name, "title": named.get(name, "")} for row, name in each], start)
     return page | {"questions": QUESTIONS.get(ask.fields["user_id"], []) if rows else []}
 
 

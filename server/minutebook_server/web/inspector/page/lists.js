@@ -12,7 +12,8 @@ const listUsers = pagedList("users", "No user to show.", (row) => {
   return entry(row.user_id, count(row.messages, "message"), chooseUser);
 });
 const listSessions = pagedList("sessions", "Nothing is stored for this user.", (row) => {
-  return entry(row.session_id, `${when(row.time)} · ${count(row.messages, "message")}`, openSession);
+  const facts = [row.title, when(row.time), count(row.messages, "message")];
+  return entry(row.session_id, facts.filter(Boolean).join(" · "), openSession);
 });
 
 export const showUsers = () => listUsers(typed());
