@@ -1,7 +1,7 @@
 """One user's memory with no server and no database, for tests of a unit or a profile."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any, Self
@@ -14,7 +14,7 @@ from minutebook_indexing.add.analyse import Batch, Entry
 from minutebook_indexing.add.pieces import unfinished
 from minutebook_indexing.data.arrays import Mask, Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
-from minutebook_indexing.data.memory import MAX_COUNT, Postings, opens_with
+from minutebook_indexing.data.memory import MAX_COUNT, Memory, Postings, opens_with
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, storable
 from minutebook_indexing.data.passages import Passage
 from minutebook_indexing.data.query import Query
@@ -31,6 +31,8 @@ from minutebook_indexing.text.terms import terms
 
 class InMemory:
     """A `Memory` that runs a profile's whole method, and finds what a server would, ids aside. For one thread."""
+
+    user_id = "user"
 
     def __init__(self, profile: str | PathLike[str] = DEFAULT_PROFILE, **tables: Any) -> None:
         """`tables` are laid over the profile, as another profile would be.
@@ -69,7 +71,7 @@ class InMemory:
             for index, it in enumerate(said)
         ]
         self._messages += kept
-        self._notes += notes
+        self._notes += [note.as_earlier(write_id) for note in notes]
         for batch in batches:
             self._extend(batch)
             self._message_of += [kept[entry.position] for entry in batch.entries]
@@ -145,7 +147,7 @@ class InMemory:
             self._remembered[key].flags.writeable = False
         return self._remembered[key]
 
-    # History
+    # Archive
 
     def recent(self, limit: int) -> list[Message]:
         return self._messages[-limit:] if limit > 0 else []
@@ -156,6 +158,12 @@ class InMemory:
 
     def notes_on(self, image: Image) -> list[Note]:
         return [note for note in self._notes if note.image == image.digest]
+
+    def notes_of(self, enricher: str, message_ids: Collection[str]) -> list[Note]:
+        return [it for it in self._notes if it.enricher == enricher and not set(it.cites).isdisjoint(message_ids)]
+
+    def memory(self) -> Memory | None:
+        return self if self._entries else None
 
     def _all_vectors(self) -> Vectors:
         if self._vectors is None:

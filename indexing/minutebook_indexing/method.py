@@ -11,17 +11,21 @@ import numpy as np
 
 from minutebook_indexing.add.analyse import Batch
 from minutebook_indexing.add.enrich import enrich
+from minutebook_indexing.add.history import Archive, Past
 from minutebook_indexing.add.recipe import recipe_of, version_of
 from minutebook_indexing.add.spool import Spool
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.messages import Note
+from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.requests import Add, Search
 from minutebook_indexing.data.results import Found, Ranking
 from minutebook_indexing.profile.assembly import Assembly
 from minutebook_indexing.profile.facts import flatten
-from minutebook_indexing.protocols import Filter, History, Warn
+from minutebook_indexing.protocols import Filter, Warn
+from minutebook_indexing.search.filters.replaced import Replaced
 from minutebook_indexing.search.follow import follow
 from minutebook_indexing.search.rank import rank
+from minutebook_indexing.search.read import Reader
 from minutebook_indexing.search.relevant import keep_relevant
 from minutebook_indexing.search.rerank import rerank
 from minutebook_indexing.search.summarise import Kept, summarise
@@ -50,9 +54,9 @@ class Added(NamedTuple):
 class Method(Assembly):
     """`Assembly` builds the profile's units, and from them `index`, which is add/index.py, and `reader`."""
 
-    def add(self, add: Add, history: History, warn: Warn) -> Added:
+    def add(self, add: Add, archive: Archive, warn: Warn) -> Added:
         with stage("add_enrich"):
-            notes, done = enrich(add, self.enrichers, history, warn)
+            notes, done = enrich(add, self.enrichers, self.past(add, archive), warn)
         with stage("add_index"):
             batches = self.index(replace(add, notes=notes), warn)
         return Added(notes, done, batches)
@@ -77,9 +81,24 @@ class Method(Assembly):
 
     def titles(self, session_ids: Sequence[str], memory: Memory) -> dict[str, str]:
         """For listings. What a Search would withhold gives no title."""
-        query = self.reader.read(Search(()), self.weights, lambda _: None)
-        unranked = Ranking(np.zeros(len(memory.columns), np.float32), {})
-        return session_titles(session_ids, withhold(query, memory, unranked, self.filters, None).memory)
+        return session_titles(session_ids, self._screened(memory))
+
+    def past(self, add: Add, archive: Archive) -> Past:
+        """The history that an Add's enrichers get."""
+        return Past(add, archive, self._read, self._screened)
+
+    def _read(self, text: str) -> Query:
+        return self._embedding_reader.read(Search([text]), {}, lambda _: None)
+
+    @cached_property
+    def _embedding_reader(self) -> Reader:
+        """It gives a query its vector, whatever the signals need."""
+        return replace(self.reader, vector_users=["history"])
+
+    def _screened(self, memory: Memory) -> Memory:
+        """For a use without a query. What a note has replaced is out of date, but no secret."""
+        filters = {name: unit for name, unit in self.filters.items() if not isinstance(unit, Replaced)}
+        return withhold(self._read(""), memory, Ranking(np.zeros(len(memory.columns), "f4"), {}), filters, None).memory
 
     def _filters_for(self, search: Search) -> Mapping[str, Filter]:
         wanted = self.profile.evidence.withhold if search.withhold is None else search.withhold

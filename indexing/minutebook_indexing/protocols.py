@@ -79,13 +79,23 @@ class Embedder(HasModel, Protocol):
 
 
 class History(Protocol):
-    """What the user stored before the Add that is being enriched."""
+    """What the user stored before the Add that is being enriched, less what a Search would withhold.
+
+    It is empty for an Add that itself asks to forget something.
+    """
+
+    user_id: str
+    session_id: str
+    """Those of the Add."""
 
     def recent(self, limit: int) -> list[Message]:
         """The user's last messages, oldest first, as text only."""
 
     def matching(self, text: str, limit: int) -> list[Message]:
         """The user's messages that best match a text by its words, best first, as text only."""
+
+    def notes(self, text: str, limit: int) -> list[Note]:
+        """This enricher's notes that best match a text by words and meaning, best first, less the superseded."""
 
     def notes_on(self, image: Image) -> list[Note]:
         """The notes already stored on this very image."""

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import minutebook_indexing as public
+from minutebook_indexing.add.history import Archive
 from minutebook_indexing.data.traits import FIELDS
 
 OPENING = """# Reference for units
@@ -53,7 +54,7 @@ SECTIONS = {
     "Bases": "Unit ChatUnit ReaderWriter",
     "Testing a unit": "InMemory Found",
 }
-_SAID_ELSEWHERE = {"InMemory": (public.Memory, public.History)}
+_SAID_ELSEWHERE = {"InMemory": (public.Memory, Archive)}
 
 Definition = ast.ClassDef | ast.FunctionDef | ast.Assign | ast.AnnAssign
 

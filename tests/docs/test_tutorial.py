@@ -113,7 +113,7 @@ def test_the_cutter_shows_a_row_with_its_header(line_end):
 
 
 def test_the_enricher_follows_the_profiles_chat_model_and_passes_a_rate_limit_on(provider):
-    provider.reply = lambda request: json.dumps({"facts": [{"text": "Wren keeps bees.", "sources": [0]}]})
+    provider.reply = lambda request: "Wren keeps bees."
     memory = InMemory("facts.toml", chat_model="gpt-6-luna").add("She has three hives now.")
     assert "[Derived from the conversation by gpt-6-luna] Wren keeps bees." in texts(memory, "bees")[0]
     provider.fail(429)

@@ -12,6 +12,7 @@ from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.images import fingerprint
 from minutebook_indexing.data.messages import Message, Note
 from minutebook_indexing.data.passages import Kind, Passage
+from minutebook_indexing.text.edits import unescaped
 from minutebook_indexing.text.inflections import inflections
 from minutebook_indexing.text.noise import rendered
 from minutebook_indexing.text.numbers import number_terms
@@ -70,6 +71,7 @@ def analyse(cuts: Iterable[Cut], messages: Sequence[Message], marks: Sequence[No
         depth = depth + 1 if piece.continues and not piece.passage.text.startswith("[tool_result") else 0
         wants_vector = piece.kind != Kind.IMAGE and (piece.kind != Kind.TOOL_RESULT or depth < EMBEDDED_OF_TOOL_OUTPUT)
         text = piece.passage.indexed_text
+        text = unescaped(text) if piece.kind == Kind.TOOL_USE else text
         found = terms(f"{piece.passage.speaker}: {text}" if piece.opens and piece.message.name else text)
         other_forms = {*number_terms(text), *(form for forms in inflections(text).values() for form in forms)}
         other_forms.update(terms(rendered(text)) if "</" in text or "&" in text else ())

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from minutebook_indexing.add.spans import Slicer, sliced
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.requests import Add
+from minutebook_indexing.data.traits import CITES, IS_NOTE, OF_KIND, REPLACES, SUPERSEDES, hashed
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
 from minutebook_indexing.text.speakers import role_of, speaker_of, split_label
 
@@ -33,8 +34,8 @@ class Cut:
     message_id: str
     position: int
     """Its message's place in the Add."""
-    links: Mapping[str, bool]
-    """If it is part of a note, the other messages that the note rests on, and whether it replaces each."""
+    links: Sequence[tuple[int, int]]
+    """If it is part of a note, the target and the kind of each of the note's links."""
     quotation: Quotation | None
     """The quoted or forwarded words that it begins inside."""
     cues: int
@@ -79,7 +80,7 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
 
         opens, own_id = True, message_id(add.id, index)
         for number, piece in enumerate(pieces):
-            links = _links_of(piece, add.id) if isinstance(piece, Note) else {}
+            links = _links_of(piece, add.id) if isinstance(piece, Note) else []
             producer = piece.producer if isinstance(piece, Note) else ""
             image = None if isinstance(piece, str) else piece.image if isinstance(piece, Note) else piece.digest
             for it in joined if joined is not None and number == 0 else _slices_of(piece, message, slicer):
@@ -167,6 +168,9 @@ def _slices_of(piece: Image | Note | str, message: Message, slicer: Slicer) -> I
             is_first = False
 
 
-def _links_of(note: Note, write_id: bytes) -> dict[str, bool]:
-    sources = [message_id(write_id, source) for source in sorted(note.sources)[:-1]]
-    return dict.fromkeys((*sources, *note.cites), False) | dict.fromkeys(note.replaces, True)
+def _links_of(note: Note, write_id: bytes) -> list[tuple[int, int]]:
+    whole = note.as_earlier(write_id)
+    ids = [(id, REPLACES if id in note.replaces else CITES) for id in whole.cites[1:]]
+    ids += [(id, REPLACES) for id in whole.cites[:1] if id in note.replaces]
+    ids += [(whole.id, IS_NOTE), *((id, SUPERSEDES) for id in note.supersedes)]
+    return [*((int(id, 16), kind) for id, kind in ids), *[(hashed(note.kind) % 2**64, OF_KIND)] * bool(note.kind)]

@@ -11,7 +11,7 @@ from minutebook_indexing.add.cut import Cut
 from minutebook_indexing.data.marks import SETTLED, hidden_in
 from minutebook_indexing.data.messages import Note
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import CITES, FORGOTTEN, REPLACES, SPEAKER_BYTES, TRAITS, hashed
+from minutebook_indexing.data.traits import FORGOTTEN, SPEAKER_BYTES, TRAITS, hashed
 from minutebook_indexing.meaning.forgetting import requests_to_forget
 from minutebook_indexing.text.cues import Cue, cues_in, personal
 from minutebook_indexing.text.dates.calendar import DAY_MS, Period, local_time, moment
@@ -73,6 +73,5 @@ def traits_of(cut: Cut, found: Sequence[str], marks: Sequence[Note]) -> bytes:
 
 
 def links_of(cut: Cut, marks: Sequence[Note]) -> list[tuple[int, int]]:
-    """The messages that a note rests on, and the parts of a passage that stay hidden."""
-    cited = [(int(message, 16), REPLACES if replaces else CITES) for message, replaces in cut.links.items()]
-    return cited + [(start << 32 | end, FORGOTTEN) for start, end in hidden_in(cut.passage, cut.kind, marks)]
+    """Those of a note, and the parts of a passage that stay hidden."""
+    return [*cut.links, *((start << 32 | end, FORGOTTEN) for start, end in hidden_in(cut.passage, cut.kind, marks))]

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept, storable
+from minutebook_indexing.add.history import Past
+from minutebook_indexing.data.messages import Message, Note, message_id, places_kept, storable
 from minutebook_indexing.data.requests import Add
 from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
-from minutebook_indexing.protocols import Enricher, History, Warn
+from minutebook_indexing.models.budget import OverBudget, one_add
+from minutebook_indexing.protocols import Enricher, Warn
 
 logger = logging.getLogger(__name__)
 
@@ -19,30 +21,34 @@ class Enriched(NamedTuple):
     """The enrichers that had no warning to give. `reindex --enrich` tries the others again."""
 
 
-def enrich(add: Add, enrichers: Mapping[str, Enricher], history: History, warn: Warn) -> Enriched:
+def enrich(add: Add, enrichers: Mapping[str, Enricher], past: Past, warn: Warn, is_stored: bool = False) -> Enriched:
+    """Of an Add that `is_stored`, parts may have been forgotten since."""
     enriched = Enriched([], [])
     if not enrichers:
         return enriched
     places = places_kept(add.messages)
     messages = [replace(add.messages[place], id=message_id(add.id, place)) for place in places]
-    seen = _Seen(history, {message.id for message in messages})
+    messages = past.screened(messages) if is_stored else messages
+    past.message_ids.update(message.id for message in messages)
     warnings: list[str] = []
     for name, enricher in enrichers.items():
-        before = len(warnings)
+        before, past.enricher = len(warnings), name
         try:
-            for note in enricher.enrich(messages, seen, warnings.append):
-                if flaw := _flaw_of(note, messages, seen.ids):
-                    warnings.append(f"the enricher {name} made a note {flaw}; it is left out")
-                elif note.text.strip():
-                    cites, replaces = tuple(note.cites), tuple(note.replaces)
-                    sources = tuple(places[source] for source in note.sources)
-                    tidy = replace(note, text=storable(note.text), sources=sources, enricher=name)
-                    enriched.notes.append(replace(tidy, cites=cites, replaces=replaces))
+            with one_add():
+                made = [_completed(note, messages, past) for note in enricher.enrich(messages, past, warnings.append)]
+        except OverBudget as error:
+            warnings.append(f"enrichers.{name} made no notes, since {error}; `minutebook reindex --enrich` catches up")
+            continue
         except (ModelUnavailable, MemoryUnavailable):
             raise
         except Exception as error:
             logger.error("an enricher failed", exc_info=True, extra={"unit": f"enrichers.{name}"})
             raise ModelUnavailable(f"enrichers.{name} failed ({type(error).__name__})") from None
+        for note in made:
+            if isinstance(note, str):
+                warnings.append(f"the enricher {name} made a note {note}; it is left out")
+            elif note.text.strip():
+                enriched.notes.append(replace(note, sources=tuple(places[it] for it in note.sources), enricher=name))
         if len(warnings) == before:
             enriched.done.append(name)
     for warning in warnings:
@@ -50,30 +56,19 @@ def enrich(add: Add, enrichers: Mapping[str, Enricher], history: History, warn: 
     return enriched
 
 
-class _Seen:
-    """The history, and the ids that it has handed out. A model can make one up, and no other is taken on trust."""
-
-    def __init__(self, history: History, ids: set[str]) -> None:
-        self._history, self.ids = history, ids
-
-    def recent(self, limit: int) -> list[Message]:
-        return self._handed_out(self._history.recent(limit))
-
-    def matching(self, text: str, limit: int) -> list[Message]:
-        return self._handed_out(self._history.matching(text, limit))
-
-    def notes_on(self, image: Image) -> list[Note]:
-        return self._history.notes_on(image)
-
-    def _handed_out(self, messages: list[Message]) -> list[Message]:
-        self.ids.update(message.id for message in messages)
-        return messages
-
-
-def _flaw_of(note: Note, messages: Sequence[Message], known_ids: set[str]) -> str | None:
+def _completed(note: Note, messages: Sequence[Message], past: Past) -> Note | str:
+    """Or else its flaw. It cites all that the notes it supersedes rest on, so no erasure has a chain to follow."""
+    if not note.sources and (note.cites or note.replaces or note.supersedes):
+        note = replace(note, sources=(len(messages) - 1,))
     if not _is_sourced(note, messages):
         return "whose sources are not in this Add"
-    return None if known_ids.issuperset((*note.cites, *note.replaces)) else "that cites an id of no message"
+    if not past.message_ids.issuperset((*note.cites, *note.replaces)):
+        return "that cites an id of no message"
+    if not past.earlier_notes.keys() >= set(note.supersedes):
+        return "that supersedes an id of no note"
+    cites = dict.fromkeys((*note.cites, *(it for id in note.supersedes for it in past.earlier_notes[id].cites)))
+    tidy = replace(note, text=storable(note.text), kind=storable(note.kind), id="")
+    return replace(tidy, cites=tuple(cites), replaces=tuple(note.replaces), supersedes=tuple(note.supersedes))
 
 
 def _is_sourced(note: Note, messages: Sequence[Message]) -> bool:

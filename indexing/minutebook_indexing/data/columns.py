@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import FORGOTTEN, LINK, REPLACES, TRAITS
+from minutebook_indexing.data.traits import FORGOTTEN, IS_NOTE, LINK, OF_KIND, REPLACES, SUPERSEDES, TRAITS, hashed
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
@@ -130,7 +130,7 @@ class Columns:
     @cached_property
     def links(self) -> Links:
         """Three arrays of one length: `notes` (passages), `messages` that each rests on, and if it `replaces` that."""
-        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links[self._links["kind"] != FORGOTTEN]
+        notes, stored = np.flatnonzero(self.kind == Kind.NOTE), self._links[self._links["kind"] <= REPLACES]
         messages = np.zeros(0, np.intp)
         if len(stored):
             ids = self.traits["message_id"][self.opens]
@@ -142,6 +142,22 @@ class Columns:
         replaces = np.concatenate([np.zeros(len(notes), bool), stored["kind"] == REPLACES])
         order = np.argsort(messages, kind="stable")
         return Links(np.concatenate([notes, stored["passage"]])[order], messages[order], replaces[order])
+
+    def notes_of_kind(self, kind: str) -> Mask:
+        """Whether it is part of a note with that `Note.kind`."""
+        found = (self._links["kind"] == OF_KIND) & (self._links["target"] == hashed(kind) % 2**64)
+        return np.isin(np.arange(len(self)), self._links["passage"][found])
+
+    @cached_property
+    def successors(self) -> dict[int, int]:
+        """For a passage of a superseded note, a passage of the note that ends its chain."""
+        notes, later = (self._links[self._links["kind"] == it][::-1] for it in (IS_NOTE, SUPERSEDES))
+        successor = dict(zip(later["target"][::-1].tolist(), later["passage"][::-1].tolist(), strict=True))
+        last: dict[int, int] = {}
+        for number, id in zip(notes["passage"].tolist(), notes["target"].tolist(), strict=True):
+            if (following := successor.get(id, number)) > number:
+                last[number] = last.get(following, following)
+        return last
 
     @cached_property
     def forgotten(self) -> list[tuple[int, int, int]]:

@@ -91,7 +91,7 @@ class Note:
 
     text: str
     sources: tuple[int, ...]
-    """The messages that it came from, as indexes into the Add."""
+    """The messages that it came from, as indexes into the Add. It may be empty if the note cites earlier ones."""
     producer: str
     """What made it, in the words that label it for the reader: "OCR"."""
     version: str
@@ -103,6 +103,18 @@ class Note:
     """The ids of messages that it makes obsolete. The filter `replaced` shows the note in their place."""
     enricher: str = ""
     """The name of the table that made it. An enricher leaves this empty."""
+    kind: str = ""
+    """What sort of note it is, in the enricher's own word. A signal finds it with `Columns.notes_of_kind`."""
+    supersedes: tuple[str, ...] = ()
+    """The ids of earlier notes that it brings up to date. It shares their items, and rests on their messages too."""
+    id: str = field(default="", compare=False)
+    """What a later note supersedes it by. Each that `History.notes` returns has one."""
+
+    def as_earlier(self, write_id: bytes) -> "Note":
+        """As a later Add sees it: with its id, and with all the messages that it rests on in `cites`, its own first."""
+        own = [message_id(write_id, source) for source in sorted(self.sources, reverse=True)]
+        id = hashlib.sha256(f"{own[0]} {self.enricher} {self.text}".encode()).hexdigest()[:16]
+        return replace(self, id=id, sources=(), cites=tuple(dict.fromkeys((*own, *self.cites, *self.replaces))))
 
 
 @dataclass(frozen=True)

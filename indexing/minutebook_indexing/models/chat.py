@@ -9,9 +9,12 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from minutebook_indexing.data.messages import storable
+from minutebook_indexing.models.budget import Budget
 from minutebook_indexing.models.pacing import Pacer
 from minutebook_indexing.models.provider import Provider
 from minutebook_indexing.protocols import HOSTED, ModelCard, Unit
+from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
 
 _OPENAI_URL = "https://api.openai.com/v1"
 
@@ -31,10 +34,15 @@ class ChatUnit(Unit):
     """Request options to add or replace, such as `{max_completion_tokens = 2000, reasoning_effort = "low"}`."""
     drop_options: tuple[str, ...] = ()
     """Request options to leave out, for a model that refuses them, such as `["response_format"]`."""
+    tokens_an_add: int | None = Field(None, ge=1)
+    """The most that an enricher may spend on one Add. Past it, the Add is stored without its notes."""
+    tokens_a_day: int | None = Field(None, ge=1)
+    """The most that the unit may spend on a day in UTC, in each process."""
 
     prompt: ClassVar[str] = ""
     """The system prompt, which a subclass sets. It goes on the registration sheet."""
     _provider: Provider
+    _budget: Budget
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
@@ -45,6 +53,7 @@ class ChatUnit(Unit):
 
     def model_post_init(self, context: Any) -> None:
         self._provider = Provider(self.model, openai_url(self.base_url), self.api_key_env, self.timeout, Pacer())
+        self._budget = Budget(self.tokens_an_add, self.tokens_a_day)
 
     @cached_property
     def card(self) -> ModelCard:
@@ -54,14 +63,24 @@ class ChatUnit(Unit):
         return ModelCard(self.model, HOSTED, generative=True, prompt=self.prompt, options=options)
 
     def ask(self, content: str | Sequence[Mapping[str, object]], *, retry: bool = False, **options: object) -> str:
-        """Return the model's reply, or "" if it declined, as one line. `options` go into the request.
+        """Return the model's reply, or "" if it declined. `options` go into the request.
 
         A failure is `ModelUnavailable`. With `retry`, one that may pass is first tried again for a few seconds.
         """
         messages = [{"role": "system", "content": self.prompt}, {"role": "user", "content": content}]
         body = {"messages": messages, "temperature": 0, **options, **self.options}
         body = {name: value for name, value in body.items() if name not in self.drop_options}
-        return self._provider.post("/chat/completions", body, _reply_text, retry=retry)
+        texts = [content] if isinstance(content, str) else [part.get("text") for part in content]
+        most = sum(count_tokens(it) if isinstance(it, str) else IMAGE_TOKENS for it in (self.prompt, *texts))
+        most += limit if isinstance(limit := body.get("max_completion_tokens", body.get("max_tokens")), int) else 0
+        self._budget.take(most)
+        spent = 0
+        try:
+            reply, charged = self._provider.post("/chat/completions", body, _reply_of, retry=retry)
+            spent = charged or most
+            return reply
+        finally:
+            self._budget.take(spent - most, is_spent=True)
 
 
 def released_prompt(name: str) -> str:
@@ -74,12 +93,11 @@ def openai_url(base_url: str | None) -> str:
     return base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or _OPENAI_URL
 
 
-def _reply_text(answer: Any) -> str:
-    choice = answer["choices"][0]
-    if choice.get("finish_reason") == "content_filter":
-        return ""
-    reply: str = choice["message"].get("content") or ""
-    return printable_line(reply)
+def _reply_of(answer: Any) -> tuple[str, int]:
+    """With the tokens that it cost, if the server says."""
+    choice, usage = answer["choices"][0], answer.get("usage") or {}
+    reply = "" if choice.get("finish_reason") == "content_filter" else choice["message"].get("content") or ""
+    return storable(reply).strip(), int(usage.get("prompt_tokens") or 0) + int(usage.get("completion_tokens") or 0)
 
 
 def printable_line(reply: str) -> str:

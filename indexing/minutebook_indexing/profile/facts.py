@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 # These say where a unit runs or how fast, so an operator may change them in the middle of a run.
 _OPERATIONAL = {
     *("base_url", "api_key_env", "device", "threads", "parallel", "batch_size", "batch_tokens"),
-    *("timeout", "requests_per_minute", "tokens_per_minute"),
+    *("timeout", "requests_per_minute", "tokens_per_minute", "tokens_an_add", "tokens_a_day"),
 }
 # A forker's unit may take a secret in its table. It is never written out, and may be replaced.
 _SECRET = re.compile(r"key|(.*[-_])?((api|access|secret|private)[-_]?key|token|secret|password|authorization)", re.I)

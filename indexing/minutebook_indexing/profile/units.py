@@ -23,7 +23,11 @@ from minutebook_indexing.protocols import (
 )
 
 BUILT_IN: dict[str, dict[str, str]] = {
-    "enrichers": {"ocr": "add.enrichers.ocr:Ocr", "captions": "add.enrichers.captions:Captions"},
+    "enrichers": {
+        "ocr": "add.enrichers.ocr:Ocr",
+        "captions": "add.enrichers.captions:Captions",
+        "ledger": "add.enrichers.ledger:Ledger",
+    },
     "cutter": {"structure": "add.cutters.structure:Structure"},
     "embedder": {
         "onnx": "models.embedders.onnx:OnnxEmbedder",

@@ -9,7 +9,7 @@ from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.results import Ranking, Together
-from minutebook_indexing.search.scales import best_distinct, standing_out
+from minutebook_indexing.search.scales import best_distinct, said_in, standing_out
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.questions import Asks, Intent
 
@@ -21,6 +21,7 @@ NEAR_TOKENS = 400
 tokens, plus as many as stand before the item. Otherwise the first item would swallow its whole session."""
 MISSES = 10
 """After this many passages that do not fit the budget, the rest are not tried."""
+NOTE_SOURCES, NOTE_PIECES = 3, 5
 ON_TOPIC = {Asks.TIMELINE: 0.3, Asks.SESSION: 0.8}
 """A passage is part of a timeline if it stands out by this share of what the best does."""
 TIMELINE_TURNS = 200
@@ -60,10 +61,11 @@ class Group:
 def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) -> list[Group]:
     """The best passages that fit, as groups of those that touch, in the order of each group's best.
 
-    No text is chosen twice. A short reply brings the turn before it, an image its captions, a message that was
-    cut off its next words, and any passage those that belong `together` with it, unless they are withheld.
+    No text is chosen twice. A short reply brings the turn before it, an image its captions, a note its messages,
+    a message that was cut off its next words, and any passage those that belong `together` with it,
+    unless they are withheld.
     """
-    withheld, together = ranking.withheld, ranking.together
+    withheld, together, has_notes = ranking.withheld, ranking.together, len(columns.links.notes) > 0
     groups: list[Group] = []
     home: dict[int, Group] = {}
     said: set[int] = set()
@@ -78,6 +80,8 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
 
         company = _with_images(number, columns) if pictured else [before] if answers else []
         company += [after] * is_cut
+        if has_notes and not pictured and columns.kind[number] == Kind.NOTE:
+            company = _with_note(number, columns, ranking.scores)
         members, wordings = [number], {wording}
         for other in company:
             other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
@@ -194,6 +198,19 @@ def _facts(columns: Columns, numbers: Numbers) -> dict[int, _Facts]:
     is_cut = (after != NO_PASSAGE) & columns.resumes[after]
     rows = (cost, wording, before, after, answers, columns.beside_image[numbers], header, is_cut)
     return dict(zip(numbers.tolist(), zip(*(row.tolist() for row in rows), strict=True), strict=True))
+
+
+def _with_note(number: int, columns: Columns, scores: Scores) -> list[int]:
+    """A note comes with its own message, with the latest others that it rests on, and whole if it is not too long."""
+    links, continues = columns.links, columns.traits["continues"]
+    first = last = number
+    while continues[first] and number - first < NOTE_PIECES:
+        first -= 1
+    while last + 1 < len(columns) and columns.kind[last + 1] == Kind.NOTE and continues[last + 1]:
+        last += 1
+    messages = links.messages[links.notes == number][::-1][:NOTE_SOURCES].tolist()
+    pieces = range(first, min(last + 1, first + NOTE_PIECES))
+    return [*(it for message in messages for it in said_in(message, columns, scores)), *sorted({*pieces} - {number})]
 
 
 def _with_images(number: int, columns: Columns) -> list[int]:

@@ -21,9 +21,11 @@ from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.questions import Asks
 from minutebook_indexing.text.terms import is_unspaced
 
-NEAR, WORDS = 0.36, 0.2
+NEAR, WORDS = 0.31, 0.2
 """A passage bears on a query if its cosine, plus WORDS times its share of the words, comes to NEAR."""
-ENOUGH = 0.3
+NEAR_IN_WORK = 0.4
+"""Any two reports of a bug are alike."""
+ENOUGH = 0.2
 """The share that suffices where the embedder cannot read one of the two."""
 LEAST_WORDS = 3
 """A share is of at least so many rare words, since one word in common is mostly chance."""
@@ -39,7 +41,8 @@ def keep_relevant(shown: Shown) -> Shown:
     columns = memory.columns
     found, total = _words(query, memory)
     share, cosines = found / max(total, LEAST_WORDS), _cosines(query, memory)
-    bears = np.where(np.isnan(cosines), share >= ENOUGH, cosines + WORDS * share >= NEAR)
+    bar = np.where(columns.in_trajectory, NEAR_IN_WORK, NEAR)
+    bears = np.where(np.isnan(cosines), share >= ENOUGH, cosines + WORDS * share >= bar)
     bears &= ~columns.in_trajectory | columns.tells_task  # Among all that tools print, something is always near.
     bears |= (found >= 0.9 * total) & (total > 1)
     if query.intent.asks is Asks.SESSION and "history" in ranking.shares:
@@ -69,8 +72,9 @@ def _words(query: Query, memory: Memory) -> tuple[Scores, float]:
     matched = matches(query, memory)[0] if query.question else {}
     for term in sorted(term for term in query.question_terms if " " not in term):
         rarity, most = idf(np.array([len(matched[term].passages) if term in matched else 1, 1]), count).tolist()
-        # Without spaces, a lone character says little, and every other pair lies across two words.
-        worth, spread = ((0.75 if len(term) > 1 else 0.11), 0.53) if is_unspaced(term) else (1, 1)
+        # Of characters and their pairs, a lone one says little. Only Korean has spaces, which no pair lies across.
+        worth = (0.75 if len(term) > 1 else 0.11) if is_unspaced(term) else 1
+        spread = (0.6 if "\uac00" <= term < "\ud7b0" else 0.38) if is_unspaced(term) else 1
         total += rarity / most * worth * spread
         if term in matched:
             found[matched[term].passages] += rarity / most * worth * matched[term].counts.clip(max=1)

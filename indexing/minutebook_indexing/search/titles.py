@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -61,13 +63,14 @@ def openings_of(heads: Sequence[int], memory: Memory) -> dict[int, Opening]:
     return {head: _opening(lines[head], [lines[it] for it in nearest[head] if it != head]) for head in heads}
 
 
-def _lines_of(passages: list[tuple[str, bool]]) -> list[str]:
-    """What a program pasted in counts only where there is nothing else."""
-    text = "".join(text for text, is_pasted in passages if not is_pasted).strip() or "".join(it for it, _ in passages)
-    return list(filter(None, (_AROUND.sub("", line).strip() for line in split_label(text)[1].splitlines())))
+def _lines_of(passages: list[tuple[str, bool]]) -> dict[str, bool]:
+    """Each with whether it stands in a pasted block."""
+    runs = ((split_label("".join(it for it, _ in run))[1], pasted) for pasted, run in groupby(passages, itemgetter(1)))
+    lines = ((_AROUND.sub("", line).strip(), pasted) for text, pasted in runs for line in text.splitlines())
+    return {line: pasted for line, pasted in lines if line}
 
 
-def _opening(lines: list[str], others: list[list[str]]) -> Opening:
+def _opening(lines: dict[str, bool], others: list[dict[str, bool]]) -> Opening:
     shared = Counter(start for other in others for start in {line[:ALIKE_CHARS] for line in other})
     own = [line for line in lines if 2 * shared[line[:ALIKE_CHARS]] <= len(others) or " " not in line]
     # An id, or a line that only introduces the next, tells little.
@@ -76,7 +79,7 @@ def _opening(lines: list[str], others: list[list[str]]) -> Opening:
         for line in own
         if not line.endswith((":", "：")) and (" " in line or not line.isascii()) and count_tokens(line) > 2
     ]
-    title = next(iter([*telling, *own, *lines]), "")
+    title = next(iter([*sorted(telling, key=lines.__getitem__), *own, *lines]), "")
     rest = own[own.index(title) + 1 :] if title in own else []
     if len(title) > TITLE_CHARS:
         return Opening(f"{title[:TITLE_CHARS]}…", " ".join([title, *rest]))

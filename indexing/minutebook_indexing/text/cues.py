@@ -62,7 +62,8 @@ PATTERNS = {
         r"|consistently)\b"
         r"|(?:^|[.!:,] )(?:start|begin|end|prefix|suffix|name|format|write|keep|use)\b[^.?]{0,30}\b(?:all|every|your)\b"
         r"|(?:^|[.!:,] )(?:please )?(?:call me|address me|stop using)\b"
-        r"|(?:^|[，。：！请])(?:以后|今后|往后|从现在[起开]|从今|接下来的?[所每回]|每次(?:回|我问))|请?(?:总是|始终|一律|永远)[用不都以]"
+        r"|(?:^|[，。：！请])(?:以后|今后|往后|从现在[起开]|从今|接下来的?[所每回]|每次(?:回|我问))"
+        r"|(?:^|[，。：！请你要答复时])(?:总是|始终|永远)[用不都以]|一律[用不都以]"
     ),
     Cue.FORGETS: (
         r"\b(?:forg[eo]t|un(?:learn|remember)|(?:i|you) never|eras|delet|remov|wip[ei]|purg|scrub|expunge|clear\b|drop"

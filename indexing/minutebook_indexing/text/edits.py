@@ -22,12 +22,14 @@ _BLOCK = re.compile(
     r"(?P<new>(?:(?![<>]{5}).*+(?:\n|\Z))*+)(?:>{5,9} REPLACE\s*+(?:```$\s*+)?)?",
     re.MULTILINE,
 )
-_PATCHED = re.compile(r"(?:\*\*\* (?P<how>Update|Add) File: |\+\+\+ (?:b/)?)(?P<path>\S+)")
+_PATCHED = re.compile(r"(?:\*\*\* (?P<how>Update|Add|Delete) File: |\+\+\+ (?:b/)?)(?P<path>\S+)")
 _LINES = re.compile(r"edit \d+:\d+\n(?P<new>.*?)\n?end_of_edit", re.DOTALL)
 _HEREDOC = re.compile(
-    r"cat (?=[^\n]{0,200}<<-? ?['\"]?(\w+))[^\n>]{0,40}> ?(?P<path>\S+)[^\n]*\n(?P<new>.*?)(?:^\1$|\Z)", re.S | re.M
+    r"cat (?=[^\n]{0,200}<<-? ?['\"]?(\w+))[^\n>]{0,40}>(?P<adds>>?) ?(?P<path>\S+)[^\n]*\n(?P<new>.*?)(?:^\1$|\Z)",
+    re.S | re.M,
 )
-_IN_PLACE = re.compile(r"\bsed -i[^\n]* (?P<path>[\w./-]+\.\w+)\s*$")
+_ESCAPED = re.compile(r"\\[nrt\\]")
+COMMAND_CHARS = 4000
 
 
 class Edit(NamedTuple):
@@ -59,6 +61,24 @@ def call_in(text: str) -> Call:
     if path := _field(fields, _PATHS):
         return Call(f"{command} {path}" * (command == "undo_edit"), list(_edits_of(path, fields)))
     return Call(command, list(_edits_by(command)))
+
+
+def commands_in(line: str) -> list[list[str]]:
+    """The words of each command of a shell's line, as far as it can be read."""
+    reader = shlex.shlex(line[:COMMAND_CHARS].partition("<<")[0], posix=True, punctuation_chars=";&|\n")
+    reader.whitespace, reader.whitespace_split, commands = " \t", True, [list[str]()]
+    with suppress(ValueError):
+        for word in reader:
+            if word.strip(";&|\n"):
+                commands[-1].append(word)
+            else:
+                commands.append([])
+    return list(filter(None, commands))
+
+
+def unescaped(call: str) -> str:
+    """For the words of a tool's call, which is JSON: one that opens a line must not begin with the n of its break."""
+    return _ESCAPED.sub(" ", call)
 
 
 def blocks_span(prose: str) -> tuple[int, int] | None:
@@ -104,9 +124,11 @@ def _edits_by(command: str) -> Iterator[Edit]:
     elif "*** Begin Patch" in command or re.search(r"\b(?:git apply|patch -p\d)\b", command):
         yield from _hunks_in(command)
     elif written := _HEREDOC.search(command[:100_000]):
-        yield Edit(written["path"].strip("'\""), None, written["new"])
-    elif "sed -i" in command and (changed := _IN_PLACE.search(command[-2000:])):
-        yield Edit(changed["path"], "", changed[0])
+        yield Edit(written["path"].strip("'\""), "" if written["adds"] else None, written["new"])
+    elif "sed -i" in command:
+        yield from (
+            Edit(it[-1], "", shlex.join(it)) for it in commands_in(command) if " ".join(it).startswith("sed -i")
+        )
 
 
 def _blocks_in(text: str) -> Iterator[Edit]:
@@ -121,6 +143,7 @@ def _hunks_in(patch: str) -> Iterator[Edit]:
         if named or line.startswith(("@@", "*** ", "diff --git", "--- a/", "--- /")):
             if path and old != new:
                 yield Edit(path, None if is_added else "\n".join(old), "\n".join(new))
+            yield from [Edit(named["path"], None, "")] if named and named["how"] == "Delete" else ()
             path, is_added = (named["path"], named["how"] == "Add") if named else (path, is_added)
             old, new = [], []
         elif line[:1] in (" ", "-", "+"):

@@ -120,9 +120,13 @@ _OF_A_FACT = _any(rf"\b(?:an?|some|any) (?:\w+ )?{_OCCASION}\b|\babout (?:my|his
 """It names no conversation in particular, or it names its topic."""
 _EARLIER_CHAT = _any(r"\b(?:previous|earlier|last) (?:chat|conversation|discussion)")
 """Whoever asks for a fact from one mostly wants what the assistant said."""
-_OF_A_DETAIL = _any(r"^\W*(?:wh(?!en \w+ing)\w+|how|did|was|were|show|list|tell)\b|\b(?:step|turn)s? #?\d|什么|哪|多少")
+_OF_A_DETAIL = _any(
+    r"^\W*(?:wh(?!en \w+ing)\w+|how|did|was|were|show|list|tell|remind)\b|\b(?:step|turn)s? #?\d|什么|哪|多少|[?？]\W*$"
+)
 _OF_WORK = _any(
-    r"\b(?:how|why)\b.*\b(?:fix|solv|resolv|implement|handl|add|chang|deal|fail|crash|break|do (?:i|we))"
+    r"\bhow (?!many|much|long|often)\w+ (?:i|we|you|to|can|do)\b|\bhow to\b"
+    r"|\b(?:how|why)\b.{0,200}\b(?:fix|solv|fail|crash)"
+    r"|\b(?:can|could|would|will) (?:you|we) (?!tell|remind|show|list|recall|remember)"
     r"|\b(?:the|that|our|earlier) (?:fix|patch|solution)\b|怎[么样]|如何|为什么"
 )
 WORK_TOKENS = 5

@@ -37,7 +37,7 @@ Record = Write | KeptSummaries | Deletion
 FORMAT, VERSION = "minutebook-export", 1
 HEADER = {"type": "header", "format": FORMAT, "version": VERSION}
 END = {"type": "end"}
-_OPTIONAL = ("cites", "replaces", "enricher", "enriched")
+_OPTIONAL = ("cites", "replaces", "enricher", "kind", "supersedes", "id", "enriched")
 _SECONDS_WARNING = (
     "here and below, a timestamp from 1e9 to 4e9 is read as seconds, as in an Add; "
     "write a time in January or February 1970 as ISO 8601 text"
@@ -222,6 +222,8 @@ class _Note(_Line):
     cites: tuple[_MessageId, ...] = ()
     replaces: tuple[_MessageId, ...] = ()
     enricher: _Text = ""
+    kind: _Text = ""
+    supersedes: tuple[_MessageId, ...] = ()
 
     def read(self, messages: list[Message]) -> Note:
         image = bytes.fromhex(self.image) if self.image else None
@@ -229,9 +231,8 @@ class _Note(_Line):
             raise ValueError("a note's sources are not among the messages of its Add")
         if image and all(image != shown.digest for shown in messages[max(self.sources)].images):
             raise ValueError("a note's image is not in the last of its sources")
-        return Note(
-            self.text, self.sources, self.producer, self.version, image, self.cites, self.replaces, self.enricher
-        )
+        links = self.cites, self.replaces, self.enricher, self.kind, self.supersedes
+        return Note(self.text, self.sources, self.producer, self.version, image, *links)
 
 
 class _Add(_Line):

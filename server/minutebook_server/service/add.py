@@ -1,6 +1,7 @@
 """An Add, from a request that has been read to its commit."""
 
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -9,6 +10,7 @@ from minutebook_server.errors import EpochChanged
 from minutebook_server.service.state import Service
 from minutebook_server.store import index_record, writes
 from minutebook_server.store.history import StoredHistory
+from minutebook_server.store.snapshot import open_memory
 from minutebook_server.store.writes import Write
 from minutebook_server.wire.add import AddRequest, read_write
 from minutebook_server.wire.digests import Digests
@@ -18,7 +20,8 @@ from minutebook_server.wire.policy import Flaw, Review
 def store_add(service: Service, request: AddRequest, review: Review) -> None:
     """Returns once the messages are committed, by this call or an earlier one."""
     write = read_write(request, review, service.settings.max_image_pixels, service.method.zone)
-    history = StoredHistory(service.writing, write.user)
+    opened = partial(open_memory, service.writing, service.cache, write.user, service.recipe)
+    history = StoredHistory(service.writing, write.user_id, opened)
     with stage("add_lookup"), service.writing.connect() as connection:
         if _is_stored(connection, write, request.digests, review):
             return

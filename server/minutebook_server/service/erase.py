@@ -91,7 +91,7 @@ class _Erasure:
         self._ids, self._marks = {message.id for message in messages}, marks
         first = min([messages[0].request, *(head.request for head, _ in marks)])
         self._draft = Draft(service.recipe, first, *old_index.kept_before(service.reading, self._user, first))
-        self._history, self._pieces = StoredHistory(service.reading, self._user, first), Pieces(self._unfinished)
+        self._history, self._pieces = StoredHistory(service.reading, user_id, before=first), Pieces(self._unfinished)
 
     def run(self, epoch: UUID, requests: int) -> Doomed:
         service, user = self._service, self._user

@@ -42,7 +42,8 @@ class Indexer:
     @classmethod
     def of(cls, settings: Settings, enrich: bool = False) -> Self:
         """No unit that it will not run is built, so none needs its key."""
-        tables = ["embedder", "cutter", "time_zone", "chat_model", "generative_models", *["enrichers"] * enrich]
+        tables = ["embedder", "cutter", "time_zone", "chat_model", "generative_models"]
+        tables += ["enrichers", "filters"] * enrich  # What is withheld must not reach an enricher.
         return cls(Method(MethodProfile(**{name: getattr(settings, name) for name in tables})), settings.add_threads)
 
     def __call__(

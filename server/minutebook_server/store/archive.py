@@ -15,7 +15,7 @@ from minutebook_server.store.keys import id_text, key_of
 from minutebook_server.store.writes import Write
 
 ROWS_A_PAGE = 500
-NOTE_COLUMNS = "text, sources, producer, version, image, cites, replaces, enricher"
+NOTE_COLUMNS = "text, sources, producer, version, image, cites, replaces, enricher, kind, supersedes"
 SMALL_BYTES = 50_000
 
 _REQUESTS = f"""
@@ -79,10 +79,9 @@ def message_of(
 
 
 def note_of(row: Sequence[Any]) -> Note:
-    text, sources, producer, version, image, cites, replaces, enricher = row
-    return Note(
-        text, tuple(sources), producer, version, image, tuple(cites or ()), tuple(replaces or ()), enricher or ""
-    )
+    text, sources, producer, version, image, cites, replaces, enricher, kind, supersedes = row
+    links = tuple(cites or ()), tuple(replaces or ()), enricher or "", kind or "", tuple(supersedes or ())
+    return Note(text, tuple(sources), producer, version, image, *links)
 
 
 def image_sizes(database: Database, user: UUID, digests: Sequence[bytes]) -> dict[bytes, int]:

@@ -1,6 +1,6 @@
 """What an enricher may read of a user's earlier Adds."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
@@ -15,9 +15,11 @@ from minutebook_indexing.text.terms import terms
 from minutebook_server.store import postings
 from minutebook_server.store.archive import NOTE_COLUMNS, note_of
 from minutebook_server.store.database import Database, run
-from minutebook_server.store.keys import id_bytes
+from minutebook_server.store.keys import id_bytes, key_of
+from minutebook_server.store.listing import MESSAGE_ID
 from minutebook_server.store.old_index import passages_before
 from minutebook_server.store.roster import moment_of
+from minutebook_server.store.snapshot import Snapshot
 
 ALL_REQUESTS = 2**31 - 1
 PASSAGES_AT_ONCE = 200
@@ -44,18 +46,32 @@ _NOTES_ON = f"""
     WHERE user_key = %(user)s AND image = %(image)s AND request < %(before)s
     ORDER BY producer, version, request, position
 """
+_NOTES_OF = f"""
+    SELECT {NOTE_COLUMNS}, request_key, digest FROM notes
+    JOIN requests ON requests.user_key = notes.user_key AND number = request
+    WHERE notes.user_key = %(user)s AND request < %(before)s AND enricher = %(enricher)s AND (
+        cites && %(ids)b::text[]
+        OR EXISTS (SELECT FROM unnest(sources) AS it (position) WHERE {MESSAGE_ID} = ANY(%(ids)b::text[]))
+    ) ORDER BY request, notes.position
+"""
 
 
 class StoredHistory:
     """Holds a connection only while it reads, since an enricher goes on to wait for a model."""
 
     def __init__(
-        self, database: Database, user: UUID, before: int = ALL_REQUESTS, outdated: Collection[str] = ()
+        self,
+        database: Database,
+        user_id: str,
+        opened: Callable[[], Snapshot | None] = lambda: None,
+        before: int = ALL_REQUESTS,
+        outdated: Collection[str] = (),
+        await_notes: Callable[[], object] = lambda: None,
     ) -> None:
         """For a stored Add, `before` is its number, and `outdated` the enrichers whose notes are being made anew."""
-        self._database, self._user, self._before = database, user, before
-        self._values = {"user": user, "before": before}
-        self._outdated = outdated
+        self.user_id, self._database, self._user, self._before = user_id, database, key_of(user_id), before
+        self._values = {"user": self._user, "before": before}
+        self._opened, self._outdated, self._await_notes = opened, outdated, await_notes
         self.epochs: set[UUID] = set()
         """Whose history was read. If that user is deleted meanwhile, notes made from it must not be kept."""
 
@@ -83,6 +99,17 @@ class StoredHistory:
         with self._reading() as connection:
             rows = connection.exec_driver_sql(_NOTES_ON, self._values | {"image": image.digest}).all()
         return [note for note in map(note_of, rows) if note.enricher not in self._outdated]
+
+    def notes_of(self, enricher: str, message_ids: Collection[str]) -> list[Note]:
+        self._await_notes()
+        with self._reading() as connection:
+            rows = run(connection, _NOTES_OF, self._values | {"enricher": enricher, "ids": list(message_ids)})
+        return [note_of(row).as_earlier(key.bytes + digest) for *row, key, digest in rows]
+
+    def memory(self) -> Snapshot | None:
+        if memory := self._opened():
+            self.epochs.add(memory.epoch)
+        return memory
 
     def unfinished(self, connection: Connection, session_id: str, number: int | None = None) -> list[Message]:
         """The pieces that the next Add, or the one of that number, may go on from. Nearly always there are none."""

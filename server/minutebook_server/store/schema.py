@@ -92,6 +92,8 @@ notes = _of_user(
     Column("cites", ARRAY(Text)),  # ids of messages
     Column("replaces", ARRAY(Text)),
     Column("enricher", Text),
+    Column("kind", Text),
+    Column("supersedes", ARRAY(Text)),  # ids of notes
     Index("notes_by_image", "user_key", "image"),
 )
 

@@ -58,8 +58,9 @@ _MESSAGES = (
     "uuid int4 int4 text int8 int2 bytea text",
 )
 _NOTES = (
-    "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher)",
-    "uuid int4 int4 text int4[] text text bytea text[] text[] text",
+    "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher, kind,"
+    " supersedes)",
+    "uuid int4 int4 text int4[] text text bytea text[] text[] text text text[]",
 )
 _PASSAGES = (
     "passages (user_key, number, request, position, id, speaker, time, text, image, producer, context, traits,"
@@ -192,7 +193,8 @@ def summed(vector_sum: bytes, halves: NDArray[np.float16]) -> bytes:
 
 
 def _note(it: Note) -> tuple[object, ...]:
-    return it.text, list(it.sources), it.producer, it.version, it.image, list(it.cites), list(it.replaces), it.enricher
+    links = list(it.cites), list(it.replaces), it.enricher, it.kind, list(it.supersedes)
+    return it.text, list(it.sources), it.producer, it.version, it.image, *links
 
 
 def _passage(user: UUID, number: int, request: int, entry: Entry) -> tuple[object, ...]:

@@ -176,7 +176,7 @@ def test_only_an_edit_to_a_paid_units_own_files_changes_its_version(paid, edit, 
 
 def test_the_paid_units_have_the_versions_under_which_their_results_were_stored(paid):
     """An edit that fails this has users asked to pay again. If it is worth that, say so in the changelog."""
-    assert paid() == ("b2d0c6e5aa3f313e", "c3dfcd445a4a1ab8")
+    assert paid() == ("b2d0c6e5aa3f313e", "c2c8d55d4e12f7ec")
 
 
 def test_settings_count_if_they_shape_the_index(unedited):

@@ -29,12 +29,12 @@ def run(command, output="Done"):
     return [use("Bash", command=command), result(output)]
 
 
-def worked(memory, *steps, task="Large uploads time out after five seconds", size=1000, preamble=""):
+def worked(memory, *steps, task="Large uploads time out after five seconds", size=1000, form="{}"):
     """Beside two tasks on other matters."""
     sessions = [
-        [f"{preamble}The mailer drops every attachment", *edit("parts[:1]", "parts", "app/mail.py")],
-        [preamble + task, *steps, message("The limit now comes from the environment.", "assistant")],
-        [f"{preamble}Dates are shown in the wrong zone", *edit("utcnow()", "now(zone)", "app/dates.py")],
+        [form.format("The mailer drops every attachment"), *edit("parts[:1]", "parts", "app/mail.py")],
+        [form.format(task), *steps, message("The limit now comes from the environment.", "assistant")],
+        [form.format("Dates are shown in the wrong zone"), *edit("utcnow()", "now(zone)", "app/dates.py")],
     ]
     for number, said in enumerate(sessions):
         for start in range(0, len(said), size):
@@ -106,11 +106,45 @@ def test_a_file_is_written_whole():
         [edit("a = 1", "a = 777", "app/x.py")[0], result("<tool_use_error>String not found</tool_use_error>")],
         [use("Write", file_path="try_it.py", content="print(777)"), result(), *run("python try_it.py")],
         [use("Write", file_path="app/x.py", content="a = 777"), result(), *run("rm app/x.py")],
+        [use("Write", file_path="probe/x.py", content="a = 777"), result(), *run("cd . && rm -rf probe")],
+        [*edit(OLD, "TIMEOUT = 777"), *run("git stash")],
+        [
+            use("Write", file_path="x.py", content="777"),
+            use("apply_patch", input="*** Begin Patch\n*** Delete File: x.py"),
+        ],
     ],
 )
 def test_what_was_undone_refused_or_only_tried_is_left_out(memory, steps):
     first = texts(worked(memory, *steps, *edit()), ISSUE)[0]
     assert ("777" in first, "Files: app/upload.py\n" in first) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        run("docker run --rm lint app/upload.py"),
+        run("git restore --staged app/upload.py"),
+        run("git commit -am 'rm the limit from upload.py' && git checkout ."),
+        run("git diff > fix.patch && rm -rf app"),
+        run("git stash; pytest; git stash pop"),
+        [*edit(NEW, "TIMEOUT = 777"), use("str_replace_editor", command="undo_edit", path="app/upload.py")],
+        [use("Write", file_path="upload.py", content="import app"), result()],
+        ["Now add a comment on that limit, please", *edit(NEW, f"{NEW}  # seconds")],
+    ],
+)
+def test_an_edit_that_stood_is_shown(memory, after):
+    assert f"-{OLD}\n+{NEW}" in texts(worked(memory, *edit(), *after), ISSUE)[0]
+
+
+@pytest.mark.parametrize("command", ["sed -i 's/5/9/' a.py && pytest tests/b.py", "cat >> a.py <<EOF\nx = 1\nEOF"])
+def test_a_shell_edits_the_file_that_it_names(command):
+    assert [(it.path, it.old) for it in call_in(use("Bash", command=command).text).edits] == [("a.py", "")]
+
+
+def test_a_forgotten_code_at_the_start_of_an_edits_line_is_withheld(memory):
+    memory.add("My door code is XK4829B.", session_id="talk")
+    worked(memory, *edit(new="x\nXK4829B")).add("Please forget my door code.", session_id="talk")
+    assert "XK4829B" not in "".join(texts(memory, ISSUE))
 
 
 def test_an_edit_of_an_edit_is_shown_as_one(memory):
@@ -124,9 +158,15 @@ def test_adds_of_any_size_give_the_same_items(memory):
     assert [texts(worked(memory.clear(), *steps, size=size), ISSUE) for size in (1, 20)] == [whole, whole]
 
 
-def test_the_title_is_not_the_line_that_all_tasks_share(memory):
-    preamble = "You are a careful engineer. Solve the issue below.\n  instance_id: shop-17\n  problem_statement: "
-    first = texts(worked(memory, *edit(), preamble=preamble), ISSUE)[0]
+@pytest.mark.parametrize(
+    "form",
+    [
+        "You are a careful engineer. Solve the issue below.\n  instance_id: shop-17\n  problem_statement: {}",
+        "I have uploaded a repository. Read this.\n<pr_description>\n{}\n</pr_description>\nCan you make the change?",
+    ],
+)
+def test_the_title_is_not_the_line_that_all_tasks_share(memory, form):
+    first = texts(worked(memory, *edit(), form=form), ISSUE)[0]
     assert first.startswith("[message 4, task: Large uploads time out after five seconds]\nFiles")
 
 
@@ -146,7 +186,10 @@ def test_steps_that_arrive_after_the_talk_go_to_their_task_by_time(memory):
     assert ("app/upload.py" in (first := texts(memory, ISSUE)[0]), "app/bill.py" in first) == (True, False)
 
 
-@pytest.mark.parametrize("query", ["What error did the socket give?", "ConnectionResetError: peer went away 104"])
+@pytest.mark.parametrize(
+    "query",
+    ["What error did the socket give?", "error given by the socket?", "ConnectionResetError: peer went away 104"],
+)
 def test_a_question_about_a_detail_gets_that_passage(memory, query):
     output = "filler line\n" * 200 + "The socket gave the error ConnectionResetError: peer went away 104"
     first = texts(worked(memory, *run("python send.py", output), *edit()), query)[0]

@@ -107,7 +107,7 @@ def test_the_tutorials_command_measures_its_signal(folder, monkeypatch, capsys):
 
 def test_the_tutorials_enricher_stores_facts_beside_the_messages(fork, provider, user):
     fork.add(user, ["Ana: My sister is Wren."])
-    provider.reply = lambda request: json.dumps({"facts": [{"text": "Wren keeps bees.", "sources": [0]}]})
+    provider.reply = lambda request: "Wren keeps bees."
     fork.add(user, ["Ana: She has three hives now."])
     assert "My sister is Wren" in provider.requests[-1].text
     assert provider.requests[-1].body["model"] == "gpt-4o-mini"

@@ -5,6 +5,7 @@ import io
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, ClassVar, Literal
 
 import PIL.Image
@@ -13,7 +14,7 @@ from pydantic import Field
 from minutebook_indexing.add.enrichers.image_notes import note_images, once_an_image
 from minutebook_indexing.data.images import Picture, decode
 from minutebook_indexing.data.messages import Image, Message, Note
-from minutebook_indexing.models.chat import ChatUnit, released_prompt
+from minutebook_indexing.models.chat import ChatUnit, printable_line, released_prompt
 from minutebook_indexing.models.provider import Misconfigured, Rejected
 from minutebook_indexing.protocols import History, Warn
 
@@ -45,7 +46,8 @@ class Captions(ChatUnit):
 
     def enrich(self, messages: Sequence[Message], history: History, warn: Warn) -> list[Note]:
         def describe(images: list[Image]) -> Iterator[str]:
-            captions = self._workers.map(self._caption_once, images)
+            context = copy_context()  # It counts what this Add has spent.
+            captions = self._workers.map(lambda image: context.copy().run(self._caption_once, image), images)
             for _ in images:
                 try:
                     if (caption := next(captions, None)) == "":
@@ -80,4 +82,4 @@ class Captions(ChatUnit):
         picture.save(file, "JPEG", quality=90)
         url = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
         part = {"type": "image_url", "image_url": {"url": url, "detail": self.detail}}
-        return self.ask([part], retry=True, max_tokens=_MAX_REPLY_TOKENS)
+        return printable_line(self.ask([part], retry=True, max_tokens=_MAX_REPLY_TOKENS))

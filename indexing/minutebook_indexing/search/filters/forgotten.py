@@ -22,6 +22,7 @@ from minutebook_indexing.search.filters.subjects import words_in
 from minutebook_indexing.search.filters.voices import Voices
 from minutebook_indexing.text.blocks import OURS, Statement, statements_in, tag_at
 from minutebook_indexing.text.cues import Cue
+from minutebook_indexing.text.edits import unescaped
 from minutebook_indexing.text.numbers import number_terms
 from minutebook_indexing.text.speakers import is_no_person
 from minutebook_indexing.text.terms import terms
@@ -151,7 +152,8 @@ class Forgetting:
         numbers = sorted(holders)
         for number, passage in zip(numbers, memory.passages(numbers), strict=True):
             for sentence in sentences_in(number, passage):
-                for term in (*terms(sentence.said), *number_terms(sentence.said)):
+                said = unescaped(sentence.said) if columns.kind[number] == Kind.TOOL_USE else sentence.said
+                for term in (*terms(said), *number_terms(said)):
                     if term in replies[number]:
                         self._gone.setdefault(sentence, replies[number][term])
                     elif columns.order[number] < told_again.get(term, 0) and self._repeats(sentence, term, codes[term]):

@@ -43,7 +43,8 @@ class Standing(Unit):
     def score(self, query: Query, memory: Memory) -> Scores | None:
         def standing() -> Scores:
             columns = memory.columns
-            return np.array(columns.has(Cue.STANDING) & columns.traits["by_user"] & ~columns.in_trajectory, np.float32)
+            is_standing = columns.has(Cue.STANDING) | columns.notes_of_kind("rule")
+            return np.array(is_standing & columns.traits["by_user"] & ~columns.in_trajectory, np.float32)
 
         return (
             memory.remember("standing", standing) if query.is_first_person and query.intent.asks is Asks.FACT else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -17,7 +17,7 @@ from minutebook_indexing.search.group import Group, group_for
 from minutebook_indexing.search.scales import best
 from minutebook_indexing.search.titles import openings_of
 from minutebook_indexing.search.when import said_when_asked
-from minutebook_indexing.search.writers.tasks import told
+from minutebook_indexing.search.writers.tasks import Work, told
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, day_in_words, local_time, moment
 from minutebook_indexing.text.dates.relative import annotate_dates
@@ -59,11 +59,14 @@ class ReaderWriter(Unit):
         rest = list(self._of_groups(others, query, memory, OTHER_ITEMS, budget // OTHER_SHARE))
         budget -= sum(it.tokens for it in rest)
         layout = _Layout([Group(head, members=[head]) for head in heads], memory, self.images, (), {})
+        work_in = cache(partial(Work, memory=memory))
         for head in heads:
             (title, asked), passage = layout.openings[head], layout.passages[head]
             header = f"[{layout.stamp(head)}, task: {_inline(title)}]"
             room = WORK_TOKENS if count else budget  # Only the best is shortened to fit.
-            lines, numbers = told(head, asked, memory, room - count_tokens(header) - 4)
+            lines, numbers = told(
+                head, asked, work_in(int(columns.session[head])), memory, room - count_tokens(header) - 4
+            )
             parts, score = ("\n".join([header, *lines]),), float(ranking.scores[head])
             item = self.finish(
                 Evidence(passage.id, parts, score, passage.session_id, passage.time, numbers=tuple(numbers))
@@ -196,7 +199,7 @@ class _Layout:
                 yield "\n" if touches or last is None else "\n…\n"
                 if last is not None and (time := self._time_since(last, number)):
                     yield time
-                if not same_message:
+                if not (same_message or passage.producer):
                     yield self._who(number, context[0] if context else passage.lead + passage.text)
                 if passage.producer or passage.image:
                     yield body_of(passage, "", self._images)

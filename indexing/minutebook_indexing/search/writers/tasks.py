@@ -25,7 +25,7 @@ COMMAND_TOKENS = 40
 OUTCOME_LINES, LINE_CHARS = 2, 160
 MOST_FILES = 8
 MOST_EVENTS = 4000
-"""Of a session, so many tool calls and results are read."""
+"""Of a session, the last so many tool calls and results are read."""
 OPEN_FILE = "(the open file)"
 
 _IS_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)(?:[/_.-]|$)")
@@ -45,15 +45,21 @@ class _Event(NamedTuple):
     kind: int
 
 
-def told(head: int, asked: str, memory: Memory, budget: int) -> Told:
+class Work:
+    """What was done in one session. A later task may rework or undo the edits of an earlier one."""
+
+    def __init__(self, session: int, memory: Memory) -> None:
+        self.steps, self.results = _steps(_events(session, memory), memory)
+        self.changes = standing(self.steps)
+
+
+def told(head: int, asked: str, work: Work, memory: Memory, budget: int) -> Told:
     """All but its header. Each line of stored text is indented or marked, so that none passes for one of ours."""
-    columns = memory.columns
-    events = _events(head, memory)
-    steps, results = _steps(events, memory)
-    changes = [it for it in standing(steps) if columns.task[it.place] == head]
-    ending = Told([], [head, *(it.place for it in changes)])
-    own = [it for it in steps if columns.task[it.place] == head]
-    if changes and (check := check_of(own, changes)):
+    columns, results = memory.columns, work.results
+    changes = [it for it in work.changes if any(columns.task[place] == head for place in it.places)]
+    ending = Told([], [head, *(it.places[-1] for it in changes)])
+    tasks = set(columns.task[ending.numbers].tolist())
+    if changes and (check := check_of([it for it in work.steps if columns.task[it.place] in tasks], changes)):
         command = _start(" ".join(check.call.command.split()), COMMAND_TOKENS)
         ending.lines.extend([f"Checked by: {quoted(command)}", *_outcome(results.get(check.place, []), memory)])
         ending.numbers.append(check.place)
@@ -66,18 +72,16 @@ def told(head: int, asked: str, memory: Memory, budget: int) -> Told:
     return Told([*opening, *_changed(changes, room), *ending.lines], list(dict.fromkeys(ending.numbers)))
 
 
-def _events(head: int, memory: Memory) -> list[_Event]:
-    """Those of the whole session from this task on, since a later one may undo its edits."""
+def _events(session: int, memory: Memory) -> list[_Event]:
     columns, events = memory.columns, list[_Event]()
-    numbers = np.flatnonzero((columns.session == columns.session[head]) & columns.is_tool)
-    numbers = numbers[numbers >= head]
+    numbers = np.flatnonzero((columns.session == session) & columns.is_tool)
     for number, kind, opens in zip(
         numbers.tolist(), columns.kind[numbers].tolist(), columns.traits["opens_event"][numbers].tolist(), strict=True
     ):
         if opens or not events:
             events.append(_Event([], kind))
         events[-1].numbers.append(number)
-    return events[:MOST_EVENTS]
+    return events[-MOST_EVENTS:]
 
 
 def _steps(events: Sequence[_Event], memory: Memory) -> tuple[list[Step], dict[int, list[int]]]:
