@@ -11,8 +11,9 @@ from typing import NamedTuple
 SECRET = "[masked]"
 PRIVATE = "[private]"
 
-_TAG = re.compile(r"<\s*(/?)\s*private(?:\s[^<>]*)?>", re.IGNORECASE)
+_TAG = re.compile(r"<\s*(?:(/)\s*)?private(?:\s[^<>]*)?>", re.IGNORECASE)
 _REST_OF_TOKEN = re.compile(r"[\w+=-]*(?:\.[\w+=-]+)*", re.ASCII)
+_CONTINUATION = re.compile(r"((?<=\S)\\\r?\n(?=\S))|\\\r?\n")
 _SHORTEST_REPEAT = 6
 _WINDOW = 1000
 
@@ -29,8 +30,12 @@ class Detector(NamedTuple):
 class Masker:
     """For the messages of one conversation, in order: what it has hidden once, it also hides where it is repeated."""
 
-    def __init__(self, detectors: Iterable[Detector], following: Masker | None = None) -> None:
-        """It also hides whatever `following` has hidden, which learns nothing from it."""
+    def __init__(self, detectors: Iterable[Detector], following: Masker | None = None, shell: bool = False) -> None:
+        """It also hides whatever `following` has hidden, which learns nothing from it.
+
+        With `shell`, lines that a backslash continues are also searched as one.
+        """
+        self._shell = shell
         self._detectors = [(re.compile(it.pattern, it.flags), it.group, it.entropy) for it in detectors]
         self._hidden: ChainMap[str, str] = following._hidden.new_child() if following else ChainMap()
 
@@ -46,7 +51,8 @@ class Masker:
             if len(line) >= _SHORTEST_REPEAT:
                 self._hidden[line] = PRIVATE
         gap = range(ends, len(text) - ends) if ends else range(0)
-        spans = [(start, stop, SECRET) for start, stop in self._secrets(text, gap)]
+        readings = {text, _joined(text)} if self._shell else {text}
+        spans = [(start, stop, SECRET) for it in readings for start, stop in self._secrets(it, gap)]
         for start, stop, _ in spans:
             self.hide(text[start:stop])
         for hidden, mark in self._hidden.items():
@@ -94,6 +100,11 @@ def _without_private(text: str) -> tuple[str, list[str]]:
     if depth:
         return "".join(kept), [*passages, text[start:].strip()]
     return "".join(kept) + text[start:], passages
+
+
+def _joined(text: str) -> str:
+    """Every character keeps its place, and a word that goes on in the next line stays one word."""
+    return _CONTINUATION.sub(lambda it: ("_" if it[1] else " ") * len(it[0]), text)
 
 
 def _windows(text: str) -> Iterator[tuple[int, int]]:
