@@ -206,6 +206,27 @@ def test_what_stood_in_a_file_of_secrets_is_hidden_in_later_work(session):
         "PGPASSWORD=opensesame psql",
         "deploy --password=opensesame",
         "curl -u ana:opensesame localhost",
+        "mysql -u root \\\n  -popensesame shop",
+        "mysql -e 'select 1; select 2' \\\r\n  -popensesame",
+        "docker login -u me \\\n  -p \\\n  opensesame",
+        "deploy --password \\\n  opensesame",
+        "curl localhost \\\n  -u ana:opensesame",
+        "PGPASSWORD=\\\nopensesame psql",
+        "SECRET_KEY_BASE=opensesame rails s",
+        "heroku config:set STRIPE_KEY_LIVE=opensesame",
+        "db_password_2=opensesame ./run",
+        "echo 'secretKeyBase: opensesame1' > app.yml",
+        "aws configure set aws_secret_access_key opensesame",
+        "npm config set //host/:_authToken opensesame",
+        "vault put --secret-string opensesame",
+        "./configure-app api_token opensesame1",
+        "psql -c \"ALTER USER a WITH PASSWORD 'opensesame'\"",
+        "mysql -e \"CREATE USER a IDENTIFIED BY 'opensesame'\"",
+        "sqlcmd -U sa -P opensesame",
+        "zip -r -P opensesame a.zip a",
+        "curl -H 'Cookie: theme=dark; session=opensesame' localhost",
+        "curl -H 'cookie: session=\"opensesame\"' localhost",
+        "curl -b session=opensesame localhost",
         "git commit -m '<private>opensesame</private>'",
     ],
 )
@@ -213,6 +234,85 @@ def test_a_secret_in_a_command_is_masked(session, command):
     session.run(command)
     call, _ = kept(session)
     assert "opensesame" not in call
+
+
+def test_a_continued_line_is_masked_in_a_file_but_not_in_what_is_said(session):
+    script = "mysql -u root \\\n  -pZq7xv9plum shop\ndeploy --password \\\n  Zq7xv9pear"
+    session.result(session.call("Write", file_path="a.sh", content=script))
+    session.user(script)
+    call, _, said = kept(session)
+    assert json.dumps("mysql -u root \\\n  -p[masked] shop\ndeploy --password \\\n  [masked]") in call
+    assert said == script
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("cat .env", "DATABASE_URL=postgres://app:Zq7xv9plum@host/db"),
+        ("cat .env", "DATABASE_URL=postgres://app:Zq7xv9%70lum@host/db"),
+        ("cat .env", "DSN='Server=db;Code=Zq7xv9plum;'"),
+        ("cat .env", '{"db":"Zq7xv9plum"}'),
+        ("cat .env", '{"db": ["a", "Zq7xv9plum"]}'),
+        ("cat .pgpass", "host:5432:db:app:Zq7xv9plum"),
+        ("cat .netrc", "machine host login app password Zq7xv9plum"),
+        ("cat secrets.xml", "<db>Zq7xv9plum</db>"),
+        ("jq .key data.json", '"Zq7xv9plum"'),
+        ("sqlcmd -P 'Zq7xv9plum'", ""),
+        ("env | grep SECRET", "SECRET_DB=Zq7xv9plum"),
+    ],
+)
+def test_a_secret_is_learnt_from_within_a_value(session, command, output):
+    session.run(command, output)
+    session.run("./connect Zq7xv9plum")
+    assert kept(session)[-2].endswith('"./connect [masked]"}')
+
+
+def test_an_ordinary_value_is_hidden_only_under_the_name_of_a_secret(session):
+    session.run("cat .env", "APP_DIR=src/app\nPY=python3\nHOST=localhost:3000\nDB=hunter2\nPASS=open/sesame")
+    session.run("python3 src/app/main.py localhost:3000 hunter2 open/sesame")
+    assert kept(session)[0].endswith('"python3 src/app/main.py localhost:3000 [masked] [masked]"}')
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "jq .key data.json",
+        "jq -r '.a | .key' data2.json",
+        "grep -rn process.env src",
+        "pytest -k credentials",
+        "python -m pytest -q tests -k 'secrets and not slow'",
+        "git commit -m 'Fix secret rotation'",
+        "grep -n api_key src/v2/app.py",
+        "run sort_keys=True max_tokens=100 '{max_tokens: 4096}, user_key = %(key)s'",
+        "mysql shop; mkdir -p src/app",
+        "GIT_AUTHOR_NAME=ana TOKEN_FILE=a.txt make",
+        "python -c 'for api_key in sorted(keys, key=len): token = tokens.pop()'",
+    ],
+)
+def test_a_command_that_only_speaks_of_secrets_is_kept_whole(session, command):
+    session.run(command)
+    assert kept(session)[0] == ran(command)[0].removeprefix("assistant: ")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cat .key", "jq .key secrets.json", "grep -f .env a", "grep -eA .env", "ls -a | grep .env | xargs cat"],
+)
+def test_a_file_of_secrets_is_not_taken_for_a_pattern(session, command):
+    session.run(command)
+    assert not kept(session)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("pytest", "<system-reminder>" * 20_000), ("pytest", "<" + " " * 50_000 + "a"), ('pytest "' + '\\"' * 30_000, "")],
+    ids=["reminder", "tag", "quote"],
+)
+def test_what_is_never_closed_takes_little_time(session, command, output):
+    session.run(command, output)
+    start = time.process_time()
+    assert "system-reminder" not in kept(session)[1]
+    assert time.process_time() - start < 2
 
 
 def test_private_text_stays_out_of_the_work(session):

@@ -32,7 +32,7 @@ def masked(conversation: Iterable[Turn], detectors: Sequence[Detector]) -> Itera
     """The turns as they may leave this machine. One that is all private is left out, and so is the reply to it."""
     masker, answers_private = Masker(detectors), False
     # What was said must be masked alike with and without the work, or a known request id would get another body.
-    of_work = Masker([*detectors, *IN_COMMANDS], following=masker)
+    of_work = Masker([*detectors, *IN_COMMANDS], following=masker, shell=True)
     for turn in conversation:
         if turn.step:
             if (messages := written(turn.step, of_work)) and not answers_private:
