@@ -18,9 +18,9 @@ def test_pages_and_filters(minutebook):
     client.add(user, Message(["A kiln.", picture]), session_id="b", request_id="r")
 
     first = client.sessions(user, limit=1)
-    assert first.items == (Session("a", 2, "2024-05-08T12:00:00Z", "2024-05-08T12:00:00Z"),)
+    assert first.items == (Session("a", 2, "2024-05-08T12:00:00Z", "2024-05-08T12:00:00Z", "My kiln is hot."),)
     last = client.sessions(user, cursor=first.next)
-    assert (last.items, last.next) == ((Session("b", 1),), None)
+    assert (last.items, last.next) == ((Session("b", 1, title="A kiln."),), None)
     (shown,) = client.messages(user, session_id="b").items
     assert (shown.request_id, shown.role, shown.text, shown.images) == ("r", "user", "A kiln.", [picture])
 

@@ -314,7 +314,7 @@ def test_what_a_server_has_judged_is_shown_whole_or_not_at_all(plain, tmp_path):
         context = session.context("Checkout is a cent off.")
         assert [it["text"] for it in memories(context)] == [task, "Always use tabs.", task + "Done."]
         assert len(context) < 10_000
-        assert plain.requests[-1].body.items() >= {"relevant": True, "max_tokens": 2000}.items()
+        assert plain.requests[-1].body.items() >= {"relevant": True, "max_tokens": 4000}.items()
         assert session.context("Always use tabs.") == ""
 
         plain.replies += [(200, {"data": items}, {})]  # it ignores the field

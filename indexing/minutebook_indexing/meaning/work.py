@@ -108,9 +108,8 @@ class _Tree:
         elif action in (*_RESTORES, "git rm") and not {"--staged", "--cached"}.intersection(words):
             self._put_back(named)
         elif program == "rm":  # To remove a whole checkout when all is done is no undoing.
-            self._put_back(
-                [it for each in map(self._named, words) if {*each}.isdisjoint(self._tracked()) for it in each]
-            )
+            tracked = set(self._tracked())
+            self._put_back([it for each in map(self._named, words) if tracked.isdisjoint(each) for it in each])
 
     def _named(self, word: str) -> list[str]:
         """A file, or those in a folder. Either may be given from another folder."""

@@ -97,7 +97,9 @@ def _reply_of(answer: Any) -> tuple[str, int]:
     """With the tokens that it cost, if the server says."""
     choice, usage = answer["choices"][0], answer.get("usage") or {}
     reply = "" if choice.get("finish_reason") == "content_filter" else choice["message"].get("content") or ""
-    return storable(reply).strip(), int(usage.get("prompt_tokens") or 0) + int(usage.get("completion_tokens") or 0)
+    return storable(reply.replace("\0", "")).strip(), int(usage.get("prompt_tokens") or 0) + int(
+        usage.get("completion_tokens") or 0
+    )
 
 
 def printable_line(reply: str) -> str:

@@ -15,10 +15,11 @@ from minutebook_indexing.search.bm25 import idf
 from minutebook_indexing.search.filters.nearness import scale_of
 from minutebook_indexing.search.matching import matches
 from minutebook_indexing.search.scales import best, distances_from
-from minutebook_indexing.search.signals.rules import is_standing
+from minutebook_indexing.search.signals.rules import governs
 from minutebook_indexing.search.withhold import Shown
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.questions import Asks
+from minutebook_indexing.text.slices import PASSAGE_TOKENS
 from minutebook_indexing.text.terms import is_unspaced
 
 NEAR, WORDS = 0.31, 0.2
@@ -50,13 +51,15 @@ def keep_relevant(shown: Shown) -> Shown:
     kept = _with_context(bears & ~ranking.withheld, shown)
     top = best(ranking.scores, RULES)
     ruling = top[columns.has(Cue.RULE)[top] & columns.traits["by_user"][top]].tolist()
-    kept[[number for number, it in zip(ruling, memory.passages(ruling), strict=True) if is_standing(it)]] = True
+    kept[[number for number, it in zip(ruling, memory.passages(ruling), strict=True) if governs(it, query)]] = True
     return shown._replace(ranking=replace(ranking, scores=np.where(kept, ranking.scores, np.float32(-np.inf))))
 
 
 def _with_context(bears: Mask, shown: Shown) -> Mask:
-    """A passage brings its task, the other versions of its facts, and the turn that it answers or that answers it."""
+    """A passage brings the rest of a short message, its task, its facts' other versions, and its question or reply."""
     columns, kept = shown.memory.columns, bears.copy()
+    is_short = np.bincount(columns.message, columns.tokens)[columns.message] <= PASSAGE_TOKENS
+    kept |= is_short & np.isin(columns.message, columns.message[bears])
     kept[columns.task[bears & columns.in_trajectory]] = True
     kept[[other for number, others in shown.ranking.together.items() if bears[number] for other in others]] = True
     replies = np.flatnonzero(columns.answers & (columns.previous != NO_PASSAGE))

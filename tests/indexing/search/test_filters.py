@@ -112,9 +112,10 @@ def test_an_image_comes_without_its_withheld_caption():
 )
 def test_a_note_goes_with_any_message_that_it_rests_on(adds):
     for word, is_shown in (("absent", True), ("4417", False)):
-        memory = memory_with(Hides(word), enrichers={"echo": Echo()})
+        memory = memory_with(hides := Hides("absent"), enrichers={"echo": Echo()})
         for said in adds:
             memory.add(*said)
+        hides.word = word  # Before now, it would have kept the message from the enricher.
         assert ("A paraphrase." in "".join(texts(memory, "paraphrase"))) == is_shown
     assert memory.search("paraphrase").withheld[0].reason == "its source is withheld: secret"
 

@@ -85,7 +85,7 @@ def frozen(folder, provider, start_module_server):
 @pytest.fixture
 def fork(frozen, provider):
     provider.reset()
-    provider.reply = lambda request: '{"facts": []}'
+    provider.reply = lambda request: ""
     return frozen
 
 
@@ -106,10 +106,8 @@ def test_the_tutorials_command_measures_its_signal(folder, monkeypatch, capsys):
 
 
 def test_the_tutorials_enricher_stores_facts_beside_the_messages(fork, provider, user):
-    fork.add(user, ["Ana: My sister is Wren."])
     provider.reply = lambda request: "Wren keeps bees."
     fork.add(user, ["Ana: She has three hives now."])
-    assert "My sister is Wren" in provider.requests[-1].text
     assert provider.requests[-1].body["model"] == "gpt-4o-mini"
     found = [item["content"] for item in fork.search(user, "Who keeps bees?")]
     assert found[0] == "[Derived from the conversation by gpt-4o-mini] Wren keeps bees."

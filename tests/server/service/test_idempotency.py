@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from minutebook_server.store.keys import key_of
+from minutebook_server.wire.digests import digests_of
 from tests.servers import message
 from tests.wire import refusal, rows_of, stored
 
@@ -28,7 +29,7 @@ def test_a_repeated_add_gets_the_same_answer_and_changes_nothing(server, user):
 
 def test_spacing_key_order_escapes_and_unknown_fields_make_no_other_body(server, user):
     server.add(user, [message("Zoë")], request_id="r")
-    said = {"timestamp": None, "content": "Zoë", "name": "Ana", "role": "user"}
+    said = {"timestamp": None, "content": "Zoë", "mood": "calm", "role": "user"}
     retry = {"messages": [said], "attempt": 2, "session_id": "session", "user_id": user, "request_id": "r"}
     assert server.http.post("/add", content=json.dumps(retry, indent=4, ensure_ascii=False)).status_code == 200
     assert stored(server, user) == [["Zoë"]]
@@ -95,7 +96,9 @@ def test_what_is_stored_to_recognise_a_retry_never_changes(server, user):
     canonical += b'["assistant", [["text", "hi", null], ["image_url", null, "data:,"]], null]'
 
     (row,) = server.sql("SELECT digest, request_key, request_id FROM requests WHERE user_key = %(u)s", u=key_of(user))
-    assert row.digest == b"\1" + hashlib.sha256(canonical).digest()
+    earlier = hashlib.sha256(canonical).digest()
+    assert row.digest == b"\2" + hashlib.sha256(earlier + b"[[], []]").digest()
+    assert digests_of("s", said).earlier == b"\1" + earlier
     assert row.request_id == b"r\xed\xa0\x80"
     assert row.request_key.bytes == hashlib.sha256(row.request_id).digest()[:16]
 

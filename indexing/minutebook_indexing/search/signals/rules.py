@@ -106,10 +106,10 @@ class Rules(Unit):
         return gains
 
 
-def is_standing(passage: Passage) -> bool:
-    """Whether its rule is meant to last, and not for one request."""
+def governs(passage: Passage, query: Query) -> bool:
+    """Whether its rule is about every answer, or else is meant to last and the query asks for something to be done."""
     rule = passage.remember(_rule_in)
-    return rule.is_general or (rule.lasts and not rule.is_conditional)
+    return rule.is_general or (rule.lasts and not rule.is_conditional and bool(_REQUEST.search(query.question)))
 
 
 def _rule_in(passage: Passage) -> _Rule:
