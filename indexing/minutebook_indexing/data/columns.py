@@ -200,19 +200,29 @@ class Columns:
 
     @cached_property
     def previous(self) -> Numbers:
-        """The passage before each in its session, or NO_PASSAGE."""
-        order = np.argsort(self.session, kind="stable")
+        """The passage before each in its session, or NO_PASSAGE. A note on text does not come between two turns."""
+        (said,) = (~self._is_aside).nonzero()
+        order = said[np.argsort(self.session[said], kind="stable")]
         previous = np.full(len(self), NO_PASSAGE)
         previous[order[1:]] = np.where(np.diff(self.session[order]) == 0, order[:-1], NO_PASSAGE)
+        (notes,) = self._is_aside.nonzero()
+        previous[notes] = said[said.searchsorted(notes) - 1]
         return previous
 
     @cached_property
     def next(self) -> Numbers:
         """The passage after each in its session, or NO_PASSAGE."""
         following = np.full(len(self), NO_PASSAGE)
-        has_previous = np.flatnonzero(self.previous != NO_PASSAGE)
+        has_previous = np.flatnonzero((self.previous != NO_PASSAGE) & ~self._is_aside)
         following[self.previous[has_previous]] = has_previous
+        following[self._is_aside] = following[self.previous[self._is_aside]]
         return following
+
+    @cached_property
+    def _is_aside(self) -> Mask:
+        """Whether it is a note that follows the text of its message."""
+        has_text = self.kind[np.flatnonzero(self.opens)[self.message]] != Kind.NOTE
+        return np.asarray((self.kind == Kind.NOTE) & ~self.beside_image & has_text)
 
     @cached_property
     def speakers(self) -> list[str]:

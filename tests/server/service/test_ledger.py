@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from minutebook_indexing import InMemory, Note
+from minutebook_indexing import InMemory, Message, Note
 from tests.commands import output, records
-from tests.history import shown, texts, told
+from tests.history import noon, shown, texts, told
 from tests.servers import message
 from tests.standin import StandIn
 
@@ -103,6 +103,7 @@ def test_an_entry_never_stands_in_its_messages_place(provider):
         {"text": "The user keeps bees with Ingrid."},
         {"text": "The user keeps 40 bees."},
         {"text": "The user likes sailing in rough weather."},
+        {"text": "8 May 2024"},
         {"sources": [7]},
         {"kind": "secret"},
         {"text": None},
@@ -111,7 +112,7 @@ def test_an_entry_never_stands_in_its_messages_place(provider):
 def test_an_entry_that_its_sources_do_not_bear_out_is_dropped(provider, entry):
     good = {"kind": "fact", "text": "The user keeps bees.", "sources": [0], "supersedes": ["e9"]}
     provider.reply = lambda _: "```json\n" + json.dumps({"entries": [good | entry, good]}) + "\n```"
-    assert shown(ledger().add("I keep bees."), "bees").count("[Derived") == 1
+    assert shown(ledger().add(Message("user", ("I keep bees.",), noon("2024-05-08"))), "bees").count("[Derived") == 1
 
 
 @pytest.mark.parametrize("reply", ["", "Sure!", "[]", '{"entries": 3}', "{]"])
@@ -159,6 +160,11 @@ def test_a_long_note_is_shown_whole_and_one_alone_has_no_speaker():
 
     (first,) = texts(InMemory("lexical", enrichers={"writes": Writes()}).add("We met."), "zebras", top_k=1)
     assert first == f"[message 1]\n[Derived from the conversation by me] {long}"
+
+
+def test_an_entry_does_not_come_between_a_question_and_its_reply(provider):
+    memory = ledger().add(Message("assistant", ("How many cats do you have?",)), "Two, both tabbies.")
+    assert "How many cats" in texts(memory, "tabbies", top_k=1)[0].partition("[Derived")[0]
 
 
 def test_a_retry_after_a_failure_does_not_pay_again(provider):

@@ -26,7 +26,7 @@ PROMPT = "ledger-1"
 ENTRY_CHARS = 400
 REPLY_CHARS = 600
 """An assistant's turn is read this far. It mostly explains, and its user's words are what the ledger is for."""
-SHARED_TERMS = 1 / 3
+SHARED_TERMS = 1 / 4
 """An entry must have this share of its words from its sources, or it is about something else."""
 RETRIES = 4096
 
@@ -113,8 +113,9 @@ class Ledger(ChatUnit):
         text, sources = printable_line(entry.text), tuple(sorted(new.keys() & entry.sources))
         older = [earlier[id] for id in dict.fromkeys(entry.supersedes) if id in earlier and entry.kind != "session"]
         own = [value for source in sources for value in new[source].values()]
+        said = " ".join(new[source]["text"] for source in sources)
         words = set(terms(text)) - {"user"}
-        is_of_sources = len(words.intersection(terms(" ".join(own)))) >= max(SHARED_TERMS * len(words), 1)
+        is_of_sources = len(words.intersection(terms(said))) >= max(SHARED_TERMS * len(words), 1)
         if not (is_of_sources and len(text) <= ENTRY_CHARS and is_grounded(text, [*own, *(it.text for it in older)])):
             return None
         older = [it for it in older if it.text != text]

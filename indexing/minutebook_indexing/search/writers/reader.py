@@ -186,7 +186,10 @@ class _Layout:
         written: list[str] = []
         for number in members:
             passage = self.passages[number]
-            touches = last is not None and self._position[number] == self._position[last] + 1
+            touches = last is not None and (
+                self._position[number] == self._position[last] + 1
+                or (self._columns.previous[number] == last and not self._continues[number])
+            )
             same_message = last is not None and self._document[number] == self._document[last]
             if not same_message:
                 written.clear()
