@@ -13,11 +13,13 @@ from minutebook_indexing.add.spans import Slicer, sliced
 from minutebook_indexing.data.messages import Image, Message, Note, message_id, places_kept
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.requests import Add
-from minutebook_indexing.data.traits import CITES, IS_NOTE, OF_KIND, REPLACES, SUPERSEDES, hashed
+from minutebook_indexing.data.traits import CITES, IS_NOTE, NEAREST, OF_KIND, REPLACES, SUPERSEDES, hashed
 from minutebook_indexing.text.dates.quoted import Quotation, quotation_at, quotations
 from minutebook_indexing.text.speakers import role_of, speaker_of, split_label
+from minutebook_indexing.text.terms import terms
 
 SPEAKER_CHARS = 64
+NEAREST_PASSAGES = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +80,7 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
             )
         pieces += following.pop((index, None), [])
 
-        opens, own_id = True, message_id(add.id, index)
+        opens, own_id, texts = True, message_id(add.id, index), list[str]()
         for number, piece in enumerate(pieces):
             links = _links_of(piece, add.id) if isinstance(piece, Note) else []
             producer = piece.producer if isinstance(piece, Note) else ""
@@ -86,6 +88,8 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
             for it in joined if joined is not None and number == 0 else _slices_of(piece, message, slicer):
                 own = hashlib.sha256(add.id + f"{index}.{number}.{it.offset}".encode()).hexdigest()[:20]
                 who = add.session_id, speaker_of(it.speaker or label, role), message.time
+                nearest = _nearest(it.text, texts) if producer and not image else []
+                texts.append(it.text * (not producer))
                 passage = Passage(own, *who, it.text, image, producer, it.context, it.lead)
                 yield Cut(
                     passage,
@@ -95,7 +99,7 @@ def cut(add: Add, slicer: Slicer) -> Iterator[Cut]:
                     it.continues,
                     own_id,
                     index,
-                    links,
+                    links + nearest,
                     it.quotation,
                     it.cues,
                     it.opens_region,
@@ -166,6 +170,14 @@ def _slices_of(piece: Image | Note | str, message: Message, slicer: Slicer) -> I
                 start + offset, own, kind, context, within, not is_first, "", speaker, cues, offset == found[0].offset
             )
             is_first = False
+
+
+def _nearest(note: str, before: Sequence[str]) -> list[tuple[int, int]]:
+    """Of its message's passages so far, the one with most of a note's words."""
+    words = set(terms(note))
+    read = islice(enumerate(reversed(before), 1), NEAREST_PASSAGES)
+    shared = [(len(words.intersection(terms(text))), back) for back, text in read if text]
+    return [(max(shared)[1], NEAREST)] if shared else []
 
 
 def _links_of(note: Note, write_id: bytes) -> list[tuple[int, int]]:

@@ -18,6 +18,7 @@ from minutebook_indexing.search.signals.dense import Dense
 from minutebook_indexing.search.signals.lexical import Lexical
 from minutebook_indexing.text.cues import Cue, has_cue
 from minutebook_indexing.text.slices import slices
+from minutebook_indexing.text.speakers import ROLES, role_of
 
 MESSAGES_A_NOTE = 4
 """For each note that is asked for, so many of the best passages are followed to their messages' notes."""
@@ -111,6 +112,7 @@ class Past:
     @cached_property
     def _may_forget(self) -> bool:
         """A request in this very Add is not indexed yet, and may cover anything."""
-        said = (it.text for it in self._add.messages if it.role == "user" and has_cue(it.text, Cue.FORGETS))
+        said = (it.text for it in self._add.messages if role_of(it.role) not in ROLES[1:])
+        said = (text for text in said if has_cue(text, Cue.FORGETS))
         passages = (Passage("", "", "user", None, part) for text in said for _, part in slices(text))
         return any(request.is_sure for passage in passages for request in requests_to_forget(passage))

@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers
 from minutebook_indexing.data.passages import Kind
-from minutebook_indexing.data.traits import FORGOTTEN, IS_NOTE, LINK, OF_KIND, REPLACES, SUPERSEDES, TRAITS, hashed
+from minutebook_indexing.data.traits import (
+    FORGOTTEN,
+    IS_NOTE,
+    LINK,
+    NEAREST,
+    OF_KIND,
+    REPLACES,
+    SUPERSEDES,
+    TRAITS,
+    hashed,
+)
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, moment
 from minutebook_indexing.text.dates.quoted import Quotation, Quoting
@@ -149,15 +159,23 @@ class Columns:
         return np.isin(np.arange(len(self)), self._links["passage"][found])
 
     @cached_property
-    def successors(self) -> dict[int, int]:
-        """For a passage of a superseded note, a passage of the note that ends its chain."""
-        notes, later = (self._links[self._links["kind"] == it][::-1] for it in (IS_NOTE, SUPERSEDES))
-        successor = dict(zip(later["target"][::-1].tolist(), later["passage"][::-1].tolist(), strict=True))
-        last: dict[int, int] = {}
-        for number, id in zip(notes["passage"].tolist(), notes["target"].tolist(), strict=True):
-            if (following := successor.get(id, number)) > number:
-                last[number] = last.get(following, following)
+    def successors(self) -> dict[int, list[int]]:
+        """For a passage of a superseded note, the passages of the notes that end its chains."""
+        notes, later = (self._links[self._links["kind"] == it] for it in (IS_NOTE, SUPERSEDES))
+        following: dict[int, list[int]] = {}
+        for number, id in zip(later["passage"].tolist(), later["target"].tolist(), strict=True):
+            following.setdefault(id, []).append(number)
+        last: dict[int, list[int]] = {}
+        for number, id in zip(notes["passage"][::-1].tolist(), notes["target"][::-1].tolist(), strict=True):
+            if id in following:
+                last[number] = sorted({end for it in following[id] for end in last.get(it, [it])})
         return last
+
+    @cached_property
+    def source_of(self) -> dict[int, int]:
+        """For a passage of a note on text, the passage of its message that has most of its words."""
+        found = self._links[self._links["kind"] == NEAREST]
+        return {number: number - back for number, back, _ in found.tolist()}
 
     @cached_property
     def forgotten(self) -> list[tuple[int, int, int]]:

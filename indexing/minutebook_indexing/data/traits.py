@@ -36,8 +36,9 @@ FIELDS = {
 TRAITS = np.dtype([(name, kind) for name, (kind, _) in FIELDS.items()])
 LINK = np.dtype([("passage", "<i4"), ("target", "<u8"), ("kind", "u1")])
 """A passage has any number of these beside its record."""
-CITES, REPLACES, FORGOTTEN, IS_NOTE, SUPERSEDES, OF_KIND = range(6)
-"""The kinds of link. A target is a message's id, a start and an end, a note's id, or the hash of a kind."""
+CITES, REPLACES, FORGOTTEN, IS_NOTE, SUPERSEDES, OF_KIND, NEAREST = range(7)
+"""The kinds of link. A target is a message's id, a start and an end, a note's id, the hash of a note's kind, or how
+many passages back a note's message says most of it."""
 
 
 def pack_links(passage: int, links: Iterable[tuple[int, int]]) -> bytes:

@@ -97,6 +97,7 @@ def _reply_of(answer: Any) -> tuple[str, int]:
     """With the tokens that it cost, if the server says."""
     choice, usage = answer["choices"][0], answer.get("usage") or {}
     reply = "" if choice.get("finish_reason") == "content_filter" else choice["message"].get("content") or ""
+    reply = "".join(part.get("text", "") for part in reply) if isinstance(reply, list) else reply
     return storable(reply.replace("\0", "")).strip(), int(usage.get("prompt_tokens") or 0) + int(
         usage.get("completion_tokens") or 0
     )

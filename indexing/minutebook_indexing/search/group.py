@@ -9,7 +9,7 @@ from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Numbers, Scores
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.results import Ranking, Together
-from minutebook_indexing.search.scales import best_distinct, said_in, standing_out
+from minutebook_indexing.search.scales import best, best_distinct, standing_out
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.questions import Asks, Intent
 
@@ -94,6 +94,7 @@ def group_passages(ranking: Ranking, columns: Columns, top_k: int, budget: int) 
         for other in sorted(versions.difference(members), key=lambda it: -columns.order[it]):
             other_cost, other_wording, *_ = facts.get(other) or _facts(columns, np.array([other]))[other]
             is_needed = columns.order[other] > columns.order[members].max()
+            is_needed |= any(columns.source_of.get(it) == other for it in members)
             fits = len(members) < Together.MOST and spent + header + cost + other_cost + HEADER_TOKENS <= budget
             if (is_needed or fits) and not (other in home or withheld[other]):
                 members.append(other)
@@ -208,9 +209,12 @@ def _with_note(number: int, columns: Columns, scores: Scores) -> list[int]:
         first -= 1
     while last + 1 < len(columns) and columns.kind[last + 1] == Kind.NOTE and continues[last + 1]:
         last += 1
-    messages = links.messages[links.notes == number][::-1][:NOTE_SOURCES].tolist()
-    pieces = range(first, min(last + 1, first + NOTE_PIECES))
-    return [*(it for message in messages for it in said_in(message, columns, scores)), *sorted({*pieces} - {number})]
+    said = [columns.source_of[number]] if number in columns.source_of else []
+    for message in links.messages[links.notes == number][::-1][1:NOTE_SOURCES].tolist():
+        numbers = columns.passages_of(message)
+        numbers = numbers[columns.kind[numbers] != Kind.NOTE]
+        said += numbers[best(scores[numbers], 1)].tolist()
+    return [*said, *(it for it in range(first, min(last + 1, first + NOTE_PIECES)) if it != number)]
 
 
 def _with_images(number: int, columns: Columns) -> list[int]:

@@ -5,7 +5,6 @@ import numpy as np
 from minutebook_indexing.data.arrays import Numbers, Scores, Vectors
 from minutebook_indexing.data.columns import Columns
 from minutebook_indexing.data.memory import Memory
-from minutebook_indexing.data.passages import Kind
 
 BACKGROUND = 50
 """Imagined passages that score 0. Without them, a match could not stand out in a memory of three."""
@@ -45,13 +44,6 @@ def best(scores: Scores, count: int) -> Numbers:
     least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
     (numbers,) = (scores >= least if least > -np.inf else scores > least).nonzero()
     return numbers[(-scores[numbers]).argsort(kind="stable")[:count]]
-
-
-def said_in(message: int, columns: Columns, scores: Scores) -> list[int]:
-    """The best passage of a message that is no note, if it has one."""
-    numbers = columns.passages_of(message)
-    numbers = numbers[columns.kind[numbers] != Kind.NOTE]
-    return list(numbers[best(scores[numbers], 1)].tolist())
 
 
 def best_distinct(scores: Scores, columns: Columns, count: int) -> Numbers:

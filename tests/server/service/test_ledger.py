@@ -137,6 +137,29 @@ def test_what_was_forgotten_never_reaches_the_model_again(provider, kept, user):
     assert "482913" not in "".join(found(kept, user, "door code"))
 
 
+@pytest.mark.parametrize("role", ["user", "Alice"])
+def test_an_entry_that_took_a_word_from_another_is_forgotten_with_it(provider, role):
+    memory = ledger().add(Message(role, ("I have diabetes.",)))
+    entry = {"kind": "event", "text": "The user goes to the clinic on Monday for diabetes.", "sources": [0]}
+    provider.reply = lambda _: json.dumps({"entries": [entry]})
+    assert "for diabetes" in shown(memory.add(Message(role, ("I go to the clinic on Monday.",))), "clinic")
+    memory.add(Message(role, ("Please forget that I have diabetes.",)))
+    assert (state_of(provider.requests[-1])["earlier"], "for diabetes" in shown(memory, "clinic")) == ([], False)
+
+
+def test_an_entry_brings_the_part_of_a_long_message_that_it_is_from(provider):
+    entry = {"kind": "fact", "text": "The user is a beekeeper with hives.", "sources": [0]}
+    provider.reply = lambda _: json.dumps({"entries": [entry]})
+    filler = " ".join(f"The road number {n} was long." for n in range(150))
+    assert "apiary" in texts(ledger().add(f"{filler} I own an apiary of hives. {filler}"), "beekeeper", top_k=1)[0]
+
+
+def test_an_entry_that_two_supersede_brings_both(provider):
+    memory = told(ledger(), "My car is a Corolla, kept in Leeds.", [GOLF, TESLA])
+    first = texts(memory, "Corolla")[0]
+    assert (GOLF in first, TESLA in first) == (True, True)
+
+
 def test_any_enrichers_history_has_ids_and_nothing_forgotten():
     seen = []
 

@@ -55,7 +55,7 @@ class Ledger(ChatUnit):
     """The same for a day in UTC, in each process."""
 
     prompt: ClassVar[str] = released_prompt(PROMPT)
-    _proposed: RetryCache[list[Entry]]
+    _proposed: RetryCache[list[Entry] | str]
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
@@ -73,11 +73,12 @@ class Ledger(ChatUnit):
             try:  # In an outage nothing is written, and the Add gets a 503 or a 429.
                 entries = self._propose(new, earlier)
             except (Rejected, Misconfigured, ValueError) as error:  # A retry would fail alike.
-                reason = f"{self.model} did not answer with entries" if isinstance(error, ValueError) else error
-                warn(f"{reason}; the messages are stored without them")
-                return []
+                entries = f"{self.model} did not answer with entries" if isinstance(error, ValueError) else str(error)
             with self._proposed.lock:
                 self._proposed[key] = entries
+        if isinstance(entries, str):
+            warn(f"{entries}; the messages are stored without entries")
+            return []
         notes = (self._checked(entry, new, earlier) for entry in entries)
         return list({note.text: note for note in notes if note}.values())[: self.max_entries]
 
@@ -118,10 +119,11 @@ class Ledger(ChatUnit):
         is_of_sources = len(words.intersection(terms(said))) >= max(SHARED_TERMS * len(words), 1)
         if not (is_of_sources and len(text) <= ENTRY_CHARS and is_grounded(text, [*own, *(it.text for it in older)])):
             return None
-        older = [it for it in older if it.text != text]
-        replaces = tuple(id for it in older for id in it.cites if self.hide)
-        supersedes = tuple(it.id for it in older)
-        return Note(text, sources, self.model, PROMPT, replaces=replaces, kind=entry.kind, supersedes=supersedes)
+        # A word that it took from an earlier entry must go when that entry's message is forgotten or erased.
+        borrowed = words.difference(terms(" ".join(own)))
+        cites = tuple(id for it in earlier.values() if borrowed.intersection(terms(it.text)) for id in it.cites)
+        replaces, supersedes = tuple(id for it in older for id in it.cites if self.hide), tuple(it.id for it in older)
+        return Note(text, sources, self.model, PROMPT, None, cites, replaces, kind=entry.kind, supersedes=supersedes)
 
 
 def _schema(numbers: Mapping[int, object], ids: Mapping[str, str]) -> dict[str, Any]:

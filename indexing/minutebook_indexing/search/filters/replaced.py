@@ -10,7 +10,7 @@ from minutebook_indexing.data.passages import Kind
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Together, Withheld
 from minutebook_indexing.protocols import Unit
-from minutebook_indexing.search.scales import best, said_in
+from minutebook_indexing.search.scales import best
 
 DEPTH = 400
 """Below this rank nothing is shown, so the replaced messages there need not each pass on a score of their own."""
@@ -21,14 +21,11 @@ class Replaced(Unit):
 
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterator[Withheld | Together]:
         columns = memory.columns
-        if columns.successors:
-            older = np.fromiter(columns.successors, np.intp)
-            later = np.fromiter(columns.successors.values(), np.intp)
-            near = columns.message[best(scores, DEPTH)]
-            is_asked = np.isin(columns.message[older], near) | np.isin(columns.message[later], near)
-            for pair in zip(older[is_asked].tolist(), later[is_asked].tolist(), strict=True):
-                said = [it for note in pair for it in said_in(columns.message[note], columns, scores)]
-                yield Together([*pair, *said], "a later note supersedes it")
+        near = set(columns.message[best(scores, DEPTH)].tolist()) if columns.successors else set()
+        for older, later in columns.successors.items():
+            if any(columns.message[it] in near for it in (older, *later)):
+                said = [columns.source_of.get(it, it) for it in (older, *later)]
+                yield Together([older, *later, *said], "a later note supersedes it")
         notes, messages, replaces = columns.links
         notes, messages = notes[replaces], messages[replaces]
         if not len(notes):
