@@ -10,6 +10,7 @@ from minutebook_indexing.data.messages import Evidence, Summary
 from minutebook_indexing.errors import ModelUnavailable
 from minutebook_indexing.models.chat import ChatUnit, printable_line, released_prompt
 from minutebook_indexing.text.grounding import is_grounded
+from minutebook_indexing.text.terms import terms
 from minutebook_indexing.text.tokens import count_tokens
 
 # The default evidence budget. A search that asks for more has only its best part summarised.
@@ -67,6 +68,8 @@ def _checked(entry: object, texts: Mapping[str, str]) -> Summary | None:
         return None
     text = printable_line(note.text)
     sources = tuple(id for id in dict.fromkeys(note.sources) if id in texts)
+    if note.sources and not sources:  # A weak model cites by a date. An excerpt with all of the note's words will do.
+        sources = tuple(id for id, excerpt in texts.items() if set(terms(text)) <= set(terms(excerpt)))[:1]
     if text and sources and is_grounded(text, (texts[id] for id in sources)):
         return Summary(text, sources)
     return None

@@ -202,7 +202,7 @@ def _facts(columns: Columns, numbers: Numbers) -> dict[int, _Facts]:
 
 
 def _with_note(number: int, columns: Columns, scores: Scores) -> list[int]:
-    """A note comes with its own message, with the latest others that it rests on, and whole if it is not too long."""
+    """A note comes with its own message, with the latest others of its session that it rests on, and whole."""
     links, continues = columns.links, columns.traits["continues"]
     first = last = number
     while continues[first] and number - first < NOTE_PIECES:
@@ -212,7 +212,7 @@ def _with_note(number: int, columns: Columns, scores: Scores) -> list[int]:
     said = [columns.source_of[number]] if number in columns.source_of else []
     for message in links.messages[links.notes == number][::-1][1:NOTE_SOURCES].tolist():
         numbers = columns.passages_of(message)
-        numbers = numbers[columns.kind[numbers] != Kind.NOTE]
+        numbers = numbers[(columns.kind[numbers] != Kind.NOTE) & (columns.session[numbers] == columns.session[number])]
         said += numbers[best(scores[numbers], 1)].tolist()
     return [*said, *(it for it in range(first, min(last + 1, first + NOTE_PIECES)) if it != number)]
 

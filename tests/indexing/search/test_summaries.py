@@ -50,7 +50,8 @@ def test_only_notes_that_their_own_sources_bear_out_are_kept(provider):
         {"text": "Ana has a piano and Ben sold a Vespa.", "sources": ["a", "b"]},
         {"text": "Ana sold a Vespa.", "sources": ["a"]},
         {"text": "There is a piano.", "sources": []},
-        {"text": "There is a piano.", "sources": ["invented"]},
+        {"text": "There is a harp.", "sources": ["invented"]},
+        {"text": "There is a piano.", "sources": ["8 May"]},
         {"text": " ", "sources": ["a"]},
         "Ana has a piano.",
     ]
@@ -58,6 +59,7 @@ def test_only_notes_that_their_own_sources_bear_out_are_kept(provider):
     assert Summaries().summarise(EVIDENCE) == [
         Summary("Ana bought a piano.", ("a",)),
         Summary("Ana has a piano and Ben sold a Vespa.", ("a", "b")),
+        Summary("There is a piano.", ("a",)),
     ]
 
 

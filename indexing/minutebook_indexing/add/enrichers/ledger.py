@@ -120,8 +120,10 @@ class Ledger(ChatUnit):
         if not (is_of_sources and len(text) <= ENTRY_CHARS and is_grounded(text, [*own, *(it.text for it in older)])):
             return None
         # A word that it took from an earlier entry must go when that entry's message is forgotten or erased.
-        borrowed = words.difference(terms(" ".join(own)))
-        cites = tuple(id for it in earlier.values() if borrowed.intersection(terms(it.text)) for id in it.cites)
+        known = sorted(earlier.values(), key=lambda it: -len(it.cites))
+        lenders = {word: it for it in known for word in terms(it.text)}
+        borrowed = sorted(words.difference(terms(" ".join(own))).intersection(lenders))
+        cites = tuple(id for word in borrowed for id in lenders[word].cites)
         replaces, supersedes = tuple(id for it in older for id in it.cites if self.hide), tuple(it.id for it in older)
         return Note(text, sources, self.model, PROMPT, None, cites, replaces, kind=entry.kind, supersedes=supersedes)
 
