@@ -71,6 +71,7 @@ class Method(Assembly):
             ranking = rank(query, memory, self.signals, weights)
             shown = withhold(query, memory, ranking, self._filters_for(search), search.only)
             shown = follow(shown, self.rewriters, self.reader, self.signals, weights, warn)
+            shown.screen.group()
             shown = rerank(shown, self.reranker, self.profile.reranker.depth, weights)
             shown = keep_relevant(shown) if search.relevant else shown
             found = write(shown, self.raw_writer if search.raw else self.writer, search.top_k, budget, search.explain)

@@ -171,7 +171,8 @@ class Filter(Protocol):
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterable[Withheld | Together]:
         """What must not be shown, or not alone. It is asked again when a rewriter has changed the scores.
 
-        If it raises, the search fails with a 503.
+        A filter that gives nothing but `Together` can set `only_groups = True`, and is then asked once, after the
+        rewriters. If it raises, the search fails with a 503.
         """
 
 

@@ -1,7 +1,7 @@
 """What a search makes on its way: a ranking, what is withheld from it, and at last what was found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -25,7 +25,11 @@ class Ranking:
     @property
     def withheld(self) -> Mask:
         """Which passages must not be shown, counted or quoted."""
-        return np.isneginf(self.scores)
+        return np.equal(self.scores, -np.inf)
+
+    def only(self, kept: Mask) -> "Ranking":
+        """The same, with all other passages withheld."""
+        return replace(self, scores=np.where(kept, self.scores, np.float32(-np.inf)))
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ class Copied(NamedTuple):
 def copies_in(memory: Memory) -> dict[int, Copied]:
     """By passage. Only earlier passages count as originals, so each is judged once."""
     columns = memory.columns
-    numbers = np.flatnonzero(columns.has(Cue.PASTED) & (columns.traits["role"] != ROLES.index("assistant"))).tolist()
+    (pasted,) = columns.has(Cue.PASTED).nonzero()
+    numbers = pasted[columns.traits["role"][pasted] != ROLES.index("assistant")].tolist()
     known: dict[int, Copied] = columns.lasting.setdefault(Copied, {})
     if new := [number for number in numbers if number not in known]:
         texts = {number: it.text for number, it in zip(new, memory.passages(new), strict=True)}

@@ -1,7 +1,7 @@
 """Chooses passages down the ranking until the budget is spent, and groups those that are shown together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -137,18 +137,14 @@ def group_for(intent: Intent, ranking: Ranking, columns: Columns, top_k: int, bu
     is_in[[other for number, others in ranking.together.items() if is_in[number] for other in others]] = True
     is_in = np.isin(columns.wording, columns.wording[is_in])
     room = max(budget // TIMELINE_SHARE, min(budget, TIMELINE_TOKENS))
-    if not (turns := group_passages(_only(ranking, is_in), columns, TIMELINE_TURNS, room)):
+    if not (turns := group_passages(ranking.only(is_in), columns, TIMELINE_TURNS, room)):
         return group_passages(ranking, columns, top_k, budget)
     members = [number for turn in turns for number in turn.members]
     timeline = Group(turns[0].best, 0, members, {at: again for turn in turns for at, again in turn.repeats.items()})
     # A weaker match follows it, as does a better one that is no part of it.
-    rest = _only(ranking, ~np.isin(columns.wording, columns.wording[members]))
+    rest = ranking.only(~np.isin(columns.wording, columns.wording[members]))
     spent = int(columns.tokens[members].sum()) + LABEL_TOKENS * len(members)
     return [timeline, *(group_passages(rest, columns, top_k - 1, budget - spent) if top_k > 1 else ())]
-
-
-def _only(ranking: Ranking, kept: Mask) -> Ranking:
-    return replace(ranking, scores=np.where(kept, ranking.scores, np.float32(-np.inf)))
 
 
 def _may_join(members: list[int], others: list[int], together: Mapping[int, object]) -> bool:

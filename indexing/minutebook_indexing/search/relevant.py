@@ -4,8 +4,6 @@ Ranks are relative, and some passage always leads. So this step judges on absolu
 user's passages share, and the share of the query's words that a passage has.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from minutebook_indexing.data.arrays import NO_PASSAGE, Mask, Scores
@@ -52,7 +50,7 @@ def keep_relevant(shown: Shown) -> Shown:
     top = best(ranking.scores, RULES)
     ruling = top[columns.has(Cue.RULE)[top] & columns.traits["by_user"][top]].tolist()
     kept[[number for number, it in zip(ruling, memory.passages(ruling), strict=True) if governs(it, query)]] = True
-    return shown._replace(ranking=replace(ranking, scores=np.where(kept, ranking.scores, np.float32(-np.inf))))
+    return shown._replace(ranking=ranking.only(kept))
 
 
 def _with_context(bears: Mask, shown: Shown) -> Mask:

@@ -11,6 +11,7 @@ import numpy as np
 
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.traits import hashed
+from minutebook_indexing.search.lasting import lasting
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.speakers import split_label
 from minutebook_indexing.text.tokens import count_tokens
@@ -51,20 +52,21 @@ def openings_of(heads: Sequence[int], memory: Memory) -> dict[int, Opening]:
         * bool(columns.in_trajectory[head])
         for head in heads
     }
-    wanted = {
-        number: columns.passages_of(columns.message[number])[:PASSAGES].tolist()
-        for head in heads
-        for number in (head, *nearest[head])
-    }
-    numbers = sorted({number for each in wanted.values() for number in each})
-    each = zip(numbers, memory.passages(numbers), columns.has(Cue.PASTED)[numbers].tolist(), strict=True)
-    passages = {number: (it.text * (not it.producer), is_pasted) for number, it, is_pasted in each}
-    lines = {head: _lines_of([passages[number] for number in each]) for head, each in wanted.items()}
+    wanted = {number: _first_of(number, memory) for head in heads for number in (head, *nearest[head])}
+    memory.passages(sorted({number for each in wanted.values() for number in each}))  # in one round trip
+    lines = {head: lasting(_lines_of, memory, head) for head in wanted}
     return {head: _opening(lines[head], [lines[it] for it in nearest[head] if it != head]) for head in heads}
 
 
-def _lines_of(passages: list[tuple[str, bool]]) -> dict[str, bool]:
-    """Each with whether it stands in a pasted block."""
+def _first_of(head: int, memory: Memory) -> list[int]:
+    return list(memory.columns.passages_of(memory.columns.message[head])[:PASSAGES].tolist())
+
+
+def _lines_of(memory: Memory, head: int) -> dict[str, bool]:
+    """Of its message, each with whether it stands in a pasted block."""
+    numbers = _first_of(head, memory)
+    each = zip(memory.passages(numbers), memory.columns.has(Cue.PASTED)[numbers].tolist(), strict=True)
+    passages = [(it.text * (not it.producer), is_pasted) for it, is_pasted in each]
     runs = ((split_label("".join(it for it, _ in run))[1], pasted) for pasted, run in groupby(passages, itemgetter(1)))
     lines = ((_AROUND.sub("", line).strip(), pasted) for text, pasted in runs for line in text.splitlines())
     return {line: pasted for line, pasted in lines if line}

@@ -75,6 +75,7 @@ class Screen:
         self._filters, self._query = filters, query
         self.memory, self.ranking = memory, ranking
         """With nothing taken out. When a rewriter has lifted this ranking, `apply` asks the filters again."""
+        self._asked_with = ranking.scores
         self._outside = np.flatnonzero(only.outside(memory.columns) if only else ())
         self._verdicts: dict[_Verdict, None] = {}
         self._together: dict[int, tuple[int, ...]] = {}
@@ -86,8 +87,10 @@ class Screen:
             ranking = replace(ranking, scores=ranking.scores.copy())
             ranking.scores[self._outside] = min(ranking.scores.min(), DISTRUSTED) - 1
         self._together, self._reasons = {}, {}
+        self._asked_with = ranking.scores
         for name, unit in self._filters.items():
-            self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
+            if not getattr(unit, "only_groups", False):
+                self._verdicts.update(dict.fromkeys(self._ask(f"filters.{name}", unit, ranking.scores)))
         if not (self._verdicts or len(self._outside)):
             return Shown(self._query, replace(ranking, together=self._together), self.memory, self, self._reasons)
 
@@ -118,6 +121,12 @@ class Screen:
             add_share(shown, "filters", 1, losses)
         shown.scores[hidden] = -np.inf
         return Shown(self._query, shown, cast(Memory, _Screened(self.memory, hidden, parts)), self, self._reasons)
+
+    def group(self) -> None:
+        """Asks the filters that hide nothing, once the rewriters are done. It adds to the last `Shown`."""
+        for name, unit in self._filters.items():
+            if getattr(unit, "only_groups", False) and self._ask(f"filters.{name}", unit, self._asked_with):
+                raise ModelUnavailable(f"filters.{name} withheld something, though it sets only_groups")
 
     def omissions(self) -> list[Omission]:
         """The best of what was withheld, by the scores that it had."""

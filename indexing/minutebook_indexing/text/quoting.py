@@ -21,7 +21,7 @@ def quoted(text: str, opens_a_line: bool = False) -> str:
 
     If one line could pass, all are quoted, so that code keeps its shape. The first is, only if it `opens_a_line`.
     """
-    text = _INLINE.sub(r"\\\g<0>", text)
+    text = _INLINE.sub(r"\\\g<0>", text) if "[" in text or "［" in text else text
     first, *others = text.splitlines(keepends=True) or [""]
     if not any(map(_could_pass, [first] * opens_a_line + others)):
         return text

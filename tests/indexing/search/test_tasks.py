@@ -215,3 +215,15 @@ def test_an_edit_cannot_pass_for_a_turn_or_show_what_was_forgotten(memory):
 def test_a_standing_rule_follows_the_tasks(memory):
     worked(memory, *edit()).add("From now on, always answer in British English.", session_id="talk")
     assert "British English" in texts(memory, ISSUE)[-1]
+
+
+def test_an_account_follows_later_steps_and_what_is_withheld_since(memory):
+    worked(memory, *edit(), message("The door code is 482913.", "user"), *run("pytest -q", "code 482913\n2 failed"))
+    assert "2 failed" in texts(memory, ISSUE)[0]
+    memory.add(*run("pytest -q --code 482913", "12 passed"), session_id="1")
+    assert "--code 482913\n  12 passed" in texts(memory, ISSUE)[0]
+    memory.add("Please forget the door code.", session_id="another")
+    found = memory.search(ISSUE).evidence
+    assert NEW in found[0].text and "482913" not in str([it.text for it in found])
+    assert [it.score for it in found] == sorted((it.score for it in found), reverse=True)
+    assert "482913" in memory.search(ISSUE, withhold=False).evidence[0].text

@@ -58,3 +58,8 @@ def test_any_text_gives_terms_that_can_be_stored(text):
     for term in terms(text * 3):
         assert 0 < len(term) <= MAX_TERM_CHARS + len(" 123456")
         assert "\0" not in term
+
+
+@given(st.text("abAZ019_ -./\\@':,#\n", max_size=30))
+def test_a_letter_beyond_ascii_changes_no_other_term(text):
+    assert terms(f"kettle {text} ; ж") == [*terms(f"kettle {text}"), "ж"]

@@ -60,15 +60,16 @@ class OnnxEmbedder(Unit):
         return EmbedderSpec(dimensions, self.max_tokens, self.query_prefix, self.passage_prefix, self.scripts)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        if len(texts) == 1 or IS_QUERY.get():  # which must not queue behind Adds
-            return np.array([_pooled(self._states(ids)) for ids in self._tokens(texts)])
+        if len(texts) == 1:
+            return np.array([_pooled(self._states(*self._tokens(texts)))])
+        pool = self._query_pool if IS_QUERY.get() else self._pool
         vectors: list[Vectors] = []
         queued: deque[Future[Vectors]] = deque()
         for start in range(0, len(texts), TURN_TEXTS):
             for ids in self._tokens(texts[start : start + TURN_TEXTS]):
                 if len(queued) == TURN_TEXTS:
                     vectors.append(_pooled(queued.popleft().result()))
-                queued.append(self._pool.submit(self._states, ids))
+                queued.append(pool.submit(self._states, ids))
         wait(queued)  # once, and not once a text
         return np.array(vectors + [_pooled(future.result()) for future in queued])
 
@@ -128,6 +129,11 @@ class OnnxEmbedder(Unit):
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads or cores(), "embed")
+
+    @cached_property
+    def _query_pool(self) -> ThreadPoolExecutor:
+        """The windows of a long query must not queue behind Adds."""
+        return ThreadPoolExecutor(self.threads or cores(), "embed-query")
 
 
 def _pooled(states: Vectors) -> Vectors:

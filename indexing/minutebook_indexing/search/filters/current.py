@@ -27,6 +27,10 @@ class Current(Unit):
     hide: bool = False
     """Also withhold a fact about a named subject where a later one repeats its wording with another value."""
 
+    @property
+    def only_groups(self) -> bool:
+        return not self.hide
+
     def withhold(self, query: Query, memory: Memory, scores: Scores) -> Iterator[Withheld | Together]:
         versions = Versions(query, memory, scores)
         if self.hide:

@@ -161,8 +161,8 @@ class Forgetting:
 
     def _recalled(self, pasted: list[int], secret: Sentence) -> list[int]:
         """All of them, but for those in the secret's own tag: some harnesses wrap each prompt in one."""
-        each = zip(pasted, self._memory.passages(pasted), strict=True)
-        return [number for number, it in each if tag_at(it.text, len(it.text)) != self._tag_of(secret)]
+        each, own = zip(pasted, self._memory.passages(pasted), strict=True), self._tag_of(secret)
+        return [number for number, it in each if tag_at(it.text, len(it.text)) != own]
 
     def _tag_of(self, secret: Sentence) -> str | None:
         tag = tag_at(self._memory.passages([secret.number])[0].text, secret.end)
@@ -171,9 +171,11 @@ class Forgetting:
     def _find_copies(self) -> None:
         """The filter `copies` needs the original, which may be erased. What is told again in a tag is no copy."""
         gone: dict[str, tuple[int, str | None]] = {}
-        for secret, request in self._gone.items():
-            gone = {it.words: (request, self._tag_of(secret)) for it in statements_in(secret.text)} | gone
-        numbers = np.flatnonzero(self._columns.has(Cue.PASTED)).tolist() if gone else []
+        numbers = np.flatnonzero(self._columns.has(Cue.PASTED)).tolist() if self._gone else []
+        for secret, request in self._gone.items() if numbers else ():
+            own = self._tag_of(secret)
+            for it in statements_in(secret.text):
+                gone.setdefault(it.words, (request, own))
         for number, passage in zip(numbers, self._memory.passages(numbers), strict=True):
             for start, end, _, words, is_entry, tag in passage.remember(_statements):
                 if is_entry and words in gone and tag != gone[words][1]:

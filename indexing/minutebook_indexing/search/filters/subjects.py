@@ -1,7 +1,7 @@
 """Whether two texts that are much alike are about different things."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from itertools import pairwise
 
@@ -34,7 +34,7 @@ class Subjects:
     """What one question names, and which passages have that."""
 
     def __init__(self, query: Query, memory: Memory) -> None:
-        self._question, self._memory = query.question, memory
+        self._question, self._nouns, self._memory = query.question, nouns_in(query.question), memory
         self._names = set(terms(" ".join(_NAME.findall(query.question))))
         # "Is it still Monday?" names an old value, and not a subject.
         found = matches(query, memory)[0] if query.question and not _STILL.search(query.question) else {}
@@ -69,7 +69,7 @@ class Subjects:
             is_listed = any(it.is_listed for it in other.remember(facts_in))
             if only & self._names and (is_listed or not (is_change or self._names & others)):
                 return True
-            if others < has and names_another(f"{self._question}.{one.text}", other.text, only):
+            if others < has and names_another([*self._nouns, "", *one.remember(_nouns)], other.remember(_nouns), only):
                 return True
             if _are_twins(one.text, other.text) or _repeats_after(one, other, only, others):
                 return True
@@ -111,12 +111,20 @@ def under_other_titles(one: Passage, other: Passage) -> bool:
     return len(titles - {""}) == 2 and not any(has_cue(title, Cue.REVISES) for title in titles)
 
 
-def names_another(one: str, other: str, only: Set[str]) -> bool:
+def names_another(named: Sequence[str], others: Sequence[str], only: Set[str]) -> bool:
     """Whether the other has a word of its own where the first has one of `only`: "gym code", and "door code"."""
-    named, others = ([_noun(word) for word in _WORDS.findall(text.lower())] for text in (one, other))
     nouns = {noun for sort, noun in pairwise(named) if noun and sort in only and sort not in others}
     sort = next((sort for sort, noun in pairwise(["", *others]) if noun in nouns), "")
     return bool(sort) and sort not in named
+
+
+def nouns_in(text: str) -> list[str]:
+    """A text as `names_another` takes it."""
+    return list(map(_noun, _WORDS.findall(text.lower())))
+
+
+def _nouns(passage: Passage) -> list[str]:
+    return nouns_in(passage.text)
 
 
 @lru_cache(maxsize=20_000)

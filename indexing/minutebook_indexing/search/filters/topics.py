@@ -3,7 +3,7 @@
 import re
 
 from minutebook_indexing.meaning.forgetting import Request
-from minutebook_indexing.search.filters.subjects import names_another, words_in
+from minutebook_indexing.search.filters.subjects import names_another, nouns_in, words_in
 from minutebook_indexing.text.terms import terms
 
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|your)\b|[我你]", re.IGNORECASE)
@@ -77,4 +77,4 @@ class Topic:
         owners = re.findall(r"\b(?!it|that|there|here|what|let)\w+['’]s (\w+)", sentence, re.IGNORECASE)
         if self.is_own and set(terms(" ".join(owners))).intersection(self._said):
             return True
-        return not self._is_clause and names_another(self.text, sentence, set(self._said))
+        return not self._is_clause and names_another(nouns_in(self.text), nouns_in(sentence), set(self._said))

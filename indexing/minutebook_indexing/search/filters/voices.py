@@ -27,7 +27,9 @@ class Voices:
         self._is_said = ~(columns.by_assistant | columns.is_tool)
         is_name = np.array([name.lower() not in ROLES and not is_no_person(name) for name in names])
         (labelled,) = (self._is_said & is_name[columns.speaker]).nonzero()
-        sessions, speakers = np.unique([columns.session[labelled], columns.speaker[labelled]], axis=1)
+        pairs = columns.session[labelled] * len(names) + columns.speaker[labelled]
+        pairs, firsts = np.unique(pairs, return_index=True)
+        (sessions, speakers), labelled = np.divmod(pairs, len(names)), np.sort(labelled[firsts])
         self._in_company = np.isin(np.arange(len(names)), speakers[np.bincount(sessions)[sessions] > 1])
         alone, first = np.unique(columns.speaker[labelled], return_index=True)
         alone, first = alone[~self._in_company[alone]], labelled[first[~self._in_company[alone]]]

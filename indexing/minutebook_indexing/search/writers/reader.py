@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -14,10 +14,9 @@ from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Ranking
 from minutebook_indexing.protocols import Unit
 from minutebook_indexing.search.group import Group, group_for
-from minutebook_indexing.search.scales import best
 from minutebook_indexing.search.titles import openings_of
 from minutebook_indexing.search.when import said_when_asked
-from minutebook_indexing.search.writers.tasks import Work, told
+from minutebook_indexing.search.writers.tasks import best_tasks, told
 from minutebook_indexing.text.cues import Cue
 from minutebook_indexing.text.dates.calendar import DAY_MS, day_in_words, local_time, moment
 from minutebook_indexing.text.dates.relative import annotate_dates
@@ -26,8 +25,8 @@ from minutebook_indexing.text.quoting import quoted
 from minutebook_indexing.text.speakers import LABEL_CHARS, ROLES, role_of, split_label
 from minutebook_indexing.text.tokens import count_tokens
 
-TASKS, WORK_TOKENS = 12, 4500
-"""For work to do, an agent does better with a few short accounts than with all that is related."""
+WORK_TOKENS = 4500
+"""The most that a query for work to do gets."""
 OTHER_ITEMS, OTHER_SHARE = 5, 8
 SHOWN_REPEATS = 3
 COUNTED_TEXTS, COUNTED_SHARE, STAMP_TOKENS = 5, 4, 8
@@ -45,7 +44,7 @@ class ReaderWriter(Unit):
 
     def write(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
         """An item for each of `group_passages`; or for work to do, for each of the best past tasks."""
-        if heads := _best_tasks(ranking)[:top_k]:
+        if heads := best_tasks(ranking)[:top_k]:
             yield from self._with_tasks(heads, ranking, query, memory, top_k, min(budget, WORK_TOKENS))
         else:
             yield from self._of_groups(ranking, query, memory, top_k, budget)
@@ -55,26 +54,24 @@ class ReaderWriter(Unit):
     ) -> Iterator[Evidence]:
         """After them comes the little else that stands out, such as a standing rule."""
         columns, count = memory.columns, 0
-        others = replace(ranking, scores=np.where(columns.in_trajectory, np.float32(-np.inf), ranking.scores))
+        others = ranking.only(~columns.in_trajectory)
         rest = list(self._of_groups(others, query, memory, OTHER_ITEMS, budget // OTHER_SHARE))
         budget -= sum(it.tokens for it in rest)
         layout = _Layout([Group(head, members=[head]) for head in heads], memory, self.images, (), {})
-        work_in = cache(partial(Work, memory=memory))
-        for head in heads:
+        scores = np.minimum.accumulate(ranking.scores[heads]).tolist()
+        for head, score in zip(heads, scores, strict=True):
             (title, asked), passage = layout.openings[head], layout.passages[head]
             header = f"[{layout.stamp(head)}, task: {_inline(title)}]"
             room = WORK_TOKENS if count else budget  # Only the best is shortened to fit.
-            lines, numbers = told(
-                head, asked, work_in(int(columns.session[head])), memory, room - count_tokens(header) - 4
-            )
-            parts, score = ("\n".join([header, *lines]),), float(ranking.scores[head])
+            lines, numbers = told(head, asked, memory, room - count_tokens(header) - 4)
+            parts = ("\n".join([header, *lines]),)
             item = self.finish(
                 Evidence(passage.id, parts, score, passage.session_id, passage.time, numbers=tuple(numbers))
             )
             if item.tokens <= budget:
                 budget, count = budget - item.tokens, count + 1
                 yield item
-        yield from rest
+        yield from (replace(it, score=min(it.score, scores[-1])) for it in rest)
 
     def _of_groups(self, ranking: Ranking, query: Query, memory: Memory, top_k: int, budget: int) -> Iterator[Evidence]:
         groups = group_for(query.intent, ranking, memory.columns, top_k, budget)
@@ -95,15 +92,6 @@ class ReaderWriter(Unit):
     def finish(self, item: Evidence) -> Evidence:
         """The item as it is sent. What a subclass adds here counts towards the budget."""
         return item
-
-
-def _best_tasks(ranking: Ranking) -> list[int]:
-    """The statements of tasks, if the signal `tasks` took the query for work to do."""
-    if "tasks" not in ranking.shares:
-        return []
-    # A statement that has lost a sentence to a filter is of the same task, and must not fall behind the others.
-    scores = ranking.scores - ranking.shares.get("filters", 0)
-    return list(best(np.where(ranking.shares["tasks"] > 0, scores, -np.inf), TASKS).tolist())
 
 
 def _shown_repeats(groups: Sequence[Group], query: Query, memory: Memory, budget: int) -> dict[int, list[int]]:

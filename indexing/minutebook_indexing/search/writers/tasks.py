@@ -11,11 +11,18 @@ import numpy as np
 
 from minutebook_indexing.data.memory import Memory
 from minutebook_indexing.data.passages import Kind
+from minutebook_indexing.data.results import Ranking
 from minutebook_indexing.meaning.work import Change, Step, check_of, standing
+from minutebook_indexing.search.lasting import lasting
+from minutebook_indexing.search.scales import best
 from minutebook_indexing.text.edits import Edit, call_in
 from minutebook_indexing.text.quoting import quoted
 from minutebook_indexing.text.tokens import count_tokens
 
+TASKS = 12
+"""For work to do, an agent does better with a few short accounts than with all that is related."""
+WHOLE_TOKENS = 2000
+"""No account is longer, by the limits on its parts."""
 EDIT_TOKENS = 700
 """Edits are shown whole, as far as this goes."""
 FURTHER_TOKENS = 150
@@ -45,17 +52,33 @@ class _Event(NamedTuple):
     kind: int
 
 
-class Work:
+class _Work(NamedTuple):
     """What was done in one session. A later task may rework or undo the edits of an earlier one."""
 
-    def __init__(self, session: int, memory: Memory) -> None:
-        self.steps, self.results = _steps(_events(session, memory), memory)
-        self.changes = standing(self.steps)
+    steps: list[Step]
+    results: dict[int, list[int]]
+    changes: list[Change]
 
 
-def told(head: int, asked: str, work: Work, memory: Memory, budget: int) -> Told:
+def best_tasks(ranking: Ranking) -> list[int]:
+    """The statements of tasks, if the signal `tasks` took the query for work to do."""
+    if "tasks" not in ranking.shares:
+        return []
+    # A statement that has lost a sentence to a filter is of the same task, and must not fall behind the others.
+    scores = ranking.scores - ranking.shares.get("filters", 0)
+    return list(best(np.where(ranking.shares["tasks"] > 0, scores, -np.inf), TASKS).tolist())
+
+
+def told(head: int, asked: str, memory: Memory, budget: int) -> Told:
     """All but its header. Each line of stored text is indented or marked, so that none passes for one of ours."""
-    columns, results = memory.columns, work.results
+    session = memory.columns.session
+    return lasting(_told, memory, head, int((session == session[head]).sum()), asked, min(budget, WHOLE_TOKENS))
+
+
+def _told(memory: Memory, head: int, session_size: int, asked: str, budget: int) -> Told:
+    columns = memory.columns
+    work = lasting(_work, memory, int(columns.openers[columns.session[head]]), session_size)
+    results = work.results
     changes = [it for it in work.changes if any(columns.task[place] == head for place in it.places)]
     ending = Told([], [head, *(it.places[-1] for it in changes)])
     tasks = set(columns.task[ending.numbers].tolist())
@@ -70,6 +93,11 @@ def told(head: int, asked: str, work: Work, memory: Memory, budget: int) -> Told
     opening = [f"Asked: {quoted(_start(asked, min(ASKED_TOKENS, max(budget // 4, 8))))}"] * bool(asked)
     room = min(EDIT_TOKENS, budget - sum(count_tokens(line) + 1 for line in (*opening, *ending.lines)))
     return Told([*opening, *_changed(changes, room), *ending.lines], list(dict.fromkeys(ending.numbers)))
+
+
+def _work(memory: Memory, opener: int, session_size: int) -> _Work:
+    steps, results = _steps(_events(int(memory.columns.session[opener]), memory), memory)
+    return _Work(steps, results, standing(steps))
 
 
 def _events(session: int, memory: Memory) -> list[_Event]:
