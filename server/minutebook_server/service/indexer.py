@@ -84,25 +84,13 @@ class Indexer:
 
 def with_unfinished(writes: Iterable[Write]) -> Iterator[tuple[Write, list[Message]]]:
     """Each of one user's Adds, with what its session had left unfinished when it arrived."""
-    pieces = Pieces()
-    return ((write, pieces.before(number, write)) for number, write in enumerate(writes))
-
-
-class Pieces:
-    """What each session has left unfinished, as one user's Adds are gone through in order."""
-
-    def __init__(self, earlier: Callable[[str, int], list[Message]] = lambda session_id, number: []) -> None:
-        """`earlier` tells it for a session's first Add, if the user's first Adds are left out."""
-        self._earlier = earlier
-        self._waiting: dict[str, tuple[int, list[Message]]] = {}
-
-    def before(self, number: int, write: Write) -> list[Message]:
-        if not (said := write.kept.values()):
-            return []
-        last, before = self._waiting.get(write.session_id) or (number, self._earlier(write.session_id, number))
-        before = before if number - last <= MOST_ADDS_BETWEEN else []
-        self._waiting[write.session_id] = number, unfinished([*before, *said])
-        return before
+    waiting: dict[str, tuple[int, list[Message]]] = {}
+    for number, write in enumerate(writes):
+        last, before = waiting.get(write.session_id, (number, []))
+        before = before if write.kept and number - last <= MOST_ADDS_BETWEEN else []
+        if write.kept:
+            waiting[write.session_id] = number, unfinished([*before, *write.kept.values()])
+        yield write, before
 
 
 def _patiently(job: Callable[[], T], stopping: Event) -> T:

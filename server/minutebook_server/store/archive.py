@@ -20,7 +20,7 @@ SMALL_BYTES = 50_000
 
 _REQUESTS = f"""
     SELECT number, request_id, session_id, digest, received_at, enriched FROM requests
-    WHERE user_key = %(user)s AND number > %(after)s ORDER BY number LIMIT {ROWS_A_PAGE}
+    WHERE user_key = %(user)s AND number > %(after)s AND number < %(end)s ORDER BY number LIMIT {ROWS_A_PAGE}
 """
 _OF_REQUEST = "WHERE user_key = %(user)s AND request = %(request)s ORDER BY position"
 _MESSAGES = f"SELECT request, position, role, parts, time, utc_offset, name FROM messages {_OF_REQUEST}"
@@ -39,10 +39,10 @@ _IMAGE = "SELECT data, media_type FROM images WHERE user_key = %(user)s AND dige
 _SIZES = "SELECT digest, octet_length(data) FROM images WHERE user_key = %(user)s AND digest = ANY(%(digests)s)"
 
 
-def writes_of(connection: Connection, user_id: str, first: int = 0) -> Iterator[Write]:
-    """From the Add of that number, with only small ones held ahead. Call it in a snapshot, or check the epoch after."""
+def writes_of(connection: Connection, user_id: str, first: int = 0, end: int = 2**31 - 1) -> Iterator[Write]:
+    """The Adds between those numbers, with only small ones held ahead. Call it in a snapshot, or check the epoch."""
     user, after = key_of(user_id), first - 1
-    while page := run(connection, _REQUESTS, {"user": user, "after": after}):
+    while page := run(connection, _REQUESTS, {"user": user, "after": after, "end": end}):
         within = {"user": user, "after": after, "last": page[-1][0]}
         noted = {number for (number,) in run(connection, _NOTED, within)}
         # In one statement, since a round trip for each Add took a sixth of an upgrade.

@@ -49,12 +49,13 @@ class UserCache:
         return None if found is None else found[0]
 
     def put(self, user: UUID, resident: Resident) -> None:
-        if (size := resident.size()) <= self._users.maxsize:
-            with self._lock:
-                # A search that began before the last Add may finish loading after one that began later.
-                kept, _ = self._users.get(user, (resident, size))
-                if kept.epoch != resident.epoch or len(kept.columns) <= len(resident.columns):
-                    self._users[user] = resident, size
+        with self._lock:
+            # A search that began before the last Add may finish loading after one that began later.
+            kept, _ = self._users.pop(user, (resident, 0))
+            if kept.epoch != resident.epoch or len(kept.columns) <= len(resident.columns):
+                kept = resident
+            if (size := kept.size()) <= self._users.maxsize:
+                self._users[user] = kept, size
 
     def drop(self, user: UUID) -> None:
         with self._lock:

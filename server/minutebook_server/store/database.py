@@ -16,6 +16,7 @@ from minutebook_server.errors import DatabaseUnavailable
 logger = logging.getLogger(__name__)
 
 POOL_WAIT_SECONDS = 30
+ROWS_A_PAGE = 2000
 # Without these, a database that vanishes from the network holds a thread for a quarter of an hour.
 _TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 # SQLSTATE classes that pass: connection, transaction state (read-only after a failover), rollback, resources,
@@ -76,6 +77,14 @@ def run(connection: Connection, statement: str, values: Mapping[str, object] | N
             connection.invalidate()
             connection.engine.dispose()
         raise
+
+
+def pages(connection: Connection, statement: str, values: Mapping[str, object]) -> Iterator[Sequence[Any]]:
+    """Its rows, some at a time, as they stood at the first. In a transaction, which can have one such at a time."""
+    run(connection, f"DECLARE pages NO SCROLL CURSOR FOR {statement}", values)
+    while rows := run(connection, f"FETCH {ROWS_A_PAGE} FROM pages"):
+        yield rows
+    run(connection, "CLOSE pages")
 
 
 class Database:

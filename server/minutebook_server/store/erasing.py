@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from minutebook_indexing.data.marks import Mark
 from minutebook_indexing.data.messages import Note, message_id, storable
 from minutebook_server.store.database import run
-from minutebook_server.store.keys import id_bytes, key_of
+from minutebook_server.store.keys import id_bytes, id_text, key_of
 from minutebook_server.store.listing import HEADS, MESSAGE_ID, Head, head_of
 from minutebook_server.store.writes import copy_notes
 
@@ -46,6 +46,8 @@ _NOTES = """
 _SHOWN = "SELECT jsonb_path_query(parts, '$[*].image') #>> '{}' FROM messages WHERE user_key = %(user)s AND "
 _IMAGES_OF = _SHOWN + _PLACED
 _IMAGES_OF_OTHERS = f"{_SHOWN} NOT {_PLACED}"
+_WITH_MESSAGES = "SELECT DISTINCT request FROM messages WHERE user_key = %(user)s AND request >= %(first)s"
+_SESSIONS = "SELECT number, session_id FROM requests WHERE user_key = %(user)s AND number >= %(first)s ORDER BY number"
 _SUMMARIES = "SELECT count(*) FROM summaries WHERE user_key = %(user)s"
 
 _DROP = f"DELETE FROM {{}} WHERE user_key = %(user)s AND {_PLACED}"
@@ -112,7 +114,7 @@ def openings(connection: Connection, user: UUID, messages: Sequence[Head]) -> li
     return [text or "" for (text,) in run(connection, _OPENINGS, _placed(user, messages))]
 
 
-def rests_on(note: Note, write_id: bytes, ids: Set[str]) -> bool:
+def _rests_on(note: Note, write_id: bytes, ids: Set[str]) -> bool:
     """One that replaces a message is likely to quote it."""
     return not ids.isdisjoint([*(message_id(write_id, it) for it in note.sources), *note.cites, *note.replaces])
 
@@ -125,7 +127,7 @@ def doomed_with(connection: Connection, user: UUID, messages: Sequence[Head]) ->
     notes = [
         _Note(request, position, enricher)
         for request, position, key, digest, sources, cites, replaces, enricher in noted
-        if rests_on(Note("", sources, "", "", None, cites or (), replaces or ()), key.bytes + digest, ids)
+        if _rests_on(Note("", sources, "", "", None, cites or (), replaces or ()), key.bytes + digest, ids)
     ]
     if images := set(run(connection, _IMAGES_OF, values)):
         images -= set(run(connection, _IMAGES_OF_OTHERS, values))
@@ -145,6 +147,13 @@ def remove(connection: Connection, user: UUID, doomed: Doomed) -> None:
     # So that `reindex --enrich` makes again what a lost note had of the messages that stay.
     for number, enricher in {(note.request, note.enricher) for note in doomed.notes if note.enricher}:
         run(connection, _UNREAD, {"user": user, "number": number, "enricher": enricher})
+
+
+def adds_left(connection: Connection, user: UUID, first: int) -> dict[int, str]:
+    """The session of each Add from that one on that still has a message, in order."""
+    values = {"user": user, "first": first}
+    left = {number for (number,) in run(connection, _WITH_MESSAGES, values)}
+    return {number: id_text(session) for number, session in run(connection, _SESSIONS, values) if number in left}
 
 
 def _placed(user: UUID, rows: Iterable[Head | _Note]) -> dict[str, Any]:

@@ -1,22 +1,18 @@
 """What a reindex or an erasure reads of the index that it replaces: the vectors, and how much text they stand for."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
-import numpy as np
 from sqlalchemy import Connection
 
 from minutebook_indexing.data.arrays import Vectors
 from minutebook_indexing.data.passages import Passage
-from minutebook_server.store.database import Database, run
-from minutebook_server.store.writes import summed
+from minutebook_server.store.database import ROWS_A_PAGE, Database, run
+from minutebook_server.store.writes import halves_of
 
-ROWS_A_PAGE = 2000
-_HEADER_BYTES = 4
-
-_IN_PAGE = f"user_key = %(user)s AND number >= %(start)s AND number < %(start)s + {ROWS_A_PAGE}"
+_IN_PAGE = "user_key = %(user)s AND number >= %(start)s AND number < %(end)s"
 _TEXTS = f"SELECT number, request, text, context, lead FROM passages WHERE {_IN_PAGE} ORDER BY number"
 _VECTORS = f"SELECT number, halfvec_send(vector) FROM vectors WHERE {_IN_PAGE}"
 _BEFORE = (
@@ -35,25 +31,24 @@ class Embedded(NamedTuple):
     vector: Vectors
 
 
-def embedded_texts(database: Database, user: UUID, start: int = 0) -> Iterator[Embedded]:
-    """In order, from the passage of that number. It holds no connection between pages."""
+def embedded_texts(database: Database, user: UUID, start: int = 0, end: int = 2**31 - 1) -> Iterator[Embedded]:
+    """In order, of the passages between those numbers. It holds no connection between pages."""
     while True:
-        page = {"user": user, "start": start}
+        page = {"user": user, "start": start, "end": min(start + ROWS_A_PAGE, end)}
         texts, sent = database.fetch(_TEXTS, page), dict(database.fetch(_VECTORS, page))
         for number, request, text, context, lead in texts:
             if number in sent:
                 indexed = Passage("", "", "", None, text, context=tuple(context or ()), lead=lead or "").indexed_text
-                yield Embedded(request, indexed, np.frombuffer(sent[number], ">f2", offset=_HEADER_BYTES).astype("f4"))
+                yield Embedded(request, indexed, halves_of(sent[number]).astype("f4"))
         if len(texts) < ROWS_A_PAGE:
             return
         start += ROWS_A_PAGE
 
 
-def vectors_by_request(database: Database, user: UUID, first: int = 0) -> Iterator[dict[str, Vectors]]:
-    """For each of the user's Adds from that one on, and then for ever, its vectors by their texts."""
-    with database.connect() as connection:
-        expected, start = first, passages_before(connection, user, first)
-    for request, rows in groupby(embedded_texts(database, user, start), lambda row: row.request):
+def vectors_by_request(database: Database, user: UUID) -> Iterator[dict[str, Vectors]]:
+    """For each of the user's Adds, and then for ever, its vectors by their texts."""
+    expected = 0
+    for request, rows in groupby(embedded_texts(database, user), lambda row: row.request):
         yield from ({} for _ in range(request - expected))
         yield {row.text: row.vector for row in rows}
         expected = request + 1
@@ -63,15 +58,6 @@ def vectors_by_request(database: Database, user: UUID, first: int = 0) -> Iterat
 
 def passages_before(connection: Connection, user: UUID, request: int) -> int:
     return sum(count for (count,) in run(connection, _BEFORE, {"user": user, "request": request})) if request else 0
-
-
-def kept_before(database: Database, user: UUID, request: int) -> tuple[int, bytes]:
-    """The count of passages, and the sum of their vectors. To subtract the later ones would leave their rounding."""
-    vector_sum, earlier = b"", takewhile(lambda row: row.request < request, embedded_texts(database, user))
-    for _, rows in groupby(earlier, lambda row: row.request):
-        vector_sum = summed(vector_sum, np.array([row.vector for row in rows], ">f2"))
-    with database.connect() as connection:
-        return passages_before(connection, user, request), vector_sum
 
 
 def tokens_of(database: Database, users: Sequence[UUID]) -> int:

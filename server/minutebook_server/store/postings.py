@@ -1,12 +1,15 @@
 """BM25's postings, packed: a row for each term and block of passages, and four bytes for each passage in it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from minutebook_indexing.add.analyse import Batch
+from minutebook_indexing.data.arrays import NO_PASSAGE, Numbers
 from minutebook_indexing.data.memory import MAX_COUNT, Postings
 from minutebook_server.store.database import run
 
@@ -19,13 +22,13 @@ ROWS_A_STATEMENT = 10_000
 _ENTRY = np.dtype("<u4")
 ENTRY_BYTES = _ENTRY.itemsize
 # As a few strings, since the driver would pack each element of an array in Python. No term has a line break.
-_APPEND = """
+_INSERT = """
     INSERT INTO postings (user_key, term, block, entries)
     SELECT %(user)s, term, block, substring(%(entries)b::bytea FROM start FOR size) FROM unnest(
         string_to_array(%(terms)s, chr(10)), %(blocks)s::text::int[], %(starts)s::text::int[], %(sizes)s::text::int[]
     ) AS each_row (term, block, start, size)
-    ON CONFLICT (user_key, term, block) DO UPDATE SET entries = postings.entries || excluded.entries
 """
+_APPEND = f"{_INSERT} ON CONFLICT (user_key, term, block) DO UPDATE SET entries = postings.entries || excluded.entries"
 READ = """
     SELECT term, string_agg(entries, '') AS entries FROM postings
     WHERE user_key = %(user)s AND term = ANY(%(terms)b::text[]) GROUP BY term
@@ -37,28 +40,28 @@ READ_ALL = f"""
         %(known)s::int / {BLOCK_PASSAGES} AND (%(count)s::int - 1) / {BLOCK_PASSAGES} LIMIT %(limit)s
     ) AS each_row
 """
-_BLOCK = "SELECT term, entries FROM postings WHERE user_key = %(user)s AND block = %(block)s"
-_DROP = "DELETE FROM postings WHERE user_key = %(user)s AND block >= %(block)s"
-_RESTORE = """
-    INSERT INTO postings (user_key, term, block, entries)
-    SELECT %(user)s, term, %(block)s, entries
-    FROM unnest(%(terms)b::text[], %(entries)b::bytea[]) AS kept (term, entries)
-"""
 
 
 def append(connection: Connection, user: UUID, first: int, batches: Sequence[Batch]) -> None:
-    """Add the postings of consecutive batches, whose first passage has that number."""
-    for values in _rows(first, batches[0] if len(batches) == 1 else _joined(batches)):
+    """Add the postings of consecutive batches, whose first passage has that number. A term's row is written once."""
+    whole, terms, entries = Batch(), [], []
+    for batch in batches:
+        terms.append(np.array(whole.numbers_of(batch.vocabulary), np.intp)[np.asarray(batch.posted_terms)])
+        numbers = np.asarray(batch.posted_entries) + np.uint32(first)
+        entries.append(numbers << COUNT_BITS | np.minimum(batch.posted_counts, MAX_COUNT))
+        first += len(batch.entries)
+    for values in _rows(list(whole.vocabulary), np.concatenate(terms), np.concatenate(entries)):
         run(connection, _APPEND, {"user": user, **values})
 
 
-def truncate(connection: Connection, user: UUID, count: int) -> None:
-    """Keep the postings of the first `count` passages, and no term that only the others had."""
-    values = {"user": user, "block": count // BLOCK_PASSAGES}
-    rows = run(connection, _BLOCK, values) if count % BLOCK_PASSAGES else []
-    run(connection, _DROP, values)
-    if kept := {term: left for term, entries in rows if (left := below(entries, count))}:
-        run(connection, _RESTORE, values | {"terms": [*kept], "entries": [*kept.values()]})
+def insert_moved(connection: Connection, user: UUID, rows: Sequence[tuple[str, bytes]], moved: Numbers) -> None:
+    """Each term with its entries, under the new number of each passage. One that has none is left out."""
+    entries = np.frombuffer(b"".join(packed for _, packed in rows), _ENTRY)
+    terms = np.arange(len(rows)).repeat([len(packed) // ENTRY_BYTES for _, packed in rows])
+    stays = (numbers := moved[entries >> COUNT_BITS]) != NO_PASSAGE
+    entries = numbers << COUNT_BITS | entries & MAX_COUNT
+    for values in _rows([term for term, _ in rows], terms[stays], entries[stays]):
+        run(connection, _INSERT, {"user": user, **values})
 
 
 def unpack(entries: bytes) -> Postings:
@@ -85,28 +88,14 @@ def below(entries: bytes, count: int) -> bytes:
     return entries[: ENTRY_BYTES * int(np.frombuffer(entries, _ENTRY).searchsorted(count << COUNT_BITS))]
 
 
-def _joined(batches: Sequence[Batch]) -> Batch:
-    """So that a term's row is written once for them all."""
-    whole = Batch()
-    for batch in batches:
-        terms = np.array(whole.numbers_of(batch.vocabulary), np.uint32)
-        whole.posted_terms.frombytes(terms[np.asarray(batch.posted_terms)].tobytes())
-        whole.posted_entries.frombytes((np.asarray(batch.posted_entries) + np.uint32(len(whole.entries))).tobytes())
-        whole.posted_counts += batch.posted_counts
-        whole.entries += batch.entries
-    return whole
-
-
-def _rows(first: int, batch: Batch) -> Iterator[dict[str, str | bytes]]:
-    order = np.argsort(batch.posted_terms, kind="stable")
-    terms, numbers = np.asarray(batch.posted_terms)[order], np.asarray(batch.posted_entries)[order] + np.uint32(first)
-    packed = (numbers << COUNT_BITS | np.minimum(batch.posted_counts, MAX_COUNT)[order]).astype(_ENTRY).tobytes()
-    blocks = numbers // BLOCK_PASSAGES
+def _rows(vocabulary: list[str], terms: Numbers, entries: NDArray[Any]) -> Iterator[dict[str, str | bytes]]:
+    order = np.lexsort((entries, terms))
+    terms, entries = terms[order], entries[order].astype(_ENTRY)
+    packed, blocks = entries.tobytes(), (entries >> COUNT_BITS) // BLOCK_PASSAGES
     opens = np.ones(len(terms), bool)
     opens[1:] = (terms[1:] != terms[:-1]) | (blocks[1:] != blocks[:-1])
     starts = np.flatnonzero(opens)
     edges = np.append(starts, len(terms)) * ENTRY_BYTES
-    vocabulary = list(batch.vocabulary)
     for row in range(0, len(starts), ROWS_A_STATEMENT):
         some, own = starts[row : row + ROWS_A_STATEMENT], edges[row : row + ROWS_A_STATEMENT + 1]
         arrays = {"blocks": blocks[some], "starts": own[:-1] - own[0] + 1, "sizes": np.diff(own)}

@@ -58,8 +58,8 @@ def epochs_of(database: Database, keys: Sequence[UUID]) -> dict[UUID, UUID]:
     return dict(database.fetch(statement, {"keys": keys})) if keys else {}
 
 
-def moment_of(connection: Connection, user: UUID, lock: bool = False) -> tuple[UUID | None, int]:
+def moment_of(connection: Connection, user: UUID) -> tuple[UUID | None, int]:
     """The user's epoch and count of Adds."""
-    statement = "SELECT epoch, requests FROM users WHERE user_key = %(user)s" + " FOR UPDATE" * lock
+    statement = "SELECT epoch, requests FROM users WHERE user_key = %(user)s"
     epoch, requests = next(iter(run(connection, statement, {"user": user})), (None, 0))
     return epoch, requests

@@ -55,22 +55,27 @@ _SCANNED = np.dtype([("number", ">i4"), ("negated", ">f8")])
 _LIKE_ESCAPES = str.maketrans({"\\": r"\\", "%": r"\%", "_": r"\_"})
 
 
-def open_memory(database: Database, cache: UserCache, user: UUID, recipe: UUID) -> "Snapshot | None":
-    """The user's memory, or None if it is empty."""
+def open_memory(
+    database: Database, cache: UserCache, user: UUID, recipe: UUID, lazily: bool = False
+) -> "Snapshot | None":
+    """The user's memory, or None if it is empty. `lazily` is for a caller who reads little of it."""
     epoch, built, count, vector_sum = next(iter(database.fetch(_HEAD, {"user": user})), (None, recipe, 0, b""))
     if built != recipe:
         raise IndexChanged
     if epoch is None or not count:
         cache.drop(user)
         return None
-    return Snapshot(database, cache, user, epoch, count, np.frombuffer(vector_sum, "<f4"))
+    memory = Snapshot(database, cache, user, epoch, count, np.frombuffer(vector_sum, "<f4"))
+    if not lazily:
+        memory.held()
+    return memory
 
 
 class Snapshot:
     def __init__(
         self, database: Database, cache: UserCache, user: UUID, epoch: UUID, count: int, vector_sum: Vectors
     ) -> None:
-        self._database, self._user, self._count = database, user, count
+        self._database, self._cache, self._user, self._count = database, cache, user, count
         self.epoch, self.vector_sum = epoch, vector_sum
         self._postings: dict[str, Postings | None] = {}
         self._passages: dict[int, Passage] = {}
@@ -79,12 +84,12 @@ class Snapshot:
         if known is None or known.epoch != epoch or len(known.columns) != count:
             known = self._load(known if known is not None and known.epoch == epoch else None)
             cache.put(user, known)
-        self._resident, self._held = known, known.holdings
+        self._resident = known
         self.columns, self.vector_count = known.columns, known.vector_count
 
     def postings(self, terms: Iterable[str]) -> Mapping[str, Postings]:
-        if self._held and (held := self._held.postings(terms, self._count)) is not None:
-            return held
+        if (held := self._at_hand()) and (known := held.postings(terms, self._count)) is not None:
+            return known
         terms = list(terms)
         if missing := set(terms).difference(self._postings):
             self._postings.update(dict.fromkeys(missing))
@@ -92,13 +97,13 @@ class Snapshot:
                 found = postings.unpack(entries)
                 if (seen := found.passages < self._count).any():
                     self._postings[term] = Postings(found.passages[seen], found.counts[seen])
-        return {term: known for term in terms if (known := self._postings[term]) is not None}
+        return {term: read for term in terms if (read := self._postings[term]) is not None}
 
     def similarities(self, vector: Vectors) -> Scores:
         if not len(self.vector_sum):
             return np.zeros(self._count, np.float32)
-        if self._held:
-            return self._held.vectors[: self._count] @ np.asarray(vector, np.float32)
+        if held := self.held():
+            return held.vectors[: self._count] @ np.asarray(vector, np.float32)
         if not self._database.pgvector_computes:
             pages = np.split(np.arange(self._count), range(SCANNED_AT_ONCE, self._count, SCANNED_AT_ONCE))
             read = (self._read_vectors(_NEW, page, known=int(page[0]), count=int(page[-1]) + 1) for page in pages)
@@ -109,14 +114,14 @@ class Snapshot:
         return scores
 
     def vectors(self, numbers: Numbers) -> Vectors:
-        if self._held:
-            return self._held.vectors[: self._count, : len(self.vector_sum)][numbers]
+        if held := self.held():
+            return held.vectors[: self._count, : len(self.vector_sum)][numbers]
         distinct, places = np.unique(numbers, return_inverse=True)
         return self._read_vectors(_CHOSEN, distinct, numbers=distinct.tolist())[places]
 
     def passages(self, numbers: Sequence[int]) -> list[Passage]:
-        if self._held:
-            return list(map(self._held.passages.__getitem__, numbers))
+        if held := self._at_hand():
+            return list(map(held.passages.__getitem__, numbers))
         if missing := set(map(int, numbers)).difference(self._passages):
             self._passages |= self._read_passages(_CHOSEN, numbers=list(missing))
         return [self._passages[number] for number in numbers]
@@ -125,7 +130,7 @@ class Snapshot:
         patterns = [f"%{prefix.translate(_LIKE_ESCAPES)}%" for prefix in prefixes]
         starts, mask = tuple(prefixes), np.zeros(self._count, bool)
         length = LABEL_CHARS + max(map(len, prefixes), default=0)
-        held = self._held.passages[: self._count] if self._held else []
+        held = holdings.passages[: self._count] if (holdings := self.held()) else []
         openings: Iterable[Any] = (
             ((number, it.text[:length]) for number, it in enumerate(held) if any(map(it.text.__contains__, starts)))
             if held
@@ -161,9 +166,19 @@ class Snapshot:
         resident = Resident(self.epoch, Columns(records, other.columns, links), other.vector_count + more, links)
         if self._count <= RESIDENT_PASSAGES and self._count * len(self.vector_sum) <= RESIDENT_VALUES:
             resident.holdings = other.holdings or Holdings()
-            with resident.holdings.lock:
-                self._catch_up(resident.holdings)
         return resident
+
+    def held(self) -> Holdings | None:
+        """Brought up to this moment. None for a user who is too large."""
+        if (held := self._resident.holdings) and len(held.passages) < self._count:
+            with held.lock:
+                self._catch_up(held)
+            self._cache.put(self._user, self._resident)  # at its new size
+        return held
+
+    def _at_hand(self) -> Holdings | None:
+        held = self._resident.holdings
+        return held if held and len(held.passages) >= self._count else None
 
     def _catch_up(self, held: Holdings) -> None:
         if (known := len(held.passages)) >= self._count:

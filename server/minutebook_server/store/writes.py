@@ -52,22 +52,34 @@ _COUNT = """
         vector_sum = %(vector_sum)s, written_at = greatest(written_at, %(at)s::timestamptz)
     WHERE user_key = %(user)s
 """
-# Binary COPY hands each value to its column's own reader, so jsonb and halfvec can travel as the bytes they expect.
-_MESSAGES = (
-    "messages (user_key, request, position, role, time, utc_offset, parts, name)",
+
+
+class _Target(NamedTuple):
+    """Binary COPY hands each value to its column's reader, so jsonb and halfvec travel as the bytes they expect."""
+
+    table: str
+    columns: str
+    types: str
+
+
+_MESSAGES = _Target(
+    "messages",
+    "user_key, request, position, role, time, utc_offset, parts, name",
     "uuid int4 int4 text int8 int2 bytea text",
 )
-_NOTES = (
-    "notes (user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher, kind,"
-    " supersedes)",
+_NOTES = _Target(
+    "notes",
+    "user_key, request, position, text, sources, producer, version, image, cites, replaces, enricher, kind, supersedes",
     "uuid int4 int4 text int4[] text text bytea text[] text[] text text text[]",
 )
-_PASSAGES = (
-    "passages (user_key, number, request, position, id, speaker, time, text, image, producer, context, traits,"
-    " fingerprint, links, lead)",
+PASSAGES = _Target(
+    "passages",
+    "user_key, number, request, position, id, speaker, time, text, image, producer, context, traits, fingerprint,"
+    " links, lead",
     "uuid int4 int4 int4 text text int8 text bytea text text[] bytea bytea bytea text",
 )
-_VECTORS = "vectors (user_key, number, vector)", "uuid int4 bytea"
+VECTORS = _Target("vectors", "user_key, number, vector", "uuid int4 bytea")
+_VECTOR_HEADER = struct.Struct(">HH")
 _JSONB_VERSION = b"\1"
 
 
@@ -149,7 +161,7 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
     run(connection, _CLAIM, common | ids | {"digest": write.digest, "number": number, "enriched": enriched})
     if said := write.kept.items():
         rows = ((user, number, at, it.role, it.time, it.utc_offset, _parts(it), it.name or None) for at, it in said)
-        _copy(connection, _MESSAGES, rows)
+        copy_rows(connection, _MESSAGES, rows)
     for digest, image in {image.digest: image for message in write.messages for image in message.images}.items():
         values = {"user": user, "digest": digest, "media_type": image.media_type, "data": image.data}
         run(connection, _KEEP_IMAGE, values)
@@ -162,7 +174,7 @@ def store(connection: Connection, write: Write, batches: Iterable[Batch], tally:
 
 def copy_notes(connection: Connection, user: UUID, request: int, notes: Sequence[Note], first: int = 0) -> None:
     if notes:
-        _copy(connection, _NOTES, ((user, request, position, *_note(it)) for position, it in enumerate(notes, first)))
+        copy_rows(connection, _NOTES, ((user, request, at, *_note(it)) for at, it in enumerate(notes, first)))
 
 
 def extend_index(connection: Connection, user: UUID, numbered: Sequence[tuple[int, Batch]], tally: Tally) -> Tally:
@@ -170,20 +182,25 @@ def extend_index(connection: Connection, user: UUID, numbered: Sequence[tuple[in
     batches = [batch for _, batch in numbered]
     entries = [(request, entry) for request, batch in numbered for entry in batch.entries]
     if entries:
-        _copy(connection, _PASSAGES, (_passage(user, number, *it) for number, it in enumerate(entries, tally.passages)))
+        copy_rows(connection, PASSAGES, (_passage(user, n, *it) for n, it in enumerate(entries, tally.passages)))
         postings.append(connection, user, tally.passages, batches)
 
     vector_sum, first, vectors = tally.vector_sum, tally.passages, []
     for batch in batches:  # one by one, so that the sum is rounded as it was Add by Add
         if embedded := {n: entry.vector for n, entry in enumerate(batch.entries, first) if entry.vector is not None}:
             halves = np.array(list(embedded.values()), ">f2")
-            header = struct.pack(">HH", halves.shape[1], 0)
+            header = _VECTOR_HEADER.pack(halves.shape[1], 0)
             vectors += [(user, n, header + row.tobytes()) for n, row in zip(embedded, halves, strict=True)]
             vector_sum = summed(vector_sum, halves)
         first += len(batch.entries)
     if vectors:
-        _copy(connection, _VECTORS, vectors)
+        copy_rows(connection, VECTORS, vectors)
     return tally._replace(passages=first, vector_sum=vector_sum)
+
+
+def halves_of(sent: bytes) -> NDArray[np.float16]:
+    """A vector as Postgres sends it."""
+    return np.frombuffer(sent, ">f2", offset=_VECTOR_HEADER.size)
 
 
 def summed(vector_sum: bytes, halves: NDArray[np.float16]) -> bytes:
@@ -208,10 +225,10 @@ def _parts(message: Message) -> bytes:
     return _JSONB_VERSION + json.dumps(parts, ensure_ascii=False).encode()
 
 
-def _copy(connection: Connection, target: tuple[str, str], rows: Iterable[Sequence[Any]]) -> None:
-    table, types = target
+def copy_rows(connection: Connection, target: _Target, rows: Iterable[Sequence[Any]]) -> None:
+    table, columns, types = target
     driver: Any = connection.connection.driver_connection
-    with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+    with driver.cursor() as cursor, cursor.copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(types.split())
         for row in rows:
             copy.write_row(row)

@@ -3,6 +3,8 @@
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from threading import Event
 
 import pytest
 from hypothesis import given, settings
@@ -66,7 +68,7 @@ def index(server, user):
     statements = (
         "SELECT term, block, entries FROM postings WHERE user_key = %(u)s ORDER BY 1, 2",
         "SELECT number, vector::text FROM vectors WHERE user_key = %(u)s ORDER BY 1",
-        "SELECT messages, passages FROM users WHERE user_key = %(u)s",
+        "SELECT messages, passages, vector_sum FROM users WHERE user_key = %(u)s",
     )
     return [server.sql(it, u=key_of(user)) for it in statements]
 
@@ -307,6 +309,50 @@ def test_adds_searches_and_erasures_that_race_lose_nothing_else(guarded, user):
         guarded.add(f"{user}-twin", [it["content"]], session_id=it["session_id"])
     assert len(left) == 6 + 18
     assert_alike(guarded, user, f"{user}-twin", ["kettle", "teapot 5", "vault"])
+
+
+def test_it_gets_through_beside_steady_writers_of_the_same_session(guarded, user):
+    guarded.add(user, [SECRET, *(f"The code of locker {n}." for n in range(BLOCK_PASSAGES))], request_id="first")
+    secret, done = listed(guarded, user)[0]["id"], Event()
+
+    def write():
+        return sum(bool(guarded.add(user, [f"Teapot {n}."])) for n in takewhile(lambda _: not done.is_set(), range(99)))
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write) for _ in range(4)]
+        try:
+            assert erase(guarded, user, id=secret)["erased"]["messages"] == 1
+        finally:
+            done.set()
+    assert len(listed(guarded, user)) == BLOCK_PASSAGES + sum(it.result() for it in writers)
+    assert traces(guarded, user, "zqxvault") == set()
+
+
+def test_later_adds_move_up_across_blocks_with_their_notes(guarded, user):
+    for someone, secrets in ((user, [f"{SECRET} {n}" for n in range(300)]), (twin := f"{user}-twin", [])):
+        guarded.add(someone, ["The first code."], session_id="first")
+        if secrets:
+            guarded.add(someone, secrets, session_id="secrets")
+        guarded.add(someone, [f"The code of locker {n}." for n in range(BLOCK_PASSAGES + 9)])
+        guarded.add(someone, ["The kettle is blue."], session_id="later")
+        guarded.add(someone, ["RECALL the kettle."], session_id="last")
+    assert erase(guarded, user, session_id="secrets")["erased"] == NOTHING | {"messages": 300}
+    assert_alike(guarded, user, twin, ["vault code", "locker 300", "kettle"])
+    linked = "SELECT number, substring(links FOR 4) FROM passages WHERE user_key = %(u)s AND links IS NOT NULL"
+    assert guarded.sql(linked, u=key_of(user)) == guarded.sql(linked, u=key_of(twin)) != []
+
+
+@pytest.mark.parametrize("gone", [0, 1, 2])
+def test_pieces_of_a_cut_message_part_or_join_as_if_it_had_never_come(server, user, gone):
+    rows = "name,town,trade\n" + "".join(f"Person{n},Leeds,baker\n" for n in range(900))
+    said = [rows[:8000], "Hello there.", rows[8000:16000], rows[16000:]]
+    for someone, left_out in ((user, None), (twin := f"{user}-twin", gone)):
+        for number, text in enumerate(said):
+            if number != left_out:
+                server.add(someone, [text], request_id=str(number))
+            server.add(someone, [f"Aside {number}."], session_id="aside")
+    erase(server, user, request_id=str(gone))
+    assert_alike(server, user, twin, ["Person400 trade", "Person880 town"])
 
 
 def test_notes_being_made_from_it_are_not_kept(guarded, turnstiles, user):
