@@ -14,7 +14,7 @@ import openai.resources  # noqa: F401
 import pytest  # noqa: F401  (a fork imports its parent's main module)
 import sqlalchemy.dialects.postgresql.psycopg  # noqa: F401
 import tokenizers  # noqa: F401
-import uvicorn.loops.uvloop
+import uvicorn.loops.asyncio
 import uvicorn.protocols.http.httptools_impl  # noqa: F401
 
 import minutebook_server.commands.serve  # noqa: F401

@@ -27,7 +27,7 @@ class Subject:
 
 
 def subject_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("url", nargs="?", metavar="URL", help="a running Add/Search server")
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a running Add/Search server, or several")
     parser.add_argument(
         "--profile", action="append", help="a throwaway server with this profile (with nothing else named: default)"
     )
@@ -55,25 +55,23 @@ def trial_arguments(parser: argparse.ArgumentParser) -> None:
 def named_subjects(args: argparse.Namespace, or_default: bool = True) -> list[AbstractContextManager[Subject]]:
     """Each starts when it is entered. The baseline comes first, since later runs are compared with the first."""
     is_trial = args.set or args.weight or args.store
-    is_named = args.baseline or args.url is not None
+    is_named = args.baseline or args.urls
     profiles = args.profile or (["default"] if not is_named and (or_default or is_trial) else [])
     if not profiles and (args.set or args.store):
         raise BenchError("--set and --store need a --profile. For a server at a URL there are --weight and --keep.")
-    if args.weight and not profiles and args.url is None:
+    if args.weight and not profiles and not args.urls:
         raise BenchError("The baseline has no weights. Name a URL or a --profile.")
-    if args.keep and args.url is None:
+    if args.keep and not args.urls:
         raise BenchError("--keep is for a server at a URL. To keep a profile's data, give --store DIR.")
     subjects: list[AbstractContextManager[Subject]] = []
     if args.baseline:
         subjects.append(nullcontext(Subject("rank-bm25", Baseline(), {})))
-    if args.url is not None:
-        subjects.append(_at_url(args))
-    return subjects + [from_profile(profile, args) for profile in profiles]
+    return subjects + [_at_url(url, args) for url in args.urls] + [from_profile(profile, args) for profile in profiles]
 
 
 @contextmanager
-def _at_url(args: argparse.Namespace) -> Iterator[Subject]:
-    with Target(args.url, key_from(args), args.auth) as target:
+def _at_url(url: str, args: argparse.Namespace) -> Iterator[Subject]:
+    with Target(url, key_from(args), args.auth) as target:
         target.require_reachable()
         yield _weighted(Subject(target.url, target, target.info(), args.keep), args)
 

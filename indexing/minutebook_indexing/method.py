@@ -1,10 +1,8 @@
 """The whole method. Each step of an Add is a module in add/, and each step of a Search one in search/."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +23,6 @@ from minutebook_indexing.protocols import Filter, Warn
 from minutebook_indexing.search.filters.replaced import Replaced
 from minutebook_indexing.search.follow import follow
 from minutebook_indexing.search.rank import rank
-from minutebook_indexing.search.read import Reader
 from minutebook_indexing.search.relevant import keep_relevant
 from minutebook_indexing.search.rerank import rerank
 from minutebook_indexing.search.summarise import Kept, summarise
@@ -33,13 +30,10 @@ from minutebook_indexing.search.titles import session_titles
 from minutebook_indexing.search.withhold import withhold
 from minutebook_indexing.search.write import write
 from minutebook_indexing.timing import stage
+from minutebook_indexing.turn import RANKING
 
 METHOD_VERSION = 4
 """Rises whenever a built-in profile's results change. tests/indexing/test_pinned.py holds it to that."""
-TURN_SECONDS = 0.03
-"""A Search waits no longer for its turn to rank: the one before may be waiting for a model or for Postgres."""
-
-_ranking = Lock()
 
 
 class Added(NamedTuple):
@@ -67,7 +61,7 @@ class Method(Assembly):
         budget = search.max_tokens or self.profile.evidence.max_tokens
         with stage("search_query"):
             query = self.reader.read(search, weights, warn)
-        with stage("search_rank"), _turn():
+        with stage("search_rank"), RANKING.taken():
             ranking = rank(query, memory, self.signals, weights)
             shown = withhold(query, memory, ranking, self._filters_for(search), search.only)
             shown = follow(shown, self.rewriters, self.reader, self.signals, weights, warn)
@@ -89,12 +83,7 @@ class Method(Assembly):
         return Past(add, archive, self._read, self._screened)
 
     def _read(self, text: str) -> Query:
-        return self._embedding_reader.read(Search([text]), {}, lambda _: None)
-
-    @cached_property
-    def _embedding_reader(self) -> Reader:
-        """It gives a query its vector, whatever the signals need."""
-        return replace(self.reader, vector_users=["history"])
+        return self.reader.read(Search([text]), {}, lambda _: None, with_vector=True)
 
     def _screened(self, memory: Memory) -> Memory:
         """For a use without a query. What a note has replaced is out of date, but no secret."""
@@ -120,14 +109,3 @@ class Method(Assembly):
             name: version_of(unit, flatten(self.choices_of(f"enrichers.{name}")))
             for name, unit in self.enrichers.items()
         }
-
-
-@contextmanager
-def _turn() -> Iterator[None]:
-    """Threads that rank at once hand the interpreter over at each NumPy call, and together take twice as long."""
-    is_ours = _ranking.acquire(timeout=TURN_SECONDS)
-    try:
-        yield
-    finally:
-        if is_ours:
-            _ranking.release()

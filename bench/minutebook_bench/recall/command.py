@@ -85,7 +85,7 @@ def _check_flags(args: argparse.Namespace, measuring: bool) -> None:
     """Refuse now what would otherwise fail, or be ignored, after a long run."""
     if not measuring and (args.data or args.users or args.questions or args.streaming or args.ablate):
         raise BenchError("With --compare alone nothing is measured. Name a URL, a --profile or --baseline.")
-    if args.ablate and args.baseline and not (args.url or args.profile):
+    if args.ablate and args.baseline and not (args.urls or args.profile):
         raise BenchError("The baseline has no signals to ablate. Name a URL or a --profile.")
     if args.plot and args.plot.suffix.lower() not in _PLOT_FORMATS:
         raise BenchError(f"--plot takes a file whose name ends in one of {', '.join(_PLOT_FORMATS)}.")

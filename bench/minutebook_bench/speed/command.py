@@ -22,6 +22,7 @@ from minutebook_bench.flags import positive
 from minutebook_bench.speed.filling import Filler
 from minutebook_bench.speed.overhead import SESSION_MESSAGES, Overhead
 from minutebook_bench.speed.subject import Subject, serving, timed
+from minutebook_bench.suites.history import History
 from minutebook_bench.suites.selection import load_suites
 from minutebook_common.contract import text_of
 from minutebook_indexing.add.recipe import Recipe
@@ -46,6 +47,7 @@ _BARE_SCAN = "SELECT number FROM vectors WHERE user_key = %(user)s ORDER BY vect
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", default="locomo", help="a suite, as for `minutebook bench recall`")
+    parser.add_argument("--tasks", metavar="DATA", help="a suite of trajectories, whose first user is searched too")
     parser.add_argument("--crowd", type=positive, default=1667, help="other users, of 600 passages each")
     parser.add_argument(
         "--against",
@@ -55,8 +57,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    [suite] = load_suites(argparse.Namespace(data=[args.data], users=None, questions=None))
-    histories = [user.history for user in suite.users]
+    histories, tasks = _histories(args.data), _histories(args.tasks)[0] if args.tasks else None
     queries = [text_of(question.wire()["query"]) for question in histories[0].questions[:QUERIES]]
     sent = [message.wire() for history in histories for message in history.messages()]
     messages = [Message(it["role"], (text_of(it["content"]),), it.get("timestamp")) for it in sent]
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"machine: {machine()}")
     with TemporaryDirectory() as temporary:
         with serving(Path(temporary, "overhead"), "default") as subject:
-            print(Overhead(method.embedder, histories, queries).compare({"this": subject} | others))
+            print(Overhead(method.embedder, histories, queries).compare({"this": subject} | others, tasks), flush=True)
         if others:
             return
         folder = Path(temporary, "data")
@@ -97,6 +98,11 @@ def run(args: argparse.Namespace) -> None:
             print(f"peak memory of the server: {max(adding.peak_bytes, subject.peak_bytes) / 1e6:.0f} MB")
         measure_starts("restart", [folder] * STARTS, "default")
         measure_starts("empty folder", [Path(temporary, f"empty-{n}") for n in range(STARTS)], "lexical")
+
+
+def _histories(data: str) -> list[History]:
+    [suite] = load_suites(argparse.Namespace(data=[data], users=None, questions=None))
+    return [user.history for user in suite.users]
 
 
 def measure_upgrade(folder: Path, recipe: Recipe, add_seconds: float) -> None:

@@ -1,10 +1,11 @@
 """What a server costs beyond its embedder, over HTTP alone, so that another release can be measured beside it."""
 
 import os
+import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from itertools import count, cycle, islice, product
 from statistics import median
@@ -24,9 +25,11 @@ STREAMED_ADDS = 15
 SESSION_MESSAGES = 20
 CLIENTS = 64
 BUSY_SECONDS = 5
+BURST_WRITERS, BURST_SEARCHERS = 64, 256
+HEALTH_PAUSE = 0.02
 
 Figure = tuple[float, float]
-"""What was measured, and the bare embedder's own figure at that time."""
+"""What was measured, and the bare embedder's own figure at that time, or 0 if it has no part."""
 
 
 class Overhead:
@@ -35,13 +38,20 @@ class Overhead:
         self._sent = [message.wire() for history in histories for message in history.messages()]
         self._run = uuid.uuid4().hex[:8]
 
-    def compare(self, sides: Mapping[str, Subject]) -> str:
+    def compare(self, sides: Mapping[str, Subject], tasks: History | None = None) -> str:
+        """`tasks` is a user whose sessions are trajectories."""
         rows = [self._row("Add, messages/s", sides, self._adds, is_rate=True)]
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda both: self._fill(*both), product(sides.values(), (*SIZES, STREAMED_SIZE))))
-        rows += [self._row(f"Search at {size:,}, ms", sides, partial(self._searches, size)) for size in SIZES]
+        rows += [self._row(f"Search at {n:,}, ms", sides, partial(self._searches, n)) for n in (*SIZES, STREAMED_SIZE)]
         rows += [self._row(f"Search after an Add at {STREAMED_SIZE:,}, ms", sides, self._streamed)]
         rows += [self._row(f"Searches/s, {CLIENTS} clients", sides, self._busy, is_rate=True)]
+        if tasks:
+            users = {side.address: side.tell(tasks) for side in sides.values()}
+            asked = [text_of(it.wire()["query"]) for it in tasks.questions]
+            rows += [self._row("Search of tasks, ms", sides, lambda side: self._ask(side, users[side.address], asked))]
+        rows += [self._row("slowest /health in a burst, ms", sides, self._burst)]
+        rows += [self._row(f"erasing the oldest of {n:,}, ms", sides, partial(self._erasure, n)) for n in SIZES]
         names = [f"{name}{part}" for name in sides for part in ("", ", bare", ", ratio", ", overhead")]
         return table(["measure", *names, *(["this / other"] * (len(sides) > 1))], rows)
 
@@ -54,7 +64,8 @@ class Overhead:
         for figures in zip(*rounds, strict=True):
             served, bare = map(max if is_rate else min, zip(*figures, strict=True))
             compared.append(served if is_rate else served - bare)
-            cells += [f"{served:.1f}", f"{bare:.1f}", f"{served / bare:.2f}", "" if is_rate else f"{served - bare:.1f}"]
+            beside = [f"{bare:.1f}", f"{served / bare:.2f}", "" if is_rate else f"{served - bare:.1f}"] if bare else []
+            cells += [f"{served:.1f}", *(beside or [""] * 3)]
         return cells + [f"{compared[0] / other:.2f}" for other in compared[1:]]
 
     def _adds(self, side: Subject) -> Figure:
@@ -73,8 +84,36 @@ class Overhead:
         return [it | {"content": text_of(it["content"]) + f" ({lap})" * bool(lap)} for it in chosen]
 
     def _searches(self, size: int, side: Subject) -> Figure:
+        return self._ask(side, f"{self._run}-{size}", self._queries)
+
+    def _ask(self, side: Subject, user: str, queries: Sequence[str]) -> Figure:
         with side.client() as client:
-            return _medians([client.search_beside(self._embedder, f"{self._run}-{size}", it) for it in self._queries])
+            return _medians([client.search_beside(self._embedder, user, it) for it in queries])
+
+    def _erasure(self, size: int, side: Subject) -> Figure:
+        with side.client() as client:
+            return 1000 * client.erase_oldest(f"{self._run}-{size}"), 0
+
+    def _burst(self, side: Subject) -> Figure:
+        """Writers and searchers all connect at once, while /health is asked on new connections."""
+        start, waits = threading.Barrier(clients := BURST_WRITERS + BURST_SEARCHERS), list[float]()
+
+        def send(number: int) -> None:
+            with side.client() as client:
+                start.wait()
+                if number < BURST_WRITERS:
+                    client.add(uuid.uuid4().hex, "burst", self._session(number * SESSION_MESSAGES))
+                else:
+                    client.search(f"{self._run}-{SIZES[0]}", self._queries[number % len(self._queries)])
+
+        with ThreadPoolExecutor(clients) as pool:
+            sending = [pool.submit(send, number) for number in range(clients)]
+            while not waits or wait(sending, HEALTH_PAUSE).not_done:
+                with side.client() as client:
+                    waits.append(client.health())
+        for each in sending:
+            each.result()
+        return 1000 * max(waits), 0
 
     def _streamed(self, side: Subject) -> Figure:
         user, pairs = f"{self._run}-{STREAMED_SIZE}", []

@@ -19,7 +19,9 @@ from minutebook_bench.errors import BenchError
 from minutebook_bench.suites.history import History
 from minutebook_common import launching
 from minutebook_common.contract import TOP_K, split_history
+from minutebook_indexing.models.embedding import embed
 from minutebook_indexing.protocols import Embedder
+from minutebook_indexing.search.read import pieces_of
 from minutebook_server.process.throwaway import PROGRAM
 
 SAMPLE_SECONDS = 0.2
@@ -41,18 +43,29 @@ class Client(HTTPConnection):
 
     def search_beside(self, embedder: Embedder, user: str, query: str) -> tuple[float, float]:
         """A Search, then its bare embedding: in turns, so that a change in the machine's pace falls on both."""
-        return self.search(user, query), timed(lambda: embedder.embed([query]))
+        windows = [window for piece in pieces_of(query)[1] for window in piece.windows]
+        return self.search(user, query), timed(lambda: embed(embedder, "", windows, is_query=True))
+
+    def erase_oldest(self, user: str) -> float:
+        _, listed = self._send("POST", "/messages", {"user_id": user, "limit": 1})
+        return self._post("/erase", {"user_id": user, "id": json.loads(listed)["data"][0]["id"]})
+
+    def health(self) -> float:
+        return self._send("GET", "/health")[0]
 
     def _post(self, path: str, fields: dict[str, Any]) -> float:
-        """The seconds from sending to the last byte of the answer."""
-        body = json.dumps(fields).encode()
+        return self._send("POST", path, fields)[0]
+
+    def _send(self, method: str, path: str, fields: dict[str, Any] | None = None) -> tuple[float, bytes]:
+        """The seconds from sending to the last byte of the answer, and the answer."""
+        body = None if fields is None else json.dumps(fields).encode()
         started = time.perf_counter()
-        self.request("POST", path, body, {"Content-Type": "application/json"})
+        self.request(method, path, body, {"Content-Type": "application/json"})
         response = self.getresponse()
         answer = response.read()
         if response.status != 200:
             raise BenchError(f"{path} answered {response.status}: {answer[:200]!r}")
-        return time.perf_counter() - started
+        return time.perf_counter() - started, answer
 
 
 @dataclass
@@ -63,16 +76,17 @@ class Subject:
 
     def ingest(self, histories: Sequence[History]) -> float:
         """The seconds that it takes to add them all at once, each as a new user."""
-
-        def send(history: History) -> None:
-            user = uuid.uuid4().hex
-            with self.client() as client:
-                for number, session in enumerate(history.sessions):
-                    for chunk in split_history([message.wire() for message in session.messages]):
-                        client.add(user, str(number), chunk)
-
         with ThreadPoolExecutor(len(histories)) as pool:
-            return timed(lambda: list(pool.map(send, histories)))
+            return timed(lambda: list(pool.map(self.tell, histories)))
+
+    def tell(self, history: History) -> str:
+        """To a new user, whose id it returns."""
+        user = uuid.uuid4().hex
+        with self.client() as client:
+            for number, session in enumerate(history.sessions):
+                for chunk in split_history([message.wire() for message in session.messages]):
+                    client.add(user, str(number), chunk)
+        return user
 
     def require_reachable(self) -> None:
         try:

@@ -47,7 +47,8 @@ class Reader:
     vector_users: Sequence[str]
     """The units that need a query's vector, by their names in `weights` if they have one."""
 
-    def read(self, search: Search, weights: Mapping[str, float], warn: Warn) -> Query:
+    def read(self, search: Search, weights: Mapping[str, float], warn: Warn, with_vector: bool = False) -> Query:
+        """It gets a vector if that is asked for, or if a unit that has a weight needs one."""
         text = "\n".join(part for part in search.parts if isinstance(part, str))
         images = [part for part in search.parts if isinstance(part, Image)][:QUERY_IMAGES]
         today, asked = stated_today(without_codes(text))
@@ -67,7 +68,7 @@ class Reader:
             intent=intent,
             embed=self.embed_others if self.embedder else None,
         )
-        if not (self.embedder and any(weights.get(name, 1) for name in self.vector_users)):
+        if not (self.embedder and (with_vector or any(weights.get(name, 1) for name in self.vector_users))):
             return query
         scripts = self.embedder.spec.scripts
         readable = legible(question, scripts)

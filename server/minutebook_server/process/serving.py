@@ -103,6 +103,8 @@ def _config(factory: Callable[[], ASGIApp], workers: int = 1) -> uvicorn.Config:
         factory=True,
         workers=workers,
         ws="none",
+        # uvloop accepts one connection a round, so that /health would wait a second behind a few hundred clients.
+        loop="asyncio",
         log_config=None,
         access_log=False,
         server_header=False,

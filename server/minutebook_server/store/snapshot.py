@@ -18,6 +18,7 @@ from minutebook_indexing.data.memory import Postings, opens_with
 from minutebook_indexing.data.passages import Passage
 from minutebook_indexing.data.traits import LINK
 from minutebook_indexing.text.speakers import LABEL_CHARS
+from minutebook_indexing.turn import RANKING
 from minutebook_server.errors import EpochChanged, IndexChanged
 from minutebook_server.store import postings
 from minutebook_server.store.cache import REMEMBERED_SCORES, Resident, UserCache
@@ -218,6 +219,7 @@ class Snapshot:
     def _read(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
         """The rows whose first value is not null."""
         values = {"user": self._user, "count": self._count, **values}
+        RANKING.give_up()
         rows = self._database.fetch(_WITH_EPOCH.format(statement), values)
         if not rows or rows[0][-1] != self.epoch:
             raise EpochChanged
