@@ -123,6 +123,5 @@ if __name__ == "__main__":
     parser.add_argument("database_url")
     parser.add_argument("port", type=int)
     args = parser.parse_args()
-    uvicorn.run(
-        create_app((Mem0 if args.peer == "mem0" else Pgvector)(args.database_url)), port=args.port, access_log=False
-    )
+    peer = Mem0(args.database_url) if args.peer == "mem0" else Pgvector(args.database_url)
+    uvicorn.run(create_app(peer), port=args.port, access_log=False)
