@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
 import numpy as np
@@ -21,6 +22,7 @@ from minutebook_server.errors import EpochChanged
 from minutebook_server.service.state import Service
 from minutebook_server.store import deleting, erasing, index_record, old_index, renumbering, writes
 from minutebook_server.store.archive import writes_of
+from minutebook_server.store.database import run
 from minutebook_server.store.erasing import Doomed
 from minutebook_server.store.history import StoredHistory
 from minutebook_server.store.keys import key_of
@@ -116,7 +118,10 @@ class _Postponed:
 def _commit(
     service: Service, user_id: str, epoch: UUID, messages: list[Head], marks: Marks, embedder: _Postponed | None
 ) -> Doomed:
-    """The user's Adds wait for it, so that however many come, it gets through."""
+    """The user's Adds wait for it, so that however many come, it gets through.
+
+    It uses one connection. A second could queue behind a scrub that waits for the first, which Postgres cannot see.
+    """
     user, index = key_of(user_id), replace(service.method.index, embedder=embedder)
     with service.writing.transaction() as connection:
         index_record.require(connection, service.recipe)
@@ -128,7 +133,8 @@ def _commit(
         requests = renumbering.requests_of(connection, user)
         for number, add in _changed(service, connection, user_id, messages, frozenset(redone)):
             # Only a text that has changed is embedded: a piece whose start or whose table's header is erased.
-            old = old_index.embedded_texts(service.reading, user, *requests.searchsorted([number, number + 1]).tolist())
+            start, end = requests.searchsorted([number, number + 1]).tolist()
+            old = old_index.embedded_texts(partial(run, connection), user, start, end) if embedder else ()
             for batch in index(add, _unheard, {it.text: it.vector for it in old}):
                 tally = writes.extend_index(connection, user, [(number, batch)], tally)
             redone.add(number)

@@ -92,7 +92,7 @@ class Reindex:
     def _embeds_alike(self, recipe: UUID) -> bool:
         embedder = self._indexer.method.embedder
         stored: Iterator[old_index.Embedded] = chain.from_iterable(
-            old_index.embedded_texts(self._database, user.key) for user in self.stale if user.recipe == recipe
+            old_index.embedded_texts(self._database.fetch, user.key) for user in self.stale if user.recipe == recipe
         )
         # Of every length, since a change may show only in the longest or the shortest.
         by_length = sorted(islice(stored, SAMPLED_FROM), key=lambda it: len(it.text))

@@ -1,8 +1,8 @@
 """What a reindex or an erasure reads of the index that it replaces: the vectors, and how much text they stand for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Connection
@@ -25,17 +25,20 @@ _TOKENS = """
 """
 
 
+Fetch = Callable[[str, Mapping[str, object]], Sequence[Any]]
+
+
 class Embedded(NamedTuple):
     request: int
     text: str
     vector: Vectors
 
 
-def embedded_texts(database: Database, user: UUID, start: int = 0, end: int = 2**31 - 1) -> Iterator[Embedded]:
-    """In order, of the passages between those numbers. It holds no connection between pages."""
+def embedded_texts(fetch: Fetch, user: UUID, start: int = 0, end: int = 2**31 - 1) -> Iterator[Embedded]:
+    """In order, of the passages between those numbers."""
     while True:
         page = {"user": user, "start": start, "end": min(start + ROWS_A_PAGE, end)}
-        texts, sent = database.fetch(_TEXTS, page), dict(database.fetch(_VECTORS, page))
+        texts, sent = fetch(_TEXTS, page), dict(fetch(_VECTORS, page))
         for number, request, text, context, lead in texts:
             if number in sent:
                 indexed = Passage("", "", "", None, text, context=tuple(context or ()), lead=lead or "").indexed_text
@@ -48,7 +51,7 @@ def embedded_texts(database: Database, user: UUID, start: int = 0, end: int = 2*
 def vectors_by_request(database: Database, user: UUID) -> Iterator[dict[str, Vectors]]:
     """For each of the user's Adds, and then for ever, its vectors by their texts."""
     expected = 0
-    for request, rows in groupby(embedded_texts(database, user), lambda row: row.request):
+    for request, rows in groupby(embedded_texts(database.fetch, user), lambda row: row.request):
         yield from ({} for _ in range(request - expected))
         yield {row.text: row.vector for row in rows}
         expected = request + 1

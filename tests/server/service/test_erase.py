@@ -3,6 +3,7 @@
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import takewhile
 from threading import Event
 
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from minutebook_indexing.models.retry_cache import RetryCache
 from minutebook_server.service.watch import Sweeper
 from minutebook_server.store.cache import UserCache
-from minutebook_server.store.database import Database
+from minutebook_server.store.database import Database, run
 from minutebook_server.store.keys import key_of
 from minutebook_server.store.postings import BLOCK_PASSAGES
 from minutebook_server.store.schema import USER_TABLES
@@ -353,6 +354,25 @@ def test_pieces_of_a_cut_message_part_or_join_as_if_it_had_never_come(server, us
             server.add(someone, [f"Aside {number}."], session_id="aside")
     erase(server, user, request_id=str(gone))
     assert_alike(server, user, twin, ["Person400 trade", "Person880 town"])
+
+
+def test_it_gets_through_while_its_tables_are_being_rewritten(server, user):
+    server.add(user, [SECRET, *(f"Locker {n}." for n in range(60))])
+    secrets, done = [it["id"] for it in listed(server, user)[:5]], Event()
+    with closing(Database(server.database_url, 1)) as database, ThreadPoolExecutor(1) as pool:
+
+        def lock():  # as a scrub does
+            while not done.wait(0.005):
+                with database.transaction() as connection:
+                    run(connection, "SET LOCAL statement_timeout = '20s'")
+                    run(connection, "LOCK passages")
+
+        locking = pool.submit(lock)
+        try:
+            assert [erase(server, user, id=it)["erased"]["messages"] for it in secrets] == [1] * 5
+        finally:
+            done.set()
+        locking.result()
 
 
 def test_notes_being_made_from_it_are_not_kept(guarded, turnstiles, user):
