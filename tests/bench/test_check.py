@@ -3,7 +3,6 @@ import json
 import math
 import re
 import time
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -16,6 +15,7 @@ from minutebook_common import retrying
 from tests.bench import broken
 from tests.bench.broken import FAIL, KEY, WARN
 from tests.bench.minimal import Minimal, Reply
+from tests.docs.pages import run_command
 
 CHECKS = {check.name: check for checks in TRACKS.values() for check in checks}
 # These judge the replies that other checks collected.
@@ -94,12 +94,11 @@ def test_each_fault_is_found_and_shown(name, status, server, monkeypatch, small_
     assert KEY not in finding.detail and len(finding.detail) < 4500
 
 
-def test_every_check_has_a_broken_server_and_a_line_in_the_manual():
+def test_every_check_has_a_broken_server_and_is_listed_with_its_rule(capsys):
     assert set(CHECKS) == set(FAIL) | set(WARN)
-    manual = (Path(__file__).parents[2] / "docs" / "check.md").read_text()
-    listed = dict(re.findall(r"^\| `([a-z][a-z-]+)` \| (fail|warn) \|", manual, re.MULTILINE))
-    restart = dict.fromkeys(["before-restart", "durability", "idempotency-restart"], "fail")
-    assert listed == {name: "fail" if check.required else "warn" for name, check in CHECKS.items()} | restart
+    assert [run_command(command, "--list", "--track", track) for track in TRACKS] == [0, 0, 0]
+    listed = dict(re.findall(r"^([a-z-]+) \((fails|warns)\): \S", capsys.readouterr().out, re.MULTILINE))
+    assert listed == {name: "fails" if check.required else "warns" for name, check in CHECKS.items()}
 
 
 @pytest.mark.parametrize("track", TRACKS)

@@ -27,6 +27,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         "--track", type=str.lower, choices=TRACKS, default="textual", help="adds that track's checks (default: textual)"
     )
     add("--timeout", type=duration, default="5m", metavar="TIME", help="for one request (default: 5m)")
+    add("--list", action="store_true", help="print the track's checks with their rules, and test nothing")
     add("--json", action="store_true", help="print a list of name, status and detail instead of text")
     add("--junit", type=Path, metavar="FILE", help="also save JUnit XML")
     add("--keep", action="store_true", help="leave the check's users on the server")
@@ -36,6 +37,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.list:
+        for check in TRACKS[args.track]:
+            print(f"{check.name} ({'fails' if check.required else 'warns'}): {check.rule}")
+        return 0
     require_writable(args.junit, args.before_restart)
     checks, findings = _chosen(args), []
     with Probe(_urls(args), key_from(args), args.auth, args.timeout) as probe:
