@@ -85,7 +85,7 @@ class _Step:
 class Hops(Unit):
     """Follows names in the best passages to others that complete the answer.
 
-    Where the best passages leave a question open, raises those that share their names and have what they lack.
+    Where the best passages leave a question open, it raises those that share their names and have what they lack.
     """
 
     def follow(self, query: Query, scores: Scores, memory: Memory, trail: Sequence[Sequence[Lead]]) -> Iterator[Lead]:

@@ -17,7 +17,7 @@ AFTER = 0.7
 class Dates(Unit):
     """Raises what was said in or about the period that the question names.
 
-    Passages said in the period that the query names, or just after it, or that speak of it.
+    It gives 1 for that period, and less for the week after it, since people tell of an event afterwards.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

@@ -12,7 +12,7 @@ from minutebook_indexing.search.scales import BACKGROUND, distances_from, standa
 class Dense(Unit):
     """Raises a passage that is close to the question in meaning, whatever its words.
 
-    Cosine similarity, measured from the user's mean vector: what all their passages share counts for nothing.
+    The cosine is measured from the user's mean vector, so that what all their passages share counts for nothing.
     """
 
     uses_vector = True

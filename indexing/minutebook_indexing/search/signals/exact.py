@@ -27,7 +27,7 @@ _IS_DATE = re.compile(r"(?:1[6-9]|20)\d\d(?:[-./]\d\d?){0,2}\W*")
 class Exact(Unit):
     """Raises a passage with a rare code, number or word of the question, exactly as typed.
 
-    1 for a passage with a rare token of the question as it was typed, and less for a rare word.
+    It gives 1 for a code or a number, and less for a rare word.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

@@ -18,7 +18,7 @@ DEPTH = 300
 class Feedback(Unit):
     """Raises a passage that is close in meaning to the best few.
 
-    Mean cosine similarity to the best few passages: "pottery" finds "clay", though the question said "hobbies".
+    A hit on "pottery" thus finds "clay", though the question only said "hobbies".
     """
 
     uses_vector = True

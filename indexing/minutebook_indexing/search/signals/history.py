@@ -28,8 +28,8 @@ DEPTH = 1000
 class History(Unit):
     """Serves questions about a conversation, a first or last occasion, a count, or a summary.
 
-    Raises the user's turns of the session that is named, the earliest or latest of the best matches, or the user's
-    turns on the topic in every session.
+    It raises the user's turns of the session that is named, the earliest or latest of the best matches, or the
+    user's turns on the topic in every session.
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:

@@ -15,7 +15,7 @@ from minutebook_indexing.search.scales import standardise
 class Lexical(Unit):
     """Raises a passage that has the question's words, and most for rare ones.
 
-    BM25 of each passage.
+    This is BM25, with the user's own statistics.
     """
 
     k1: float = Field(0.9, ge=0)
@@ -34,7 +34,7 @@ class Lexical(Unit):
 class Session(Lexical):
     """Raises all of a session that, as a whole, has the question's words.
 
-    BM25 of each whole session, given to all its passages: the answer often lacks the words of its topic.
+    An answer often lacks the words of its topic, which the turns around it have.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
@@ -56,7 +56,7 @@ class Session(Lexical):
 class Options(Lexical):
     """Raises a little a passage that has words of the answer options.
 
-    BM25 of the answer options, from 0 to 1. Most options are wrong, so they may only tip a near tie.
+    It gives from 0 to 1. Most options are wrong, so they may only tip a near tie.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

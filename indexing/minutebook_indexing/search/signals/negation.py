@@ -29,7 +29,7 @@ _RHETORICAL = re.compile(r"^\W*(?:why not|\w+n['’]?t)\b|\bor not\b|(.)[不没]
 class Negation(Unit):
     """Raises a denial, for a question with "not" or "never".
 
-    1 for a passage that denies what a negated question asks about: "Who is not coming?".
+    It gives 1 to "Ana cannot come" for the question "Who is not coming?".
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:

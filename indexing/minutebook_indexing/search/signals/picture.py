@@ -12,7 +12,7 @@ from minutebook_indexing.protocols import Unit
 class Picture(Unit):
     """Raises a stored copy of the image in the question.
 
-    From 0 for an unrelated image to 1 for a copy of one in the query, even resized or recompressed.
+    It gives from 0 for an unrelated image to 1 for a copy, even a resized or recompressed one.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

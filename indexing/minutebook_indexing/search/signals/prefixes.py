@@ -11,7 +11,7 @@ from minutebook_indexing.protocols import Unit
 class Prefixes(Unit):
     """Lowers a message that starts with a text listed in the profile.
 
-    -1 for every passage of a message that starts with a listed prefix.
+    It gives -1 to each passage of such a message.
     """
 
     prefixes: tuple[str, ...] = ()

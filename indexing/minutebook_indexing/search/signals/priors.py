@@ -14,7 +14,7 @@ from minutebook_indexing.text.questions import Asks
 class Personal(Unit):
     """Raises a turn about "I", and lowers one about "you".
 
-    From -1 for a turn about "you" to 1 for one about "I": people tell of themselves, and only react to others.
+    It gives from -1 to 1. People tell of themselves, and mostly only react to others.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores:
@@ -24,7 +24,7 @@ class Personal(Unit):
 class Openings(Unit):
     """Raises the start of a message, and more the start of a session.
 
-    1 for the start of a message, which says what the rest is about; 2 for the start of a session.
+    It gives 1 to the one and 2 to the other, since a start says what the rest is about.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores:
@@ -37,7 +37,7 @@ class Openings(Unit):
 class Standing(Unit):
     """Raises the user's tastes, limits and rules, for a question in the first person.
 
-    1 for a user's taste, limit or rule, which bears on later requests that share none of its words.
+    It gives them 1, since they bear on later requests that share none of their words.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
@@ -54,7 +54,7 @@ class Standing(Unit):
 class Copies(Unit):
     """Lowers a pasted block that only repeats earlier messages.
 
-    -1 for such a block, so that it lends nothing to the prompt beside it, and outdates no rule.
+    It gives -1, so that such a block neither raises the prompt beside it nor outdates a rule.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

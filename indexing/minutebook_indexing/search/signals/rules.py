@@ -74,7 +74,7 @@ class _Rule(NamedTuple):
 class Rules(Unit):
     """Raises the user's instructions for such a request, as in "always answer briefly".
 
-    Raises the user's standing rules for a request, and those about every answer for any query.
+    Rules about every answer, such as its language or length, are raised for any query.
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:

@@ -19,10 +19,7 @@ _ASKS_OF_SPEECH = re.compile(r"\b(?:say|said|says|tell|told|ask|write|wrote|thin
 
 
 class Speaker(Unit):
-    """Raises what was said by someone whom the question names.
-
-    1 for the passages of a speaker whom the question names.
-    """
+    """Raises what was said by someone whom the question names."""
 
     def score(self, query: Query, memory: Memory) -> Scores | None:
         # In "the wedding budget", no word is somebody's name, whatever label a message may start with.
@@ -37,7 +34,7 @@ class Speaker(Unit):
 class UserTurns(Unit):
     """Raises the user's own words over an assistant's, for a question about the user.
 
-    1 for the user's own words, when a question is about the user and an assistant has done most of the talking.
+    It gives 1 for a question that says "I", a third for others, and nothing for one about what the assistant said.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

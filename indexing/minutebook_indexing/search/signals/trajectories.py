@@ -74,7 +74,7 @@ def _spread(scores: Scores) -> Scores:
 class Steps(Unit):
     """Raises a step that the question names by number, such as "step 14".
 
-    1 for the start of a step that the question names by number ("Step 14", "steps 3 to 5"); less for its rest.
+    It gives 1 to the start of the step, and less to the rest of it.
     """
 
     def score(self, query: Query, memory: Memory) -> Scores | None:

@@ -20,7 +20,7 @@ FREE = 1
 class Variety(Unit):
     """Lowers a passage that only retells a better one.
 
-    Takes a growing share of its score from each further retelling of a better passage.
+    Each further retelling loses a larger share of its score.
     """
 
     def lend(self, fused: Scores, query: Query, memory: Memory) -> Scores | None:
