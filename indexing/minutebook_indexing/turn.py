@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, get_ident
 
-TURN_SECONDS = 0.2
-"""One that has had its turn for this long may be waiting for a model, and holds up no other."""
+TURN_SECONDS = 0.1
+"""One that has had its turn for this long may be waiting for something, and holds up no other."""
 
 
 class Turn:
@@ -29,7 +29,7 @@ class Turn:
             self.give_up()
 
     def give_up(self) -> None:
-        """For a thread that is about to wait, and goes on without its turn."""
+        """For a thread that is about to wait for a model or a database, and goes on without its turn."""
         if self._holder == get_ident():
             self._holder = None
             self._lock.release()

@@ -13,7 +13,7 @@ BENCH, CLIENT, HOOKS = "bench/minutebook_bench", "client/minutebook_client", "cl
 LAYERS = {
     INDEXING: (
         "reference __init__ in_memory method profile add search models protocols "
-        "meaning data text code timing errors telemetry"
+        "meaning data text code timing turn errors telemetry"
     ),
     SERVER: (
         "__init__ __main__ cli commands process web service freeze config wire store background metrics errors terminal"
@@ -41,6 +41,14 @@ def test_a_folder_imports_only_those_below_it(folder):
     for module, found in imports(folder):
         below = [[*source.split("."), name if name in layers else "__init__"][1] for source, name in found]
         assert all(layers.index(name) >= layers.index(module.split(".")[1]) for name in below), module
+
+
+@pytest.mark.parametrize("folder", [*LAYERS, HOOKS])
+def test_a_group_that_repeats_possessively_is_atomic(folder):
+    """Before Python 3.11.5, and so on Debian 12, `(?:a|b)*+` keeps the part of a failed last round that it had read."""
+    for path in (ROOT / folder).rglob("*.py"):
+        for line in path.read_text("utf-8").splitlines():
+            assert len(re.findall(r"\)[*+]\+", line)) <= line.count("(?>"), f"{path.name}: {line}"
 
 
 @pytest.mark.parametrize("folder", [*LAYERS, HOOKS])

@@ -15,6 +15,7 @@ from minutebook_indexing.models.pacing import Pacer
 from minutebook_indexing.models.provider import Provider
 from minutebook_indexing.protocols import HOSTED, ModelCard, Unit
 from minutebook_indexing.text.tokens import IMAGE_TOKENS, count_tokens
+from minutebook_indexing.turn import RANKING
 
 _OPENAI_URL = "https://api.openai.com/v1"
 
@@ -73,6 +74,7 @@ class ChatUnit(Unit):
         texts = [content] if isinstance(content, str) else [part.get("text") for part in content]
         most = sum(count_tokens(it) if isinstance(it, str) else IMAGE_TOKENS for it in (self.prompt, *texts))
         most += limit if isinstance(limit := body.get("max_completion_tokens", body.get("max_tokens")), int) else 0
+        RANKING.give_up()
         self._budget.take(most)
         spent = 0
         try:

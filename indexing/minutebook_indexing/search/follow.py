@@ -21,6 +21,7 @@ from minutebook_indexing.search.rank import Signals, Weights, add_share, rank
 from minutebook_indexing.search.read import Reader
 from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.search.withhold import Shown
+from minutebook_indexing.turn import RANKING
 
 logger = logging.getLogger(__name__)
 
@@ -71,6 +72,7 @@ def _next_steps(
     try:
         if hasattr(rewriter.unit, "rewrite"):
             found = memory.passages(best_distinct(scores, memory.columns, rewriter.depth).tolist())
+            RANKING.give_up()
             texts = rewriter.unit.rewrite(shown.query, found, memory, warn)
             return _tidy(islice([texts] if isinstance(texts, str) else texts, MAX_QUERIES)), []
         leads = list(rewriter.unit.follow(shown.query, scores, memory, trail))

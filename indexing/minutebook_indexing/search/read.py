@@ -21,6 +21,7 @@ from minutebook_indexing.text.scripts import FOREIGN, LEGIBLE, legible
 from minutebook_indexing.text.slices import PASSAGE_TOKENS, sentences, slices
 from minutebook_indexing.text.terms import terms, word_terms
 from minutebook_indexing.text.tokens import count_tokens
+from minutebook_indexing.turn import RANKING
 
 QUERY_IMAGES = 8
 """Only this many of a query's images are looked at."""
@@ -79,6 +80,7 @@ class Reader:
     def embed_others(self, texts: Sequence[str], as_passages: bool = False) -> Vectors:
         """For a unit that compares texts of its own with the memory."""
         assert self.embedder
+        RANKING.give_up()
         spec = self.embedder.spec
         vectors = np.zeros((len(texts), spec.dimensions), np.float32)
         if rows := [row for row, text in enumerate(texts) if legible(text, spec.scripts) >= LEGIBLE]:

@@ -7,6 +7,7 @@ from minutebook_indexing.protocols import Reranker
 from minutebook_indexing.search.rank import Weights, add_share
 from minutebook_indexing.search.scales import best_distinct
 from minutebook_indexing.search.withhold import Shown
+from minutebook_indexing.turn import RANKING
 
 RERANKER = "reranker"
 """The name of the reranker's share, in `weights` and `explain`."""
@@ -22,6 +23,7 @@ def rerank(shown: Shown, reranker: Reranker | None, depth: int, weights: Weights
     readable = np.array([bool(text) for text in texts], bool)
     if not query.question or readable.sum() < 2:
         return shown
+    RANKING.give_up()
     opinions = np.array(reranker.rerank(query.question, [text for text in texts if text]), np.float32)
     if opinions.shape != (readable.sum(),) or not np.isfinite(opinions).all():
         raise ModelUnavailable("the reranker did not return one finite score for each text")

@@ -24,7 +24,7 @@ PASSAGES = 6
 ALIKE_CHARS = 30
 """Lines that begin alike for so long are one line of a template."""
 
-_AROUND = re.compile(r"^\s*+(?:</?[\w-]{1,40}>)++|(?:</[\w-]{1,40}>)++$|^\s*+[a-z]++(?:_[a-z]++)++: |^[#*\s-]++|\*\*")
+_AROUND = re.compile(r"^\s*+(?></?[\w-]{1,40}>)++|(?></[\w-]{1,40}>)++$|^\s*+[a-z]++(?>_[a-z]++)++: |^[#*\s-]++|\*\*")
 """Tags, the name of a field, and the marks of a heading."""
 
 

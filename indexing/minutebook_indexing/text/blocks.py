@@ -18,13 +18,13 @@ _OPENS = re.compile(r"[<\[【]{1,3}(?P<name>[^\W\d][\w:.-]{0,40}+)(?P<more>[^<>\
 _CLOSES = re.compile(r"[<\[【]{1,3}/(?P<name>[\w:.-]{1,41})[^<>\[\]\n]{0,40}[>\]】]{1,3}")
 _STAMP = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d\d? [A-Z][a-z]{2,8} \d{1,4}, (?:\d\d:\d\d|message \d+)|message \d+)"
 # An item as the reader's writer makes it, up to a blank line that no further item follows.
-_ITEMS = re.compile(rf"(?:^[^\w\n\[]{{0,6}}(?:\d+[.)] )?\[{_STAMP}[^\n]*+(?:\n[^\n]++)*+\n*+)+", re.MULTILINE)
+_ITEMS = re.compile(rf"(?:^[^\w\n\[]{{0,6}}(?:\d+[.)] )?\[{_STAMP}[^\n]*+(?>\n[^\n]++)*+\n*+)+", re.MULTILINE)
 # What stands between entries or around one: tags, the fields of JSON, and what the writer adds to a text.
 _BETWEEN = re.compile(
     r'<[^<>\n]{1,200}>|\[/?[^\W\d][^\[\]\n]{0,200}\]|"[\w-]{1,40}" ?: ?|"(?=\s*[,}\]])|\\n|```[^`]*+```'
 )
 _LEAD_IN = re.compile(
-    r"""(?:[-*•·>…"'{\s]++|\d{1,3}[.)](?!\d)|\d{1,3}、|[\[(][^\[\]()]{1,60}[\])]:?|[\d:/T-]{8,25}:? )*+"""
+    r"""(?>[-*•·>…"'{\s]++|\d{1,3}[.)](?!\d)|\d{1,3}、|[\[(][^\[\]()]{1,60}[\])]:?|[\d:/T-]{8,25}:? )*+"""
 )
 _INTRODUCED = re.compile(r"(?P<by>.{1,80})(?:: |：)(?P<said>[A-Z\u4e00-\u9fff].{8,})")
 """As in "#1 user (3 weeks ago): Our standup is at nine."."""

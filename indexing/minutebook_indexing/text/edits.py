@@ -18,8 +18,8 @@ _NEW = ("new_string", "new_str", "new_text", "new_source", "replace", "code_edit
 _WHOLE = ("content", "contents", "file_text")
 _COMMANDS = ("command", "cmd", "input", "patch", "action", "code")
 _BLOCK = re.compile(
-    r"^(?P<path>\S{1,300})\n(?:```\w*\n)?<{5,9} SEARCH\n(?P<old>(?:(?!<{5}|={5}).*+\n)*+)={5,9}(?:\n|\Z)"
-    r"(?P<new>(?:(?![<>]{5}).*+(?:\n|\Z))*+)(?:>{5,9} REPLACE\s*+(?:```$\s*+)?)?",
+    r"^(?P<path>\S{1,300})\n(?:```\w*\n)?<{5,9} SEARCH\n(?P<old>(?>(?!<{5}|={5}).*+\n)*+)={5,9}(?:\n|\Z)"
+    r"(?P<new>(?>(?![<>]{5}).*+(?:\n|\Z))*+)(?:>{5,9} REPLACE\s*+(?:```$\s*+)?)?",
     re.MULTILINE,
 )
 _PATCHED = re.compile(r"(?:\*\*\* (?P<how>Update|Add|Delete) File: |\+\+\+ (?:b/)?)(?P<path>\S+)")

@@ -28,17 +28,17 @@ _CODES = re.compile(
 _BASE64 = r"[A-Za-z0-9+/_-]"
 # In one line, or in lines of which the last may be short.
 _ENCODED = re.compile(
-    rf"(?<!{_BASE64}){_BASE64}{{60,}}+(?:(?:(?:\r?\n|\\n){_BASE64}{{60,}}+)++"
+    rf"(?<!{_BASE64}){_BASE64}{{60,}}+(?:(?>(?:\r?\n|\\n){_BASE64}{{60,}}+)++"
     rf"(?:(?:\r?\n|\\n)(?:{_BASE64}++(?=={{1,2}}(?!\w))|(?:{_BASE64}{{4}}){{3,}}+(?![^\r\n\\])))?)?=*"
 )
 _LONG_RUN = re.compile(rf"(?<!{_BASE64}){_BASE64}{{60}}")
 _MARKUP = re.compile(
-    r"<(?P<unseen>style|script)\b[^<>]*+>(?:[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>|<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->"
+    r"<(?P<unseen>style|script)\b[^<>]*+>(?>[^<]++|<(?!/?(?P=unseen)))*+</(?P=unseen)>|<!--(?>[^<-]++|-(?!->)|<(?!!--))*+-->"
     r"|<!doctype[^<>]*+>|</?(?P<name>[a-z][\w:-]{0,20}+)(?:(?:\s++[\w-]++){0,3}\s*+/?|\s(?=[^<>=]*+=)[^<>]*+)>",
     re.IGNORECASE,
 )
 _LINK = re.compile(
-    r"""<a\s(?>[^<>]*?href=["']((?:https?|mailto|tel):[^"'<>]{1,200})["'])[^<>]*+>((?:[^<]++|<(?!/?a\b))*+)</a>"""
+    r"""<a\s(?>[^<>]*?href=["']((?:https?|mailto|tel):[^"'<>]{1,200})["'])[^<>]*+>((?>[^<]++|<(?!/?a\b))*+)</a>"""
 )
 _DESCRIPTION = re.compile(r"""\salt=["']([^"']+)""")
 # A template, a file as an editor or a diff shows it.
@@ -46,7 +46,7 @@ _SOURCE = re.compile(r"\{%|\{\{|<\?|className=|^ *\d+[→\t]|^@@ ", re.MULTILINE
 _OF_CODE = re.compile(r"\b(?:css|markup|div|tags?|render\w*|source code)\b|代码|标签", re.IGNORECASE)
 """Around some markup, these show that the markup is what the message is about."""
 _PAGE = re.compile(r"</(?:html|body)>", re.IGNORECASE)
-_CODE = re.compile(r"(```(?:[^`]++|`(?!``))*+(?:```)?|`[^`\n]{1,200}`)")
+_CODE = re.compile(r"(```(?>[^`]++|`(?!``))*+(?:```)?|`[^`\n]{1,200}`)")
 
 
 def without_codes(text: str) -> str:

@@ -13,7 +13,7 @@ _UNSEEN = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}*]")
 _LINE = re.compile(
     r"\[(?:\w{0,9},? ?\d|undated)[^\]]{0,200}\]|…|\.\.\.\s*$|(?:user|assistant|system|tool) ?:", re.IGNORECASE
 )
-_INLINE = regex.compile(rf"(?i)[\[［](?=(?:\s|{_UNSEEN.pattern})*+(?:derived|machine-read|summary|also:|image[\]］]))")
+_INLINE = regex.compile(rf"(?i)[\[［](?=(?>\s|{_UNSEEN.pattern})*+(?:derived|machine-read|summary|also:|image[\]］]))")
 
 
 def quoted(text: str, opens_a_line: bool = False) -> str:

@@ -23,12 +23,12 @@ _JOINT = r"(?:[-./\\@']|::|(?<=\d)[:,](?=\d))"
 _NUMBER = r"(?= #?(\d{1,6})\b)"
 _TOKEN = regex.compile(
     rf"([[{_WIDE}]&&{_LETTER}]+)|([[{_UNSPACED}]&&{_LETTER}]+)"
-    rf"|({_WORD}(?:{_JOINT}{_WORD})*+)(?:(?<=\p{{L}}){_NUMBER})?"
+    rf"|({_WORD}(?>{_JOINT}{_WORD})*+)(?:(?<=\p{{L}}){_NUMBER})?"
     r"|(\p{Emoji_Presentation}|\p{Extended_Pictographic})",
     regex.V1,
 )
 # The same for ASCII, at five times the pace.
-_ASCII_TOKEN = re.compile(rf"(?=\w)()()(\w+(?:{_JOINT}\w+)*+)(?:(?<=[A-Za-z]){_NUMBER})?()", re.ASCII)
+_ASCII_TOKEN = re.compile(rf"(?=\w)()()(\w+(?>{_JOINT}\w+)*+)(?:(?<=[A-Za-z]){_NUMBER})?()", re.ASCII)
 # Marks that writers often leave out, and characters that cannot be seen. Indic and Thai marks are letters, and stay.
 _OPTIONAL = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f]+")
 _PLAIN_LETTERS = str.maketrans("’øØłŁđĐı", "'oOlLdDi")

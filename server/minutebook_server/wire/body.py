@@ -14,7 +14,7 @@ MAX_ID_CHARS = 4096
 MAX_VALUES = 1_000_000
 """Three bytes of `[],` become seventy once parsed, and nothing else in the process runs meanwhile."""
 # Passes over strings. It matches at the end too, or it would try again from each byte after the last value.
-_UP_TO_A_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.?)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
+_UP_TO_A_VALUE = re.compile(rb'(?>[^",\[{]++|"(?>[^"\\]++|\\.?)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
 _UNFINISHED = re.compile(r"[\w\\.+-]{0,12}\s*+")
 _TOO_DEEP = "the body is nested too deeply: send structured content as text"
 _FIELD_NAME = re.compile(r"[a-zA-Z_]{1,30}")

@@ -145,7 +145,7 @@ def test_an_edit_to_a_rule_changes_the_rules_and_not_the_embedding(unedited, edi
         ("text.slices", "\n", "\r\n"),
         ("search.group", "NEAR_TOKENS = 400", "NEAR_TOKENS = 300"),
         ("search.read", "WINDOWS = 4", "WINDOWS = 5"),
-        ("turn", "TURN_SECONDS = 0.2", "TURN_SECONDS = 1"),
+        ("turn", "TURN_SECONDS = 0.1", "TURN_SECONDS = 1"),
     ],
 )
 def test_comments_and_the_code_of_a_search_do_not_count(unedited, edit, module, old, new):
