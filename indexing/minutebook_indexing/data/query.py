@@ -11,6 +11,7 @@ from typing import Protocol
 import regex
 
 from minutebook_indexing.data.arrays import Vectors
+from minutebook_indexing.data.only import Only
 from minutebook_indexing.text.english import STOP_WORDS
 from minutebook_indexing.text.inflections import inflections
 from minutebook_indexing.text.languages import function_words
@@ -89,6 +90,8 @@ class Query:
     """Gives vectors for other texts, or zeros, as in `embed(texts, as_passages=False)`. None without an embedder."""
     intent: Intent = field(default_factory=Intent)
     """What kind of question it is."""
+    only: Only | None = None
+    """What the Search keeps to. `only.outside(columns)` has the passages that will not be shown."""
 
     @cached_property
     def terms(self) -> set[str]:

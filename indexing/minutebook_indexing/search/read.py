@@ -67,6 +67,7 @@ class Reader:
             now=search.now,
             utc_offset=search.utc_offset,
             intent=intent,
+            only=search.only,
             embed=self.embed_others if self.embedder else None,
         )
         if not (self.embedder and (with_vector or any(weights.get(name, 1) for name in self.vector_users))):

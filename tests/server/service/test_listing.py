@@ -143,3 +143,11 @@ def test_a_version_outside_the_filter_is_not_brought_in_and_a_request_outside_it
 def test_a_flawed_filter_is_refused(server, ana, only):
     response = server.try_search(ana, "kettle", only=only)
     assert refusal(response) == (422, "invalid_request") and "only" in reason(response)
+
+
+def test_last_time_is_the_last_session_within_the_filter(server, user):
+    said = ["We talked about the weather.", "I repotted the basil.", "What did we talk about last time?"]
+    for day, text in enumerate(said):
+        server.add(user, [message(text, timestamp=MAY + day * DAY)], session_id=str(day))
+    first, *_ = server.search(user, said[-1], only={"before": MAY + 2 * DAY})
+    assert "basil" in first["content"]

@@ -37,20 +37,23 @@ class History(Unit):
         if asks is Asks.FACT:
             return None
         is_said = (columns.by_assistant == of_assistant) & (columns.kind == Kind.PROSE) & (fused > DISTRUSTED)
+        is_within = ~query.only.outside(columns) if query.only else np.ones(len(columns), bool)
+        is_said &= is_within
         if asks is Asks.SESSION:
-            return _session(fused, is_said & _named(query, columns))
+            return _session(fused, is_said & _named(query, columns, is_within))
         if asks in (Asks.FIRST, Asks.LATEST):
             return _end(fused, query, memory, is_said)
         is_own = not of_assistant and (asks is Asks.TIMELINE or query.is_first_person)
         return _course(fused, columns, is_said) if is_own else None
 
 
-def _named(query: Query, columns: Columns) -> Mask:
+def _named(query: Query, columns: Columns, is_within: Mask) -> Mask:
     """Sessions stand in the order in which they began, or for "last", in which they ended."""
     place = query.intent.session
     if place is None:
         return said_when_asked(query, columns)
-    in_order = columns.session[columns.order.argsort()]
+    numbers = columns.order.argsort()
+    in_order = columns.session[numbers[is_within[numbers]]]
     sessions = list(dict.fromkeys((in_order[::-1] if place < 0 else in_order).tolist()))
     index = -place - 1 if place < 0 else place
     named: Mask = columns.session == (sessions[index] if index < len(sessions) else NO_PASSAGE)
