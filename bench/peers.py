@@ -41,6 +41,9 @@ class Embedder:
         vector = self._session.run(None, inputs)[0][0].sum(axis=0)
         return list((vector / np.linalg.norm(vector)).tolist())
 
+    def embed_batch(self, texts: list[str], memory_action: str = "") -> list[list[float]]:
+        return list(map(self.embed, texts))
+
 
 class Pgvector:
     def __init__(self, url: str) -> None:
