@@ -35,7 +35,7 @@ def test_it_has_every_public_name_and_says_what_each_member_of_a_search_means(me
 
 
 def test_every_link_between_pages_leads_to_a_heading():
-    for page in [*DOCS.glob("*.md"), DOCS.parent / "README.md", DOCS.parent / "client" / "README.md"]:
+    for page in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md"), DOCS.parent / "client" / "README.md"]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
