@@ -159,7 +159,8 @@ def _is_of_a_conversation(question: str) -> bool:
         return False
     undated = _WHEN.sub("", question)
     if noun := _CONVERSATION.search(undated):
-        return not _ON_A_TOPIC.match(undated[noun.end() :].lstrip()) and not _COURSE.search(question)
+        is_of_a_course = _COURSE.search(question) and _words_in(topic_of(question))
+        return not (_ON_A_TOPIC.match(undated[noun.end() :].lstrip()) or is_of_a_course)
     is_of_talk = _OURS.search(question) and (_TALK.search(question) or _NTH.search(question))
     return bool(is_of_talk) and len(_words_in(topic_of(undated))) <= ASIDES
 
