@@ -308,7 +308,13 @@ def test_a_kill_during_initdb_leaves_nothing_in_the_way(new_folder, launch):
     server.wait()
     with embedded_postgres(data_dir) as url:
         assert sql(url, "SELECT 1") == 1
-    assert {path.name for path in (data_dir / "postgres").iterdir()} == {"cluster", "postgres.log"}
+    assert {path.name for path in (data_dir / "postgres").iterdir()} == {"cluster", "postgres.log", ".gitignore"}
+
+
+def test_git_does_not_see_a_data_folder_in_a_checkout(new_folder):
+    with embedded_postgres((checkout := new_folder()) / "kept"):
+        subprocess.run(["git", "init", "--quiet", checkout], check=True)
+        assert not subprocess.check_output(["git", "-C", checkout, "ls-files", "--others", "--exclude-standard"])
 
 
 @pytest.mark.parametrize(

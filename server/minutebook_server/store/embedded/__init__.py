@@ -3,6 +3,7 @@
 DATA_DIR/postgres/      private, and locked by the server that uses it
     cluster/            Postgres's own files
     postgres.log
+    .gitignore          so that a data folder inside a checkout is never committed
     runtime             while a server runs: the path of the temporary folder that holds the socket
 """
 
@@ -108,6 +109,7 @@ def _make_home(data_dir: Path) -> Path:
     home = _home(data_dir)
     with suppress(FileExistsError):
         home.mkdir(mode=0o700, parents=True)
+        (home / ".gitignore").write_text("*\n")
         if is_root():
             # Where there is no /proc, Postgres has to pass through.
             os.chown(home, -1, UNLISTED_ID)
