@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from minutebook_server.terminal import table
 
+STAR = "A star marks a change whose 95% interval excludes 0."
 _Z = 1.96
 
 

@@ -3,7 +3,6 @@
 import json
 import ssl
 import threading
-from collections.abc import Callable
 from functools import cache
 from itertools import count
 from typing import Self
@@ -14,6 +13,7 @@ from minutebook_bench.errors import BenchError
 from minutebook_common import retrying
 from minutebook_common.contract import Json
 from minutebook_common.settings import base_url, is_proxied, key_header
+from minutebook_server.terminal import note
 
 RETRIED = {"add": retrying.ADD_RETRIED, "search": retrying.SEARCH_RETRIED}
 _KEY_PLACE = "--key or MINUTEBOOK_API_KEY"
@@ -64,24 +64,29 @@ class Target:
             return self._http.get(path, headers=sent)
         return self._http.post(path, content=json.dumps(body), headers=sent | {"Content-Type": "application/json"})
 
-    def post(self, route: str, body: Json, on_attempt: Callable[[int | None], None] = lambda status: None) -> Json:
-        """Send an Add or a Search until its answer is final or the retries are spent. A network error has no status."""
+    def post(self, route: str, body: Json) -> Json:
+        """Send an Add or a Search until its answer is final or the retries are spent."""
         for attempt in count():
             is_last, asked = attempt == retrying.RETRIES, ""
             try:
                 response = self.send(f"/{route}", body)
             except httpx.RequestError as error:
-                on_attempt(None)
+                self.attempted(attempt, None)
                 if is_last:
                     raise RequestFailed(f"{self.url}/{route} gave no answer ({type(error).__name__}).", None) from error
             else:
-                on_attempt(response.status_code)
+                self.attempted(attempt, response)
                 if is_last or response.status_code not in RETRIED[route]:
                     return self.read(response)
                 asked = response.headers.get("Retry-After", "")
             if self._given_up.wait(retrying.pause(asked, attempt, jitter=False)):
                 break
         raise RequestFailed(f"{self.url}/{route} was given up.", None)
+
+    def attempted(self, attempt: int, response: httpx.Response | None) -> None:
+        """Retries can take minutes, so a failure that comes twice is shown now. A network error has no response."""
+        if attempt == 1 and response is not None and response.is_server_error:
+            note(f"{response.url} answered {response.status_code}, and is being tried again: {self.quote(response)}")
 
     def give_up(self) -> None:
         """End all retrying, in every thread, so that an interrupted command stops promptly."""

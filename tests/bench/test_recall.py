@@ -316,13 +316,14 @@ def test_baseline_and_plot_need_no_server_or_download(tmp_path):
         assert (31, 119, 180) in {colour for _, colour in plot.convert("RGB").getcolors(2**20)}  # the first line's
 
 
-def test_a_busy_server_gets_the_same_add_again(target, recall):
+def test_a_busy_server_gets_the_same_add_again_and_the_user_is_told(target, recall, capsys):
     statuses = [503, 429]
     target.routes["/add"] = lambda body: statuses.pop() if statuses else target.memory.add(body)
     recall(target.url)
     first, second, third, *rest = target.bodies("/add")
     assert first == second == third
     assert len(rest) == 2
+    assert "/add answered 503, and is being tried again" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

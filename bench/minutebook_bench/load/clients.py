@@ -33,12 +33,15 @@ class Client(Target):
         super().__init__(url, key, auth, timeout)
         self.outcomes: list[Outcome] = []
 
+    def attempted(self, attempt: int, response: httpx.Response | None) -> None:
+        self.outcomes[-1].statuses.append(None if response is None else response.status_code)
+
     def call(self, route: str, body: Json, kind: str) -> Json | None:
         """The reply to an Add or a Search, or None if the leaderboard would count the record as failed."""
         outcome = Outcome(route, kind, time.monotonic())
         self.outcomes.append(outcome)
         try:
-            reply = self.post(route, body, outcome.statuses.append)
+            reply = self.post(route, body)
             failure = (add_fault if route == "add" else search_fault)(body, reply)
         except RequestFailed as error:
             reply, failure = None, _reason(error.status)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minutebook_bench.intervals import Estimate, shifts_table
+from minutebook_bench.intervals import STAR, Estimate, shifts_table
 from minutebook_bench.recall.figures import Comparison, Feedback, Recall, Summary, summarise
 from minutebook_bench.recall.runs import Run
 from minutebook_bench.saved import worse_text
@@ -86,10 +86,10 @@ def comparison_text(comparison: Comparison) -> str:
             [category, *(shifts[name].change.starred() if name in shifts else "" for name in names)]
             for category, shifts in comparison.categories.items()
         ]
-        blocks.append(table(["change by category", *names], rows) + "\n* Its 95% interval excludes 0.")
+        blocks.append(table(["change by category", *names], rows) + f"\n{STAR}")
     losses = [
         [it.id, it.category, printable(it.query, _QUERY_SHOWN), it.measure, "{:.2f} to {:.2f}".format(*it.moved)]
         for it in comparison.worse
     ]
-    blocks.append(worse_text(["category", "query", "most in", "from"], losses, 4, "--report and --json list"))
+    blocks.append(worse_text(["category", "query", "measure", "change"], losses, 4, "--report and --json list"))
     return "\n\n".join(blocks)

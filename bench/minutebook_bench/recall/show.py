@@ -28,7 +28,8 @@ def chosen(suites: list[Suite], typed: str) -> Suite:
         if wanted.removesuffix("...") in " ".join(text_of(user.questions[name].wire()["query"]).casefold().split())
     ]
     if not found:
-        raise BenchError(printable(f"--show: no question has the id or the words {typed!r}. Give the run's --data."))
+        mend = "Give the run's --data, --users and --questions."
+        raise BenchError(printable(f"--show: no question has the id or the words {typed!r}. {mend}"))
     if len(found) > 1:
         names = ", ".join(f"{suite.name}:{name}" for suite, _, name in found[:_NAMED]) + ", ..." * (len(found) > _NAMED)
         raise BenchError(printable(f"--show: {typed!r} fits {len(found)} questions. Give one of {names}"))

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterator
 
-from minutebook_bench.intervals import Estimate, change
+from minutebook_bench.intervals import STAR, Estimate, change
 from minutebook_bench.tune.trial import Row, Trial
 from minutebook_server.terminal import table
 
@@ -23,7 +23,7 @@ def trial_text(trial: Trial, measure: str) -> str:
     blocks = [
         f"The mean of {measure}. 'Left out' is under weights that were fitted without {how}.\n"
         + table(["suite", "questions", "start", "fitted", "left out", "left-out change (95% interval)"], figures),
-        table(["signal", "start", "fitted", "left out", "acts in"], list(_weights(trial, len(suites)))),
+        table(["signal", "start", "fitted", "left out", "suites it affects"], list(_weights(trial, len(suites)))),
     ]
     if any(row.without for row in trial.rows):
         blocks.append(_ablation_text(trial, suites))
@@ -64,7 +64,7 @@ def _ablation_text(trial: Trial, suites: dict[str, list[Row]]) -> str:
 
     names = [name for name in trial.start if any(name in row.without for row in trial.rows)]
     rows = [[name, *(loss(rows, name) for rows in (*suites.values(), trial.rows))] for name in names]
-    title = "The change in the left-out figure without each signal. * Its 95% interval excludes 0."
+    title = f"The change in the left-out figure without each signal. {STAR}"
     return f"{title}\n{table(['without', *suites, 'mean'], rows)}"
 
 

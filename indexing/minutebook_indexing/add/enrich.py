@@ -8,7 +8,7 @@ from typing import NamedTuple
 from minutebook_indexing.add.history import Past
 from minutebook_indexing.data.messages import Message, Note, message_id, places_kept, storable
 from minutebook_indexing.data.requests import Add
-from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
+from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable, failure_of
 from minutebook_indexing.models.budget import OverBudget, one_add
 from minutebook_indexing.protocols import Enricher, Warn
 
@@ -43,7 +43,7 @@ def enrich(add: Add, enrichers: Mapping[str, Enricher], past: Past, warn: Warn, 
             raise
         except Exception as error:
             logger.error("an enricher failed", exc_info=True, extra={"unit": f"enrichers.{name}"})
-            raise ModelUnavailable(f"enrichers.{name} failed ({type(error).__name__})") from None
+            raise ModelUnavailable(failure_of(f"enrichers.{name}", enricher, error)) from None
         for note in made:
             if isinstance(note, str):
                 warnings.append(f"the enricher {name} made a note {note}; it is left out")

@@ -23,7 +23,7 @@ from minutebook_indexing.data.only import Only
 from minutebook_indexing.data.passages import Kind, Passage
 from minutebook_indexing.data.query import Query
 from minutebook_indexing.data.results import Asked, Omission, Ranking, Together, Withheld
-from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable
+from minutebook_indexing.errors import MemoryUnavailable, ModelUnavailable, failure_of
 from minutebook_indexing.protocols import Filter
 from minutebook_indexing.search.rank import add_share
 from minutebook_indexing.search.scales import DISTRUSTED
@@ -157,7 +157,7 @@ class Screen:
             raise
         except Exception as error:
             logger.error("a filter failed", exc_info=True, extra={"unit": place})
-            raise ModelUnavailable(f"{place} failed ({type(error).__name__}), so nothing can be shown") from None
+            raise ModelUnavailable(f"{failure_of(place, unit, error)}, so nothing can be shown") from None
 
     def _join(self, numbers: tuple[int, ...], why: tuple[str, str]) -> None:
         """Not transitive, or one item could swallow the memory."""

@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-import traceback
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from minutebook_indexing.errors import ModelBusy, ModelUnavailable
+from minutebook_indexing.errors import ModelBusy, ModelUnavailable, failure_of, line_in
 from minutebook_server.errors import ApiError, Code
 from minutebook_server.metrics import LATENCY, REQUESTS
 from minutebook_server.web.access import Access
@@ -83,9 +82,9 @@ def _as_api_error(error: Exception, scope: Scope, units: Mapping[str, object]) -
         return ApiError(status, Code.MODEL_UNAVAILABLE, reason, error.retry_after)
     logger.error("request failed", exc_info=error, extra={"request_id": _request_id(scope)})
     # Wherever a unit is called from, an error that it raised has one of its methods on the stack.
-    owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
-    if place := next((place for owner in owners for place, unit in units.items() if unit is owner), None):
-        return _as_api_error(ModelUnavailable(f"{place} failed ({type(error).__name__})"), scope, units)
+    for place, unit in units.items():
+        if line_in(unit, error):
+            return _as_api_error(ModelUnavailable(failure_of(place, unit, error)), scope, units)
     return ApiError(500, Code.INTERNAL_ERROR, "the server failed; its log says where")
 
 

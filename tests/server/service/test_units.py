@@ -1,5 +1,6 @@
 """Filters, rewriters, context and notes on earlier Adds, through the store and over HTTP."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,7 +73,7 @@ def test_a_unit_that_fails_is_a_503_that_names_it_and_quotes_nothing(forked, use
     forked.add(user, ["The secret is 4417."])
     response = forked.try_search(user, query)
     assert refusal(response) == (503, "model_unavailable")
-    assert f"{unit} failed (KeyError)" in reason(response)
+    assert re.match(rf"{unit} failed \(KeyError\) at \w+\.py:\d+", reason(response))
     assert "4417" not in response.text + forked.log
 
 
