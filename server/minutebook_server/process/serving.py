@@ -79,7 +79,15 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         else:
             del method, indexer
             os.environ[SHARED_FOLDER] = stack.enter_context(TemporaryDirectory(prefix="minutebook-metrics-"))
-            Multiprocess(_config(partial(_worker, settings, url), settings.workers), sockets=[listener]).run()
+            _Workers(_config(partial(_worker, settings, url), settings.workers), sockets=[listener]).run()
+
+
+class _Workers(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While the parent holds a worker's end of the pipe, it waits for a dead one's answer as long as for a slow one.
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 def _method(settings: Settings) -> Method:

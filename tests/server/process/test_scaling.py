@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -197,6 +198,8 @@ def test_a_killed_worker_is_replaced_and_leaves_no_depth_in_the_queue(two_worker
         with caught_mid_add(server):
             held = [pool.submit(worker.try_add, user, ["held"]) for worker in each_worker]
             eventually(lambda: metric(server, "minutebook_queue_requests", queue="add") == CLIENTS + 2)
+            before[0].suspend()
+            time.sleep(1)  # It dies with a ping from its parent unanswered, as one that runs out of memory does.
             before[0].kill()
         writers.wait_for_progress()
     assert sorted(add.exception() is None for add in held) == [False, True]
