@@ -45,7 +45,7 @@ def keep_relevant(shown: Shown) -> Shown:
     bears &= ~columns.in_trajectory | columns.tells_task  # Among all that tools print, something is always near.
     bears |= (found >= 0.9 * total) & (total > 1)
     if query.intent.asks is Asks.SESSION and "history" in ranking.shares:
-        bears = ranking.shares["history"] > 0
+        bears |= ranking.shares["history"] > 0
     kept = _with_context(bears & ~ranking.withheld, shown)
     top = best(ranking.scores, RULES)
     ruling = top[columns.has(Cue.RULE)[top] & columns.traits["by_user"][top]].tolist()

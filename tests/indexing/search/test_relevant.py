@@ -53,6 +53,11 @@ def test_a_question_about_the_last_conversation_needs_no_shared_word(memory):
     assert "thunder" in shown(told(memory, FACTS[0]), "What did we talk about last time?", relevant=True)
 
 
+def test_naming_a_conversation_hides_nothing_relevant_from_another(memory):
+    found = shown(told(memory, *FACTS), "Is my dog terrified of thunder, as I said in our last chat?", relevant=True)
+    assert [fact for fact in FACTS if fact in found] == [FACTS[0], FACTS[-1]]
+
+
 def test_work_gets_the_related_task_and_none_from_another_field(memory):
     worked(memory, *run("cat README", "The estimator fits a sparse matrix of weights."), *edit())
     (found,) = memory.search(ISSUE, relevant=True).evidence
