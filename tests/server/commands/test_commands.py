@@ -157,6 +157,7 @@ def test_commands_share_a_running_embedded_postgres_or_start_their_own(start_ser
     assert server.search("ana", "hello") == []
     server.stop()
     assert listed("--data-dir", data_dir) == ["bo"]
+    assert f"1 user in '{data_dir}'" in attempt("users", "--data-dir", data_dir).stderr
     assert not (cluster(data_dir) / "postmaster.pid").exists()
 
 
