@@ -7,9 +7,10 @@ from minutebook_indexing.profile.files import read_profile
 from tests.history import texts
 from tests.pictures import landscape, saved
 
-BY_FIGURES = {"lexical", "dense", "session", "speaker", "user_turns", "dates", "feedback", "rules", "history", "tasks"}
+BY_FIGURES = {"lexical", "dense", "session", "user_turns", "dates", "feedback", "rules", "history", "tasks"}
 """docs/figures.md has them."""
 CHATTER = [f"The {thing} was {state}." for thing in ("bus", "shop", "lift", "printer") for state in ("late", "busy")]
+PLAYERS = [("Ben", "Ana", "tuba"), ("Ana", "Ben", "oboe in a band on most Friday evenings")]
 
 
 # The sessions, the query, what must be among the first so many results, and that number.
@@ -49,6 +50,12 @@ CASES = {
         "Which doors were opened in steps 2 to 4?",
         "Step 3:",
         3,
+    ),
+    "speaker": (
+        [f"{one}: Thanks, {other}! I play the {what}." for one, other, what in PLAYERS],
+        "What does Ana play?",
+        "oboe",
+        1,
     ),
     "options": (
         [f"I bought a {colour} scarf." for colour in ("red", "blue", "green")],
